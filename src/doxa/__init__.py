@@ -1,0 +1,1 @@
+"""Doxa: a reasoning service for AI agents."""

@@ -1,0 +1,1 @@
+"""Ontology packs: folders of axioms, shapes, rules, effects, queries and examples."""

@@ -1,0 +1,38 @@
+"""The installed packs, taken together."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from doxa.packs.pack import Pack
+from doxa.rdf.graph import Graph
+from doxa.rdf.vocabulary import PREFIXES
+
+
+class Ontology:
+    """Never changes, so whatever is worked out from one may be cached by it."""
+
+    def __init__(self, packs: Iterable[Pack]) -> None:
+        self.packs = {pack.name: pack for pack in sorted(packs, key=lambda pack: pack.name)}
+
+    def including(self, pack: Pack) -> "Ontology":
+        """This ontology with a pack added, or put in place of its earlier version."""
+        return Ontology((self.packs | {pack.name: pack}).values())
+
+    @cached_property
+    def digest(self) -> str:
+        digests = " ".join(pack.digest for pack in self.packs.values())
+        return f"sha256:{hashlib.sha256(digests.encode()).hexdigest()}"
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(triple for pack in self.packs.values() for triple in pack.graph)
+
+    @cached_property
+    def prefixes(self) -> Mapping[str, str]:
+        """Doxa's own prefixes and each pack's. The first meaning of a prefix stands."""
+        prefixes = dict(PREFIXES)
+        for pack in self.packs.values():
+            for prefix, base in pack.prefixes.items():
+                prefixes.setdefault(prefix, base)
+        return prefixes

@@ -1,0 +1,130 @@
+"""One ontology pack, as the text of its files."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import pyoxigraph as ox
+
+from doxa.errors import BadInput, NotFound
+from doxa.rdf.graph import Graph, objects
+from doxa.rdf.terms import Term, Triple, from_quad, is_blank
+from doxa.rdf.vocabulary import RDF, SH
+
+MEMORY = "memory"
+"""The pack that every store has."""
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds `ontology/` and `queries/` inside the package; a checkout, at its top.
+SHIPPED = _PACKAGE if (_PACKAGE / "ontology").is_dir() else _PACKAGE.parent.parent
+
+_SUFFIXES = {".ttl", ".trig", ".rq", ".ru", ".json", ".jsonld"}
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    files: Mapping[str, str]
+    """Text by path within the pack, such as `rules/is-leaf.rq`."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w.-]*", self.name, re.ASCII):
+            raise BadInput(
+                "bad-pack", f"Name the pack {self.name!r} with letters, digits, '_', '.' and '-'."
+            )
+
+    @cached_property
+    def digest(self) -> str:
+        content = json.dumps([self.name, sorted(self.files.items())])
+        return f"sha256:{hashlib.sha256(content.encode()).hexdigest()}"
+
+    def folder(self, name: str, suffix: str) -> dict[str, str]:
+        """The text of each file in one folder, by its name without the suffix."""
+        paths = ((PurePosixPath(path), text) for path, text in sorted(self.files.items()))
+        return {
+            path.stem: text
+            for path, text in paths
+            if path.parent == PurePosixPath(name) and path.suffix.lower() == suffix
+        }
+
+    @property
+    def graph(self) -> Graph:
+        """All that the top-level Turtle files say."""
+        return self._parsed[0]
+
+    @property
+    def prefixes(self) -> Mapping[str, str]:
+        return self._parsed[1]
+
+    @cached_property
+    def vocabulary(self) -> list[Triple]:
+        """What goes into the store: the pack's graph, less the constraints of its shapes."""
+        constraints = [t for t in self.graph if t[1] in SH or (t[1] == RDF.type and t[2] in SH)]
+        left_out = set(constraints)
+        for s, _, o in constraints:
+            left_out.update(self._nested(s), self._nested(o))
+        return [triple for triple in self.graph if triple not in left_out]
+
+    def _nested(self, node: Term) -> Iterator[Triple]:
+        """What is said of a blank node and, if it starts a list, of the other cells."""
+        pending, seen = [node], set()
+        while pending:
+            if is_blank(cell := pending.pop()) and cell not in seen:
+                seen.add(cell)
+                yield from self.graph.match(cell, None, None)
+                pending += objects(self.graph, cell, RDF.rest)
+
+    @cached_property
+    def _parsed(self) -> tuple[Graph, dict[str, str]]:
+        graph, prefixes = Graph(), {}
+        blanks: dict[tuple[str, Term], Term] = {}
+
+        def stable(file: str, term: Term) -> Term:
+            """The same label in every process, so that reports and proofs can be compared."""
+            if not is_blank(term):
+                return term
+            return blanks.setdefault((file, term), f"_:p{self.digest[-12:]}n{len(blanks)}")
+
+        for file, text in self.folder(".", ".ttl").items():
+            parser = ox.parse(text, ox.RdfFormat.TURTLE, base_iri=f"urn:doxa:pack:{self.name}/")
+            try:
+                for s, p, o, _ in map(from_quad, parser):
+                    graph.add((stable(file, s), p, stable(file, o)))
+            except SyntaxError as error:
+                raise BadInput("bad-pack", f"{self.name}/{file}.ttl: {error.msg}") from None
+            prefixes.update(parser.prefixes)
+        return graph, prefixes
+
+
+def shipped_packs() -> list[str]:
+    return sorted(path.name for path in (SHIPPED / "ontology").iterdir() if path.is_dir())
+
+
+def read_pack(source: str | Path) -> Pack:
+    """Read a shipped pack by its name, or any pack from its folder."""
+    shipped = isinstance(source, str) and source in shipped_packs()
+    folder = SHIPPED / "ontology" / source if shipped else Path(source).resolve()
+    if not folder.is_dir():
+        raise NotFound(
+            "unknown-pack",
+            f"{source} is neither a folder nor a shipped pack ({', '.join(shipped_packs())}).",
+        )
+    files = dict(_read_files(folder, folder))
+    if folder == SHIPPED / "ontology" / MEMORY:
+        files.update(_read_files(SHIPPED / "queries", SHIPPED))
+    return Pack(folder.name, files)
+
+
+def _read_files(folder: Path, root: Path) -> Iterator[tuple[str, str]]:
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(root)
+        hidden = any(part.startswith(".") for part in name.parts)
+        if path.is_file() and path.suffix.lower() in _SUFFIXES and not hidden:
+            try:
+                yield name.as_posix(), path.read_text(encoding="utf-8-sig")
+            except UnicodeDecodeError:
+                raise BadInput("bad-pack", f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,0 +1,70 @@
+"""The namespaces that Doxa knows without being told, and short names for terms."""
+
+import re
+from collections.abc import Mapping
+
+from doxa.rdf.terms import Term, is_iri
+
+
+class Namespace:
+    """`RDF.type` and `RDF["type"]` are both the term `<…#type>`."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base
+
+    def __getitem__(self, name: str) -> Term:
+        return f"<{self._base}{name}>"
+
+    def __getattr__(self, name: str) -> Term:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        term = self.__dict__[name] = self[name]
+        return term
+
+    def __contains__(self, term: Term) -> bool:
+        return term.startswith(self._base, 1) and is_iri(term)
+
+    def __call__(self, term: Term) -> str:
+        """The name of one of this namespace's terms: `RDF(RDF.type)` is `"type"`."""
+        return term[len(self._base) + 1 : -1]
+
+    def __str__(self) -> str:
+        return self._base
+
+
+RDF = Namespace("http://www.w3.org/1999/02/22-rdf-syntax-ns#")
+RDFS = Namespace("http://www.w3.org/2000/01/rdf-schema#")
+OWL = Namespace("http://www.w3.org/2002/07/owl#")
+XSD = Namespace("http://www.w3.org/2001/XMLSchema#")
+SH = Namespace("http://www.w3.org/ns/shacl#")
+SKOS = Namespace("http://www.w3.org/2004/02/skos/core#")
+PROV = Namespace("http://www.w3.org/ns/prov#")
+SCHEMA = Namespace("https://schema.org/")
+DOXA = Namespace("urn:doxa:vocab:")
+MEM = Namespace("urn:doxa:memory:")
+ENTITY = Namespace("urn:doxa:entity:")
+
+PREFIXES: Mapping[str, str] = {
+    "rdf": str(RDF),
+    "rdfs": str(RDFS),
+    "owl": str(OWL),
+    "xsd": str(XSD),
+    "sh": str(SH),
+    "skos": str(SKOS),
+    "prov": str(PROV),
+    "schema": str(SCHEMA),
+    "doxa": str(DOXA),
+    "mem": str(MEM),
+    "e": str(ENTITY),
+}
+
+_LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
+
+
+def shorten(term: Term, prefixes: Mapping[str, str] = PREFIXES) -> str:
+    """A term as a prefixed name where one fits, and otherwise as it is."""
+    if is_iri(term):
+        for prefix, base in prefixes.items():
+            if term.startswith(base, 1) and _LOCAL_NAME.fullmatch(term, len(base) + 1, len(term) - 1):
+                return f"{prefix}:{term[len(base) + 1 : -1]}"
+    return term

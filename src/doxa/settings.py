@@ -1,0 +1,83 @@
+"""Every setting and limit, declared once. `query_timeout` is read from `DOXA_QUERY_TIMEOUT`."""
+
+import os
+from dataclasses import dataclass, field, fields
+from typing import Any, Self, TypeVar
+
+from doxa.errors import BadInput
+
+T = TypeVar("T")
+MIB = 1024 * 1024
+
+
+def _setting(default: T, meaning: str, choices: tuple[str, ...] = (), secret: bool = False) -> T:
+    return field(
+        default=default, repr=not secret, metadata={"meaning": meaning, "choices": choices}
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    api_token: str = _setting("", "The token of a gateway that may speak as anyone.", secret=True)
+    registration: str = _setting(
+        "open", "Whether a newcomer may register after set-up.", choices=("open", "closed")
+    )
+
+    query_timeout: float = _setting(30.0, "Seconds that a read may take.")
+    write_timeout: float = _setting(120.0, "Seconds that a write may take.")
+    load_timeout: float = _setting(3600.0, "Seconds that a load or pack install may take.")
+
+    readers: int = _setting(4, "Reader processes, started as they are needed.")
+    max_waiting: int = _setting(256, "Requests that may wait for a reader, or for the writer.")
+    reader_memory_mb: int = _setting(4096, "Memory of one reader.")
+    writer_memory_mb: int = _setting(16384, "Memory of the writer.")
+    max_clone_drift: int = _setting(
+        500_000, "Quads that a reader or the writer applies before it gets a fresh clone."
+    )
+
+    max_derived: int = _setting(2_000_000, "Triples that one write may derive.")
+    max_derived_per_quad: int = _setting(
+        50, "Triples that a write may derive for each quad it adds, where that allows more."
+    )
+    max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
+    max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
+    max_nesting: int = _setting(100, "Depth of nesting in JSON, SPARQL or RDF/XML.")
+
+    @classmethod
+    def from_environment(cls, **overrides: Any) -> Self:
+        """Read `DOXA_*` variables. Keyword arguments win over them."""
+        environment = {"DOXA_API_TOKEN": os.environ.get("ONTOLOGY_API_TOKEN", "")} | {
+            name: text for name, text in os.environ.items() if text
+        }
+        values = {}
+        for setting in fields(cls):
+            if text := environment.get(variable(setting.name)):
+                values[setting.name] = _convert(setting.name, text, type(setting.default))
+        return cls(**values | overrides)
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value, choices = getattr(self, setting.name), setting.metadata["choices"]
+            if choices and value not in choices:
+                raise _bad_setting(setting.name, value, " or ".join(choices))
+            if not isinstance(value, str) and not value > 0:
+                raise _bad_setting(setting.name, value, "above 0")
+
+    def cite(self, name: str) -> str:
+        """A limit as its refusal names it: `DOXA_READERS=4`."""
+        return f"{variable(name)}={getattr(self, name):.15g}"
+
+
+def variable(name: str) -> str:
+    return f"DOXA_{name.upper()}"
+
+
+def _convert(name: str, text: str, kind: type) -> Any:
+    try:
+        return kind(text.strip())
+    except ValueError:
+        raise _bad_setting(name, text, "a whole number" if kind is int else "a number") from None
+
+
+def _bad_setting(name: str, value: object, expected: str) -> BadInput:
+    return BadInput("bad-setting", f"{variable(name)} is {value!r}, but must be {expected}.")
