@@ -1,0 +1,188 @@
+"""JSON-LD contexts: resolved without the network, and tracked to learn what a key means."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
+
+from doxa.errors import BadInput
+from doxa.rdf.vocabulary import PREFIXES, SCHEMA
+
+LocalContext: TypeAlias = dict[str, Any] | None
+"""One context object with nothing remote in it. `None` forgets those before it."""
+
+_SCHEMA_ORG = re.compile(
+    r"https?://(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?", re.IGNORECASE
+)
+_SCHEMA_ORG_CONTEXT = {
+    "@vocab": str(SCHEMA),
+    "id": "@id",
+    "type": "@type",
+    "schema": str(SCHEMA),
+    "dcat": "http://www.w3.org/ns/dcat#",
+    "dct": "http://purl.org/dc/terms/",
+    "dcterms": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+}
+
+# pyoxigraph follows definitions by recursion, so a long enough chain would end the process.
+_LONGEST_CHAIN = 32
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the installed packs add to every JSON-LD document."""
+
+    prefixes: Mapping[str, str] = field(default_factory=lambda: dict(PREFIXES))
+    object_properties: frozenset[str] = frozenset()
+    """IRIs, without angle brackets, of the properties under which a prefixed name is an IRI."""
+    contexts: Mapping[str, Any] = field(default_factory=dict)
+    """The document registered for each remote context's URL."""
+
+
+def resolve_context(context: Any, vocabulary: Vocabulary) -> list[LocalContext]:
+    """The value of an `@context` as a flat list, with every remote context written out."""
+    return _resolve(context, vocabulary, ())
+
+
+def _resolve(context: Any, vocabulary: Vocabulary, within: tuple[str, ...]) -> list[LocalContext]:
+    match context:
+        case None:
+            return [None]
+        case list():
+            return [local for item in context for local in _resolve(item, vocabulary, within)]
+        case str() if context in within:
+            raise _bad_context(f"The context {context!r} includes itself. Break the cycle.")
+        case str():
+            return _resolve(_registered(context, vocabulary), vocabulary, (*within, context))
+        case {"@import": url}:
+            imported = _resolve(url, vocabulary, within) if isinstance(url, str) else []
+            if len(imported) != 1 or imported[0] is None:
+                raise _bad_context("@import must be the URL of a context that is one object.")
+            own = {key: value for key, value in context.items() if key != "@import"}
+            return [imported[0] | _with_scoped_resolved(own, vocabulary, within)]
+        case dict():
+            return [_with_scoped_resolved(context, vocabulary, within)]
+    raise _bad_context(f"A context must be an object, a URL or null, not {context}.")
+
+
+def _with_scoped_resolved(
+    context: dict[str, Any], vocabulary: Vocabulary, within: tuple[str, ...]
+) -> dict[str, Any]:
+    return context | {
+        name: definition | {"@context": _resolve(definition["@context"], vocabulary, within)}
+        for name, definition in context.items()
+        if isinstance(definition, dict) and "@context" in definition
+    }
+
+
+def _registered(url: str, vocabulary: Vocabulary) -> Any:
+    if url in vocabulary.contexts:
+        document = vocabulary.contexts[url]
+        return document.get("@context", document) if isinstance(document, dict) else document
+    if _SCHEMA_ORG.fullmatch(url):
+        return _SCHEMA_ORG_CONTEXT
+    raise BadInput(
+        "remote-context",
+        f"The context {url!r} is not registered, and Doxa never fetches one. "
+        "Write it into the document, or register it in a pack.",
+    )
+
+
+def _bad_context(detail: str) -> BadInput:
+    return BadInput("bad-context", detail)
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What a context says of one name."""
+
+    iri: str | None
+    """An IRI or a keyword; `None` where the context switches the name off."""
+    type: str | None = None
+    containers: tuple[Any, ...] = ()
+    scoped: tuple[LocalContext, ...] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    """The names in force at one place in a document.
+
+    It does not judge a context: an invalid one is for pyoxigraph to refuse.
+    """
+
+    prefixes: Mapping[str, str]
+    """Those that are known without being declared."""
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    vocab: str | None = None
+    outer: Self | None = None
+    """What nested nodes go back to, where this context does not propagate."""
+
+    def updated(self, *contexts: LocalContext, propagate: bool = True) -> Self:
+        """This context with those from `resolve_context` laid over it."""
+        active = self
+        for local in contexts:
+            if local is None:
+                active = replace(active, definitions={}, vocab=None)
+            else:
+                active = active._with(local)
+                propagate = local.get("@propagate", propagate)
+        return active if propagate or not contexts else replace(active, outer=self.outer or self)
+
+    def expand(self, name: str) -> str | None:
+        """The IRI or keyword that a key or type stands for, or the name if nothing maps it."""
+        return self._expand(name, {}, 0)
+
+    def expand_prefixed(self, name: str) -> str | None:
+        """The IRI of a prefixed name, or `None` if its prefix is unknown."""
+        return self._expand_prefixed(name, {}, 0)
+
+    def _with(self, local: dict[str, Any]) -> Self:
+        active = self
+        if "@vocab" in local:
+            vocab = local["@vocab"]
+            active = replace(self, vocab=self.expand(vocab) if isinstance(vocab, str) else None)
+        defined = {name: active._define(name, local) for name in local if not name.startswith("@")}
+        return replace(active, definitions={**self.definitions, **defined})
+
+    def _define(self, name: str, local: dict[str, Any]) -> Definition:
+        entry = local[name] if isinstance(local[name], dict) else {}
+        kind = entry.get("@type")
+        return Definition(
+            iri=self._expand(name, local, 0),
+            type=self._expand(kind, local, 0) if isinstance(kind, str) else None,
+            containers=tuple(as_list(entry.get("@container", []))),
+            scoped=tuple(entry.get("@context", ())),
+        )
+
+    def _expand(self, name: str, local: dict[str, Any], hops: int) -> str | None:
+        """`local` is the context being read, whose names may be defined by one another."""
+        if hops > _LONGEST_CHAIN:
+            raise _bad_context(
+                f"The context defines {name!r} in a circle or a long chain. Give it a full IRI."
+            )
+        if name.startswith("@"):
+            return name
+        if name in local:
+            target = local[name]
+            if isinstance(target, dict):
+                target = target.get("@reverse", target.get("@id", name))
+            if target != name:
+                return self._expand(target, local, hops + 1) if isinstance(target, str) else None
+        elif name in self.definitions:
+            return self.definitions[name].iri
+        if ":" in name[1:]:
+            return self._expand_prefixed(name, local, hops) or name
+        return (self.vocab or "") + name
+
+    def _expand_prefixed(self, name: str, local: dict[str, Any], hops: int) -> str | None:
+        prefix, colon, rest = name.partition(":")
+        if not prefix or not colon or rest.startswith("//"):
+            return None
+        declared = prefix in local or prefix in self.definitions
+        base = self._expand(prefix, local, hops + 1) if declared else self.prefixes.get(prefix)
+        return base and base + rest

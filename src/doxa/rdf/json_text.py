@@ -1,0 +1,98 @@
+"""The one reader of JSON: exact in its numbers, and closed to what parsers disagree about."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from doxa.errors import BadInput
+from doxa.settings import Settings
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class _Fault:
+    """Stands in for a refused value, since `json` does not tell its hooks where they are."""
+
+    cause: str
+
+
+def parse_json(data: bytes | str, settings: Settings) -> Any:
+    """Read a JSON text. A number with a fraction or an exponent becomes a `Decimal`."""
+    try:
+        text = data if isinstance(data, str) else data.decode()
+        document = json.loads(
+            text.removeprefix("\ufeff"),
+            object_pairs_hook=_object,
+            parse_float=_decimal,
+            parse_int=_integer,
+            parse_constant=lambda name: _Fault(f"{name} is not a JSON number. Write a finite one"),
+        )
+        _check(document, "$", settings.max_nesting, settings)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInput(
+            "syntax-error", f"Line {line} of the JSON is not UTF-8. Save it as UTF-8.", line=line
+        ) from None
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            "syntax-error",
+            f"Invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}.",
+            line=error.lineno,
+        ) from None
+    except RecursionError:
+        raise _too_deep("$", settings) from None
+    return document
+
+
+def below(place: str, step: str | int) -> str:
+    """The JSONPath of a member or an item: `$.order[0]`."""
+    if isinstance(step, int):
+        return f"{place}[{step}]"
+    return f"{place}.{step}" if step.lstrip("@").isidentifier() else f"{place}[{step[:80]!r}]"
+
+
+def _object(members: list[tuple[str, Any]]) -> dict[str, Any] | _Fault:
+    merged = dict(members)
+    if len(merged) == len(members):
+        return merged
+    [(key, _)] = Counter(key for key, _ in members).most_common(1)
+    return _Fault(f"the key {key!r} appears more than once. Keep one, or use a list")
+
+
+def _integer(digits: str) -> int | _Fault:
+    try:
+        return int(digits)
+    except ValueError:
+        return _Fault("the number has too many digits. Write it as a string")
+
+
+def _decimal(digits: str) -> Decimal | _Fault:
+    try:
+        return Decimal(digits)
+    except ArithmeticError:
+        return _Fault("the number's exponent is out of range. Write it as a string")
+
+
+def _check(value: Any, place: str, levels_left: int, settings: Settings) -> None:
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        value = _Fault("a string holds half of a surrogate pair. Write the whole character")
+    if isinstance(value, _Fault):
+        raise BadInput("syntax-error", f"Invalid JSON at {place}: {value.cause}.")
+    if isinstance(value, dict | list):
+        if not levels_left:
+            raise _too_deep(place, settings)
+        for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+            _check(step, place, levels_left, settings)
+            _check(member, below(place, step), levels_left - 1, settings)
+
+
+def _too_deep(place: str, settings: Settings) -> BadInput:
+    return BadInput(
+        "too-deep",
+        f"The JSON nests deeper than {settings.cite('max_nesting')} below {place[:80]}. "
+        "Flatten it, or raise the limit.",
+    )

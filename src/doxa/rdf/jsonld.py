@@ -1,0 +1,284 @@
+"""JSON-LD as people write it, read with nothing fetched and nothing dropped in silence.
+
+The standard has a processor ignore whatever it cannot map. So a document is first prepared: walked
+to find those parts, and rewritten where Doxa knows more than its context says. Then pyoxigraph
+converts it.
+"""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
+import pyoxigraph as ox
+
+from doxa.errors import BadInput
+from doxa.rdf.contexts import Context, Definition, Vocabulary, as_list, resolve_context
+from doxa.rdf.json_text import below, parse_json
+from doxa.rdf.screening import Faults, Screen, iri_fault
+from doxa.rdf.terms import Quad
+from doxa.rdf.vocabulary import XSD
+
+__all__ = ["Context", "Vocabulary", "parse_json", "read_jsonld", "resolve_context"]
+
+_UNDEFINED = Definition(None)
+_GRAPH = Definition(None, containers=("@graph",))
+_LIKE_A_KEYWORD = re.compile(r"@[a-zA-Z]*")
+_VALUE_KEYWORDS = {"@value", "@type", "@language", "@direction", "@index"}
+_MAP_CONTAINERS = ("@index", "@id", "@type", "@language")
+_FLOATING_POINT = (f"{XSD}double", f"{XSD}float")
+_LARGEST_EXPONENT = 308  # a double's
+
+
+def read_jsonld(
+    document: Any,
+    vocabulary: Vocabulary,
+    *,
+    base: str | None = None,
+    lenient: bool = False,
+    warn: Callable[[str], None],
+    name: str = "JSON-LD",
+) -> list[Quad]:
+    """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`."""
+    faults = Faults(name, lenient, warn)
+    try:
+        prepared = _Preparation(vocabulary, faults).document(document)
+        text = json.dumps(prepared, default=float, allow_nan=False)
+        # Only a lenient parser shows the invalid IRIs that a strict one drops.
+        parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
+    except (SyntaxError, ValueError) as error:
+        raise BadInput("syntax-error", f"{name}: {error.args[0]}.") from None
+    except RecursionError:
+        raise BadInput("too-deep", f"{name}: the document nests too deeply. Flatten it.") from None
+    return list(Screen(faults).quads(parsed))
+
+
+class _Preparation:
+    """Each method returns a prepared copy of one part, or `None` for a part that is skipped."""
+
+    def __init__(self, vocabulary: Vocabulary, faults: Faults) -> None:
+        self._vocabulary = vocabulary
+        self._faults = faults
+        self._prefixes = {
+            prefix: {"@id": base, "@prefix": True}
+            for prefix, base in vocabulary.prefixes.items()
+            if prefix
+        }
+
+    def document(self, document: Any) -> Any:
+        nodes = self._nodes(document, Context(self._vocabulary.prefixes), _GRAPH, "$")
+        prepared = [n | {"@context": [self._prefixes, *n.get("@context", [])]} for n in nodes]
+        # A lone @graph is the default graph only in an object that is not in a list.
+        return prepared[0] if isinstance(document, dict) and prepared else prepared
+
+    def _nodes(self, value: Any, context: Context, under: Definition, place: str) -> list[Any]:
+        """The members of a graph, where a value or a list would belong to nothing."""
+        nodes = []
+        for item, at in _items(value, place):
+            if isinstance(item, dict):
+                node, keys = self._object(item, context, under, at)
+                if not keys.keys() & {"@value", "@list"}:
+                    nodes.append(node)
+                    continue
+            if item is not None:
+                self._fault(at, "this value belongs to no node. Put it under a key of an object")
+        return nodes
+
+    def _object(
+        self, source: dict[str, Any], context: Context, under: Definition, place: str
+    ) -> tuple[dict[str, Any], dict[str | None, str]]:
+        """An object, and the key that it uses for each keyword."""
+        prepared: dict[str, Any] = {}
+        meanings = {context.expand(key) for key in source}
+        if context.outer and "@value" not in meanings and meanings != {"@id"}:
+            context = context.outer
+        context = context.updated(*under.scoped)
+        if "@context" in source:
+            local = resolve_context(source["@context"], self._vocabulary)
+            context = context.updated(*local)
+            prepared["@context"] = self._with_prefixes(local)
+        untyped = context
+        for kind in _types(source, untyped):
+            scoped = untyped.definitions.get(kind, _UNDEFINED).scoped
+            context = context.updated(*scoped, propagate=False)
+
+        keys = {context.expand(key): key for key in source}
+        if "@value" in keys:
+            return prepared | self._value_object(source, keys, context, place), keys
+        if "@id" in keys and not self._is_name(source[keys["@id"]], below(place, keys["@id"])):
+            return {"@set": []}, {}
+        return prepared | self._members(source, context, under, place), keys
+
+    def _with_prefixes(self, contexts: list[Any]) -> list[Any]:
+        """Known prefixes outlast a null context."""
+        restored = []
+        for local in contexts:
+            restored += [None, self._prefixes] if local is None else [local]
+        return restored
+
+    def _members(
+        self, source: dict[str, Any], context: Context, under: Definition, place: str
+    ) -> dict[str, Any]:
+        prepared: dict[str, Any] = {}
+        for key, value in source.items():
+            at = below(place, key)
+            match context.expand(key):
+                case "@context":
+                    pass
+                case None:
+                    self._faults.warn(
+                        f"{self._faults.name}: at {at}, the context ignores this key."
+                    )
+                case "@type" if isinstance(value, list | str):
+                    kinds = [kind for kind in as_list(value) if self._is_name(kind, at)]
+                    prepared[key] = [self._unshadowed(kind, context) for kind in kinds]
+                case "@id" | "@type" | "@index":
+                    prepared[key] = value
+                case "@graph" | "@included":
+                    prepared[key] = self._nodes(value, context, _GRAPH, at)
+                case "@list" | "@set":
+                    prepared[key] = self._values(value, context, under, at)
+                case "@reverse" if isinstance(value, dict):
+                    prepared[key] = self._members(value, context, _UNDEFINED, at)
+                case "@nest" if all(isinstance(item, dict) for item in as_list(value)):
+                    inner = context.updated(*context.definitions.get(key, _UNDEFINED).scoped)
+                    prepared[key] = [
+                        self._members(item, inner, _UNDEFINED, within)
+                        for item, within in _items(value, at)
+                    ]
+                case str(keyword) if keyword.startswith("@"):
+                    self._fault(at, f"{keyword} has no meaning here. Check its spelling and value")
+                case str(iri) if ":" not in iri and context.vocab is None:
+                    self._fault(
+                        at,
+                        f"no context maps the key {key!r}. "
+                        "Define it in @context, or write it as a prefixed name",
+                    )
+                case str(iri) if ":" in iri and (cause := iri_fault(iri)):
+                    self._fault(at, cause)
+                case str(iri):
+                    definition = context.definitions.get(key) or Definition(iri)
+                    value = self._property(value, context, definition, at)
+                    if (name := self._unshadowed(key, context)) != key and name in source:
+                        self._fault(at, f"{key!r} and {name!r} are one key. Keep one")
+                    else:
+                        prepared[name] = value
+        return prepared
+
+    def _property(self, value: Any, context: Context, under: Definition, place: str) -> Any:
+        if under.type == "@json":
+            return value
+        if not isinstance(value, dict) or not any(c in under.containers for c in _MAP_CONTAINERS):
+            return self._values(value, context, under, place)
+        if "@language" in under.containers:
+            return value
+        prepared = {}
+        for key, member in value.items():
+            at, inner = below(place, key), context
+            if "@index" not in under.containers:
+                if key != "@none" and not self._is_name(key, at):
+                    continue
+                inner = context.outer or context
+            if "@type" in under.containers:
+                inner = inner.updated(*inner.definitions.get(key, _UNDEFINED).scoped)
+            prepared[key] = self._values(member, inner, under, at)
+        return prepared
+
+    def _values(self, value: Any, context: Context, under: Definition, place: str) -> Any:
+        if "@graph" in under.containers:
+            return self._nodes(value, context, under, place)
+        if isinstance(value, list):
+            return [self._values(v, context, under, below(place, n)) for n, v in enumerate(value)]
+        if isinstance(value, dict):
+            return self._object(value, context, under, place)[0]
+        if isinstance(value, str):
+            return self._string(value, context.updated(*under.scoped), under, place)
+        if _is_number(value):
+            datatype = under.type if under.type and not under.type.startswith("@") else None
+            return self._number(value, datatype, place)
+        return value
+
+    def _string(self, text: str, context: Context, under: Definition, place: str) -> Any:
+        if under.type in ("@id", "@vocab"):
+            if not self._is_name(text, place):
+                return None
+            return self._unshadowed(text, context) if under.type == "@vocab" else text
+        if under.type is None and under.iri in self._vocabulary.object_properties:
+            if iri := context.expand_prefixed(text):
+                return {"@id": iri} if self._is_name(iri, place) else None
+            if re.match(r"_:|urn:|\w+://", text):
+                return {"@id": text}
+        return text
+
+    def _number(self, number: float | Decimal, datatype: str | None, place: str) -> Any:
+        """A number that pyoxigraph would round to a double is handed to it as text."""
+        exact = Decimal(str(number))
+        if not exact.is_finite() or abs(exact.adjusted()) > _LARGEST_EXPONENT or math.isinf(exact):
+            self._fault(place, f"the number {exact:.6g} is out of range. Write it as a string")
+            return None
+        whole = exact == exact.to_integral_value()
+        if datatype in _FLOATING_POINT or (datatype is None and not isinstance(number, int)):
+            return number
+        if whole and datatype != f"{XSD}decimal":
+            exact = exact.to_integral_value()
+        return {"@value": f"{exact:f}", "@type": datatype or f"{XSD}integer"}
+
+    def _value_object(
+        self, source: dict[str, Any], keys: dict[str | None, str], context: Context, place: str
+    ) -> dict[str, Any]:
+        prepared = {}
+        for key, value in source.items():
+            meaning = context.expand(key)
+            if meaning == "@direction":
+                self._faults.warn(f"{self._faults.name}: at {place}, RDF 1.1 keeps no @direction.")
+            elif meaning in _VALUE_KEYWORDS:
+                prepared[key] = value
+            elif meaning != "@context":
+                self._fault(below(place, key), "a value object takes no such key. Remove it")
+        value, kind = source[keys["@value"]], source.get(keys.get("@type", "@type"))
+        datatype = context.expand(kind) if isinstance(kind, str) else None
+        if kind is not None and datatype != "@json":
+            if not datatype or datatype.startswith("@"):
+                self._fault(place, f"{kind!r} is not a datatype. Give one IRI")
+                return {"@value": None}
+            if _is_number(value):
+                number = self._number(value, datatype, place)
+                prepared[keys["@value"]] = number["@value"] if isinstance(number, dict) else number
+        return prepared
+
+    def _is_name(self, name: Any, place: str) -> bool:
+        if isinstance(name, str) and not _LIKE_A_KEYWORD.fullmatch(name):
+            return True
+        self._fault(
+            place, f"{str(name)[:80]!r} cannot name a node or a type. Give an IRI, as a string"
+        )
+        return False
+
+    def _unshadowed(self, name: str, context: Context) -> str:
+        """The key `schema` must not pick up the meaning of the prefix that Doxa declares."""
+        if name in self._prefixes and name not in context.definitions:
+            return (context.vocab or "./") + name
+        return name
+
+    def _fault(self, place: str, cause: str) -> None:
+        self._faults.report(f"at {place}, {cause}", code="bad-jsonld")
+
+
+def _items(value: Any, place: str) -> Iterator[tuple[Any, str]]:
+    """The members of a list, however deeply nested, or the value itself."""
+    if isinstance(value, list):
+        for position, item in enumerate(value):
+            yield from _items(item, below(place, position))
+    else:
+        yield value, place
+
+
+def _types(source: dict[str, Any], context: Context) -> list[str]:
+    values = [value for key, value in source.items() if context.expand(key) == "@type"]
+    return sorted(kind for value in values for kind in as_list(value) if isinstance(kind, str))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)

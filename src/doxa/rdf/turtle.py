@@ -1,0 +1,125 @@
+"""Reading Turtle, TriG, N-Triples and N-Quads, and going on safely after a fault."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO, cast
+
+import pyoxigraph as ox
+
+from doxa.errors import TooLarge
+from doxa.rdf.file_bytes import BlockFile, whole_lines
+from doxa.rdf.ntriples import split_plain_lines
+from doxa.rdf.screening import Faults, Screen
+from doxa.rdf.terms import Quad
+from doxa.settings import Settings
+
+_PARSER_POSITION = re.compile(r"^Parser error (at|between) line [^:]*: ")
+_TRIPLE_TERM = b"<<("
+
+
+def read(
+    blocks: Iterable[bytes],
+    syntax: ox.RdfFormat,
+    base: str | None,
+    settings: Settings,
+    faults: Faults,
+) -> Iterator[Quad]:
+    """Turtle or TriG."""
+    file = cast(IO[bytes], BlockFile(_with_few_triple_terms(blocks, settings)))
+    parser = ox.parse(file, syntax, base_iri=base, lenient=faults.lenient)
+    return Screen(faults).quads(_resuming(parser, syntax, faults))
+
+
+def read_lines(
+    blocks: Iterable[bytes], syntax: ox.RdfFormat, settings: Settings, faults: Faults
+) -> Iterator[Quad]:
+    """N-Triples or N-Quads."""
+    return chain.from_iterable(
+        _read_blocks(_with_few_triple_terms(blocks, settings), syntax, faults)
+    )
+
+
+def _resuming(parser: Iterator[ox.Quad], syntax: ox.RdfFormat, faults: Faults) -> Iterator[ox.Quad]:
+    # After an error the parser forgets which graph it was in, and a graph decides who may read.
+    graph_is_unsure = False
+    while True:
+        try:
+            for quad in parser:
+                if graph_is_unsure and isinstance(quad.graph_name, ox.DefaultGraph):
+                    faults.report(f"the error before it hides the graph of {str(quad)[:300]}")
+                else:
+                    yield quad
+            return
+        except SyntaxError as error:
+            faults.report(_cause(error), error.lineno, outcome="Skipped, up to the next full stop.")
+            graph_is_unsure = syntax.supports_datasets
+        except MemoryError as error:
+            raise _term_too_long(faults, error) from None
+
+
+def _read_blocks(
+    blocks: Iterable[bytes], syntax: ox.RdfFormat, faults: Faults
+) -> Iterator[Iterable[Quad]]:
+    """Each block goes the quickest way that can read it."""
+    screen = Screen(faults)
+    first_line = 1
+    for lines in whole_lines(blocks):
+        if quads := split_plain_lines(lines, screen.blank):
+            yield quads
+        elif parsed := _parse_if_faultless(lines, syntax):
+            yield screen.quads(parsed)
+        else:
+            for number, line in enumerate(lines.splitlines(), first_line):
+                yield _read_line(line, number, syntax, screen, faults)
+        first_line += len(quads) if quads else lines.count(b"\n")
+
+
+def _parse_if_faultless(lines: bytes, syntax: ox.RdfFormat) -> list[ox.Quad] | None:
+    try:
+        return None if _TRIPLE_TERM in lines else list(ox.parse(lines, syntax))
+    except (SyntaxError, MemoryError):
+        return None
+
+
+def _read_line(
+    line: bytes, number: int, syntax: ox.RdfFormat, screen: Screen, faults: Faults
+) -> Iterable[Quad]:
+    try:
+        return screen.quads(list(ox.parse(line, syntax, lenient=faults.lenient)), lambda: number)
+    except SyntaxError as error:
+        faults.report(_cause(error), number)
+        return ()
+    except MemoryError as error:
+        raise _term_too_long(faults, error) from None
+
+
+def _with_few_triple_terms(blocks: Iterable[bytes], settings: Settings) -> Iterator[bytes]:
+    r"""Deeply nested triple terms overflow pyoxigraph's stack before they can be refused.
+
+    So all but the first few `<<(` become `<\u003C(`, which is the same text inside a string and
+    an error outside one.
+    """
+    spared = settings.max_nesting
+    for block in blocks:
+        *first, rest = block.split(_TRIPLE_TERM, spared)
+        spared -= len(first)
+        yield _TRIPLE_TERM.join([*first, rest if spared else rest.replace(b"<<(", rb"<\u003C(")])
+
+
+def _cause(error: SyntaxError) -> str:
+    if "UTF-8" in error.msg:
+        return "this is not UTF-8, the encoding that the file must be saved in"
+    if "code point '<'" in error.msg:
+        return "an IRI lacks its '>', or this is a triple term, which RDF 1.1 does not have"
+    return _PARSER_POSITION.sub("", error.msg)[:300]
+
+
+def _term_too_long(faults: Faults, error: MemoryError) -> Exception:
+    if "buffer" not in str(error):
+        return error
+    return TooLarge(
+        "too-large",
+        f"{faults.name} has a term longer than the parser can hold ({error} bytes). "
+        "Look for a missing quote, or shorten the term.",
+    )
