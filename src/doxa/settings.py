@@ -42,6 +42,12 @@ class Settings:
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
     max_nesting: int = _setting(100, "Depth of nesting in JSON, SPARQL or RDF/XML.")
+    max_sparql_tokens: int = _setting(
+        5000, "Tokens in a query or update operation, aside from data, templates and lists."
+    )
+    max_sparql_call_nesting: int = _setting(
+        16, "Depth of REPLACE, SUBSTR, REGEX and `!`, where each level doubles the parsing time."
+    )
 
     @classmethod
     def from_environment(cls, **overrides: Any) -> Self:
