@@ -1,0 +1,87 @@
+"""Writes the results of a query in the formats that clients ask for."""
+
+import csv
+import io
+from collections.abc import Mapping
+from typing import IO, TypeAlias
+
+import pyoxigraph as ox
+
+from doxa.errors import NotAcceptable
+from doxa.rdf.vocabulary import XSD
+
+Result: TypeAlias = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
+
+SPREADSHEET = "text/csv; profile=spreadsheet"
+"""CSV in which no cell is a formula, marked as UTF-8 in the way that Excel needs."""
+
+_TABLES = {
+    "application/sparql-results+json": ox.QueryResultsFormat.JSON,
+    "application/sparql-results+xml": ox.QueryResultsFormat.XML,
+    "text/csv": ox.QueryResultsFormat.CSV,
+    "text/tab-separated-values": ox.QueryResultsFormat.TSV,
+    SPREADSHEET: ox.QueryResultsFormat.CSV,
+    "application/json": ox.QueryResultsFormat.JSON,
+    "application/xml": ox.QueryResultsFormat.XML,
+    "text/xml": ox.QueryResultsFormat.XML,
+}
+_GRAPHS = {
+    "text/turtle": ox.RdfFormat.TURTLE,
+    "application/n-triples": ox.RdfFormat.N_TRIPLES,
+    "application/ld+json": ox.RdfFormat.JSON_LD,
+    "application/rdf+xml": ox.RdfFormat.RDF_XML,
+    "application/n-quads": ox.RdfFormat.N_QUADS,
+    "application/trig": ox.RdfFormat.TRIG,
+    "text/n3": ox.RdfFormat.TURTLE,
+    "application/x-turtle": ox.RdfFormat.TURTLE,
+    "application/turtle": ox.RdfFormat.TURTLE,
+    "application/json": ox.RdfFormat.JSON_LD,
+    "application/xml": ox.RdfFormat.RDF_XML,
+    "text/xml": ox.RdfFormat.RDF_XML,
+    "text/plain": ox.RdfFormat.N_TRIPLES,
+}
+_NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # also at full width
+
+
+def media_types(form: str) -> list[str]:
+    """What `write_results` can write for a form of query, with the default first."""
+    return list(_GRAPHS if form in ("construct", "describe") else _TABLES)
+
+
+def write_results(
+    result: Result, media_type: str, output: IO[bytes], prefixes: Mapping[str, str]
+) -> None:
+    """Call this on the thread that ran the query. `output` is left open."""
+    offered = _GRAPHS if isinstance(result, ox.QueryTriples) else _TABLES
+    if media_type not in offered:
+        raise NotAcceptable(
+            "not-acceptable",
+            f"These results cannot be written as {media_type}. Ask for {', '.join(offered)}.",
+        )
+    if isinstance(result, ox.QueryTriples):
+        ox.serialize(result, output, _GRAPHS[media_type], prefixes=dict(prefixes))
+    elif media_type == SPREADSHEET and isinstance(result, ox.QuerySolutions):
+        _write_spreadsheet(result, output)
+    else:
+        result.serialize(output, _TABLES[media_type])
+
+
+def _write_spreadsheet(solutions: ox.QuerySolutions, output: IO[bytes]) -> None:
+    text = io.TextIOWrapper(output, encoding="utf-8-sig", newline="")
+    try:
+        # Quoting every cell keeps it whole where a spreadsheet also splits at `;`.
+        rows = csv.writer(text, quoting=csv.QUOTE_ALL)
+        rows.writerow(variable.value for variable in solutions.variables)
+        rows.writerows(map(_cell, solution) for solution in solutions)
+    finally:
+        text.detach()
+
+
+def _cell(node: object) -> str:
+    if not isinstance(node, ox.Literal):
+        return node.value if isinstance(node, ox.NamedNode) else str(node or "")
+    text = node.value
+    is_number = str(node.datatype) in _NUMBERS and not text.lstrip("+-").strip("0123456789.")
+    looks_active = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if looks_active and not is_number else text

@@ -1,0 +1,180 @@
+"""Splits an update into operations. pyoxigraph checks the text, but never carries it out."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Literal, cast
+
+from doxa.rdf.sparql.guard import check_without_service, within_limits
+from doxa.rdf.sparql.names import Names
+from doxa.rdf.sparql.operations import Clear, Create, Modify, Operation, Transfer
+from doxa.rdf.sparql.query import Query, parse_query
+from doxa.rdf.sparql.syntax import check_update, clean, error_at
+from doxa.rdf.sparql.template import read_template
+from doxa.rdf.sparql.tokens import Token, closing, token_at, tokenize
+from doxa.rdf.terms import NO_GRAPH, Quad, Term
+from doxa.settings import Settings
+
+_VERBS = ("INSERT", "DELETE", "WITH", "CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE")
+_IN_A_LINE = re.compile(".")
+
+
+def parse_update(
+    text: str, settings: Settings, *, prefixes: Mapping[str, str], base: str | None = None
+) -> list[Operation]:
+    text = clean(text)
+    names = Names(text, dict(prefixes), base)
+    readers: list[_Reader] = []
+    # pyoxigraph knows no prologue after a `;`, and should never see LOAD, so both are read here.
+    hidden: list[list[Token]] = []
+    for tokens in _split(within_limits(text, tokenize(text, prefixes), settings)):
+        if declarations := names.read_prologue(tokens):
+            hidden.append(tokens[:declarations])
+        if not (body := tokens[declarations:]):
+            continue
+        reader = _Reader(body, replace(names, prefixes=dict(names.prefixes)), settings)
+        if body[0].text == "LOAD":
+            reader.skip_silent_load()
+            hidden.append(body)
+        elif body[0].text in _VERBS:
+            readers.append(reader)
+        else:
+            reason = f"an operation begins with {', '.join(_VERBS[:-1])} or {_VERBS[-1]}"
+            if body[0].text in ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE"):
+                reason += "; send this as a query"
+            raise error_at(text, body[0].start, reason)
+    check_without_service(check_update, _hide(text, hidden), names.prefixes, names.base)
+    return [reader.operation() for reader in readers]
+
+
+def _split(tokens: Iterable[Token]) -> Iterator[list[Token]]:
+    """Each operation, with its prologue and the `;` that ends it."""
+    operation: list[Token] = []
+    for token in tokens:
+        operation.append(token)
+        if token.text == ";" and token.depth == 0:
+            yield operation
+            operation = []
+    yield operation
+
+
+def _hide(text: str, stretches: list[list[Token]]) -> str:
+    """`text` with spaces for these tokens, so that the rest keeps its lines and columns."""
+    parts: list[str] = []
+    position = 0
+    for tokens in stretches:
+        start, end = tokens[0].start, tokens[-1].end
+        parts += text[position:start], _IN_A_LINE.sub(" ", text[start:end])
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+class _Reader:
+    """Reads one operation from left to right."""
+
+    def __init__(self, tokens: list[Token], names: Names, settings: Settings) -> None:
+        self._tokens, self._names, self._settings = tokens, names, settings
+        self._index = 0
+
+    def operation(self) -> Operation:
+        operation: Operation
+        if verb := self._accept("CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE"):
+            operation = self._management(verb, silent=bool(self._accept("SILENT")))
+        else:
+            operation = self._modify()
+        self._finish()
+        return operation
+
+    def skip_silent_load(self) -> None:
+        self._expect("LOAD")
+        silent = self._accept("SILENT")
+        self._iri()
+        if self._accept("INTO"):
+            self._expect("GRAPH")
+            self._iri()
+        self._finish()
+        if not silent:
+            raise error_at(
+                self._names.text,
+                self._tokens[0].start,
+                "LOAD would make Doxa open a connection or a file; "
+                "upload the document to /store, or use `doxa load`",
+                "load-refused",
+            )
+
+    def _management(self, verb: str, silent: bool) -> Operation:
+        if verb == "CREATE":
+            return Create(self._graph(), silent)
+        if verb in ("CLEAR", "DROP"):
+            target = self._accept("DEFAULT", "NAMED", "ALL") or self._graph()
+            return Clear(target, silent, drop=verb == "DROP")
+        source = self._graph()
+        self._expect("TO")
+        return Transfer(cast(Literal["ADD", "COPY", "MOVE"], verb), source, self._graph(), silent)
+
+    def _modify(self) -> Modify:
+        with_graph = self._iri() if self._accept("WITH") else None
+        delete: tuple[Quad, ...] = ()
+        insert: tuple[Quad, ...] = ()
+        if self._accept("DELETE"):
+            if self._accept("DATA"):
+                return Modify(delete=self._template(self._block()))
+            if self._accept("WHERE"):
+                block = self._block()
+                return Modify(delete=self._template(block), where=self._select("", block))
+            delete = self._template(self._block(), with_graph)
+        if self._accept("INSERT"):
+            if self._accept("DATA"):
+                return Modify(insert=self._template(self._block()))
+            insert = self._template(self._block(), with_graph)
+        dataset = ""
+        while self._accept("USING"):
+            dataset += f"FROM {self._accept('NAMED')} {self._iri()} "
+        self._expect("WHERE")
+        return Modify(delete, insert, self._select(dataset, self._block()), with_graph)
+
+    def _template(self, block: list[Token], graph: Term | None = None) -> tuple[Quad, ...]:
+        return read_template(block[1:-1], self._names, graph or NO_GRAPH)
+
+    def _select(self, dataset: str, block: list[Token]) -> Query:
+        names = self._names
+        text = f"SELECT * {dataset}WHERE {names.text[block[0].start : block[-1].end]}"
+        return parse_query(text, self._settings, prefixes=names.prefixes, base=names.base)
+
+    def _block(self) -> list[Token]:
+        start = self._index
+        self._expect("{")
+        self._index = closing(self._tokens, start) + 1
+        return self._tokens[start : self._index]
+
+    def _graph(self) -> Term:
+        if self._accept("DEFAULT"):
+            return NO_GRAPH
+        self._accept("GRAPH")
+        return self._iri()
+
+    def _iri(self) -> Term:
+        token = token_at(self._tokens, self._index)
+        if not token.is_iri:
+            raise self._expected("an IRI")
+        self._index += 1
+        return self._names.resolve(token)
+
+    def _accept(self, *words: str) -> str:
+        word = token_at(self._tokens, self._index).text
+        if word not in words:
+            return ""
+        self._index += 1
+        return word
+
+    def _expect(self, word: str) -> None:
+        if not self._accept(word):
+            raise self._expected(word)
+
+    def _finish(self) -> None:
+        if self._index < len(self._tokens):
+            self._expect(";")
+
+    def _expected(self, what: str) -> Exception:
+        token = self._tokens[min(self._index, len(self._tokens) - 1)]
+        return error_at(self._names.text, token.start, f"expected {what}")
