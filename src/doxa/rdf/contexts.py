@@ -1,7 +1,7 @@
 """JSON-LD contexts: resolved without the network, and tracked to learn what a key means."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
@@ -60,8 +60,9 @@ def _resolve(context: Any, vocabulary: Vocabulary, within: tuple[str, ...]) -> l
             if len(imported) != 1 or imported[0] is None:
                 raise _bad_context("@import must be the URL of a context that is one object.")
             own = {key: value for key, value in context.items() if key != "@import"}
-            return [imported[0] | _with_scoped_resolved(own, vocabulary, within)]
+            return _resolve(imported[0] | own, vocabulary, within)
         case dict():
+            _check_chains(context)
             return [_with_scoped_resolved(context, vocabulary, within)]
     raise _bad_context(f"A context must be an object, a URL or null, not {context}.")
 
@@ -74,6 +75,29 @@ def _with_scoped_resolved(
         for name, definition in context.items()
         if isinstance(definition, dict) and "@context" in definition
     }
+
+
+def _check_chains(context: dict[str, Any]) -> None:
+    """Refuse names that are defined through one another in a circle, or at great length."""
+    names = {name for name in context if not name.startswith("@")}
+    needs = {name: names.intersection(_mentions(name, context[name])) for name in names}
+    for _ in range(_LONGEST_CHAIN):
+        names = {needed for name in names for needed in needs[name]}
+    if names:
+        raise _bad_context(
+            f"The context defines {min(names)!r} in a circle or a long chain. Give it a full IRI."
+        )
+
+
+def _mentions(name: str, definition: Any) -> Iterator[str]:
+    entry = definition if isinstance(definition, dict) else {"@id": definition}
+    for text in (name, *(entry.get(key) for key in ("@id", "@reverse", "@type", "@index"))):
+        if isinstance(text, str):
+            if text != name:
+                yield text
+            prefix, colon, rest = text.partition(":")
+            if colon and not rest.startswith("//"):
+                yield prefix
 
 
 def _registered(url: str, vocabulary: Vocabulary) -> Any:
@@ -135,11 +159,11 @@ class Context:
 
     def expand(self, name: str) -> str | None:
         """The IRI or keyword that a key or type stands for, or the name if nothing maps it."""
-        return self._expand(name, {}, 0)
+        return self._expand(name, {})
 
     def expand_prefixed(self, name: str) -> str | None:
         """The IRI of a prefixed name, or `None` if its prefix is unknown."""
-        return self._expand_prefixed(name, {}, 0)
+        return self._expand_prefixed(name, {})
 
     def _with(self, local: dict[str, Any]) -> Self:
         active = self
@@ -153,18 +177,14 @@ class Context:
         entry = local[name] if isinstance(local[name], dict) else {}
         kind = entry.get("@type")
         return Definition(
-            iri=self._expand(name, local, 0),
-            type=self._expand(kind, local, 0) if isinstance(kind, str) else None,
+            iri=self._expand(name, local),
+            type=self._expand(kind, local) if isinstance(kind, str) else None,
             containers=tuple(as_list(entry.get("@container", []))),
             scoped=tuple(entry.get("@context", ())),
         )
 
-    def _expand(self, name: str, local: dict[str, Any], hops: int) -> str | None:
+    def _expand(self, name: str, local: dict[str, Any]) -> str | None:
         """`local` is the context being read, whose names may be defined by one another."""
-        if hops > _LONGEST_CHAIN:
-            raise _bad_context(
-                f"The context defines {name!r} in a circle or a long chain. Give it a full IRI."
-            )
         if name.startswith("@"):
             return name
         if name in local:
@@ -172,17 +192,17 @@ class Context:
             if isinstance(target, dict):
                 target = target.get("@reverse", target.get("@id", name))
             if target != name:
-                return self._expand(target, local, hops + 1) if isinstance(target, str) else None
+                return self._expand(target, local) if isinstance(target, str) else None
         elif name in self.definitions:
             return self.definitions[name].iri
         if ":" in name[1:]:
-            return self._expand_prefixed(name, local, hops) or name
+            return self._expand_prefixed(name, local) or name
         return (self.vocab or "") + name
 
-    def _expand_prefixed(self, name: str, local: dict[str, Any], hops: int) -> str | None:
+    def _expand_prefixed(self, name: str, local: dict[str, Any]) -> str | None:
         prefix, colon, rest = name.partition(":")
         if not prefix or not colon or rest.startswith("//"):
             return None
         declared = prefix in local or prefix in self.definitions
-        base = self._expand(prefix, local, hops + 1) if declared else self.prefixes.get(prefix)
+        base = self._expand(prefix, local) if declared else self.prefixes.get(prefix)
         return base and base + rest

@@ -11,9 +11,8 @@ from typing import IO, Self, cast
 import pyoxigraph as ox
 
 from doxa.errors import BadInput, TooLarge, UnsupportedFormat
-from doxa.rdf import jsonld, turtle
+from doxa.rdf import jsonld, rdfxml, turtle
 from doxa.rdf.file_bytes import COMPRESSIONS, BlockFile, read_blocks
-from doxa.rdf.rdfxml import PlainXml
 from doxa.rdf.screening import Faults, Screen, iri_fault
 from doxa.rdf.terms import NO_GRAPH, Quad, to_nquads, to_quads
 from doxa.settings import Settings
@@ -87,7 +86,6 @@ _SYNTAXES = {
     Format.NQUADS: ox.RdfFormat.N_QUADS,
     Format.TURTLE: ox.RdfFormat.TURTLE,
     Format.TRIG: ox.RdfFormat.TRIG,
-    Format.RDFXML: ox.RdfFormat.RDF_XML,
     Format.JSONLD: ox.RdfFormat.JSON_LD,
 }
 
@@ -157,6 +155,8 @@ def write_quads(
     if format in (Format.NTRIPLES, Format.NQUADS):
         for batch in _batches(quads):
             output.write(to_nquads(batch).replace("  .\n", " .\n").encode())
+    elif format is Format.RDFXML:
+        rdfxml.write(quads, output)
     else:
         parsed = chain.from_iterable(map(to_quads, _batches(quads)))
         ox.serialize(parsed, output, _SYNTAXES[format], prefixes=dict(prefixes))
@@ -178,7 +178,7 @@ def _capped(source: Source, settings: Settings, progress: Callable[[int], None])
 def _read_rdfxml(
     blocks: Iterable[bytes], source: Source, settings: Settings, faults: Faults
 ) -> Iterator[Quad]:
-    xml = PlainXml(blocks, source.name, settings)
+    xml = rdfxml.PlainXml(blocks, source.name, settings)
     file = cast(IO[bytes], BlockFile(xml))
     try:
         parsed = ox.parse(file, ox.RdfFormat.RDF_XML, base_iri=source.base, lenient=True)

@@ -52,7 +52,7 @@ def read_jsonld(
         raise BadInput("syntax-error", f"{name}: {error.args[0]}.") from None
     except RecursionError:
         raise BadInput("too-deep", f"{name}: the document nests too deeply. Flatten it.") from None
-    return list(Screen(faults).quads(parsed))
+    return list(Screen(faults, drops_directions=True).quads(parsed))
 
 
 class _Preparation:
@@ -113,9 +113,17 @@ class _Preparation:
 
     def _with_prefixes(self, contexts: list[Any]) -> list[Any]:
         """Known prefixes outlast a null context."""
-        restored = []
+        restored: list[Any] = []
         for local in contexts:
-            restored += [None, self._prefixes] if local is None else [local]
+            if local is None:
+                restored += [None, self._prefixes]
+            else:
+                scoped = {
+                    name: entry | {"@context": self._with_prefixes(entry["@context"])}
+                    for name, entry in local.items()
+                    if isinstance(entry, dict) and "@context" in entry
+                }
+                restored.append(local | scoped)
         return restored
 
     def _members(

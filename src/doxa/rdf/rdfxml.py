@@ -1,17 +1,38 @@
-"""XML made plain for pyoxigraph's RDF/XML parser.
+"""RDF/XML, where pyoxigraph falls short.
 
-That parser knows one encoding and one way to quote an entity, gives no line numbers, and takes a
+Its parser knows one encoding and one way to quote an entity, gives no line numbers, and takes a
 truncated file for a whole one. So expat reads the file, and its events are written out again.
+Its writer can give XML that no other parser reads, so triples are written here.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import chain
-from typing import NoReturn
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import IO, NoReturn
 from xml.parsers import expat
 
-from doxa.errors import BadInput
+import pyoxigraph as ox
+
+from doxa.errors import BadInput, NotAcceptable
+from doxa.rdf.terms import Quad, Term, is_blank, text_of, to_node
+from doxa.rdf.vocabulary import RDF, XSD
 from doxa.settings import Settings
+
+_NAME_BACKWARDS = re.compile(r"[\w.-]*[^\W\d]")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SYNTAX_NAMES = (
+    "RDF",
+    "Description",
+    "ID",
+    "about",
+    "datatype",
+    "li",
+    "nodeID",
+    "parseType",
+    "resource",
+)
 
 
 class PlainXml:
@@ -92,3 +113,43 @@ class PlainXml:
     def _refuse(self, code: str, cause: str) -> NoReturn:
         line = self._parser.CurrentLineNumber
         raise BadInput(code, f"{self._name}, line {line}: {cause}.", line=line) from None
+
+
+def write(quads: Iterable[Quad], output: IO[bytes]) -> None:
+    output.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<rdf:RDF xmlns:rdf="{RDF}">\n'.encode())
+    for subject, statements in groupby(quads, itemgetter(0)):
+        output.write(f"  <rdf:Description {_reference(subject, 'about')}>\n".encode())
+        output.writelines(f"    {_property(p, o)}\n".encode() for _, p, o, _ in statements)
+        output.write(b"  </rdf:Description>\n")
+    output.write(b"</rdf:RDF>\n")
+
+
+def _property(p: Term, o: Term) -> str:
+    ending = _NAME_BACKWARDS.match(text_of(p)[::-1])
+    if not ending or (p in RDF and RDF(p) in _SYNTAX_NAMES):
+        raise _cannot_write(f"the predicate {p}")
+    name = ending[0][::-1]
+    start = f'{name} xmlns="{escape(text_of(p).removesuffix(name))}"'
+    node = to_node(o)
+    if not isinstance(node, ox.Literal):
+        return f"<{start} {_reference(o, 'resource')}/>"
+    if _NOT_XML.search(node.value):
+        raise _cannot_write(f"the control character in {o[:200]}")
+    if node.language:
+        start += f' xml:lang="{node.language}"'
+    elif str(node.datatype) != XSD.string:
+        start += f' rdf:datatype="{escape(node.datatype.value)}"'
+    text = escape(node.value, quote=False).replace("\r", "&#13;")
+    return f"<{start}>{text}</{name}>"
+
+
+def _reference(term: Term, attribute: str) -> str:
+    if is_blank(term):  # a label may start with a digit, and an XML name may not
+        return f'rdf:nodeID="n{text_of(term)}"'
+    return f'rdf:{attribute}="{escape(text_of(term))}"'
+
+
+def _cannot_write(what: str) -> NotAcceptable:
+    return NotAcceptable(
+        "not-acceptable", f"RDF/XML cannot express {what}. Ask for Turtle or N-Triples."
+    )

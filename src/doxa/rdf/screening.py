@@ -15,6 +15,9 @@ from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal, new_blank
 _WRITABLE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
 _REMEMBERED_TERMS = 200_000
 
+LONGEST_TERM = 16_000_000
+"""In bytes. pyoxigraph's N-Quads parser, which every term must pass, holds a little more."""
+
 
 @dataclass(frozen=True)
 class Faults:
@@ -51,12 +54,13 @@ class Screen:
     A lenient parser checks no IRI or language tag, so each distinct term is checked here.
     """
 
-    def __init__(self, faults: Faults) -> None:
+    def __init__(self, faults: Faults, *, drops_directions: bool = False) -> None:
         self._faults = faults
+        self._drops_directions = drops_directions
         self._line: Callable[[], int | None] = lambda: None
         self._terms: dict[str, Term] = {}
         self._blanks: dict[str, Term] = {}
-        self._odd_tags: set[str] = set()
+        self._reported_tags: set[str] = set()
 
     def quads(
         self, parsed: Iterable[ox.Quad], line: Callable[[], int | None] = lambda: None
@@ -91,6 +95,8 @@ class Screen:
             term = self._literal(node)
         else:
             raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no triple terms")
+        if len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM:
+            raise _Unfit("too-large", f"a term is longer than {LONGEST_TERM:,} bytes")
         if len(self._terms) > _REMEMBERED_TERMS:
             self._terms.clear()
         term = self._terms[spelling] = sys.intern(term)
@@ -101,8 +107,10 @@ class Screen:
         if tag is None:
             _check_iri(node.datatype.value)
             return str(node)
-        if node.direction:
+        if node.direction and not self._drops_directions:
             raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no text directions")
+        if node.direction:
+            self._faults.warn(f"{self._faults.name}: {str(node)[:300]} loses its direction.")
         if not tag:  # xml:lang="" switches an outer language off
             return literal(node.value)
         try:
@@ -111,10 +119,10 @@ class Screen:
             cause = f"{tag!r} is not a valid language tag ({error})"
         if not _WRITABLE_TAG.fullmatch(tag):
             raise _Unfit("syntax-error", cause)
-        if tag not in self._odd_tags:
-            self._odd_tags.add(tag)
+        if tag not in self._reported_tags:
+            self._reported_tags.add(tag)
             self._faults.report(cause, self._line(), outcome="Kept, wherever it is used.")
-        return str(node)
+        return f"{literal(node.value)}@{tag.lower()}"
 
 
 def iri_fault(text: str) -> str | None:

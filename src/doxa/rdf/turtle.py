@@ -10,7 +10,7 @@ import pyoxigraph as ox
 from doxa.errors import TooLarge
 from doxa.rdf.file_bytes import BlockFile, whole_lines
 from doxa.rdf.ntriples import split_plain_lines
-from doxa.rdf.screening import Faults, Screen
+from doxa.rdf.screening import LONGEST_TERM, Faults, Screen
 from doxa.rdf.terms import Quad
 from doxa.settings import Settings
 
@@ -65,7 +65,8 @@ def _read_blocks(
     screen = Screen(faults)
     first_line = 1
     for lines in whole_lines(blocks):
-        if quads := split_plain_lines(lines, screen.blank):
+        quads = split_plain_lines(lines, screen.blank) if len(lines) < LONGEST_TERM else None
+        if quads:
             yield quads
         elif parsed := _parse_if_faultless(lines, syntax):
             yield screen.quads(parsed)
@@ -112,7 +113,8 @@ def _cause(error: SyntaxError) -> str:
         return "this is not UTF-8, the encoding that the file must be saved in"
     if "code point '<'" in error.msg:
         return "an IRI lacks its '>', or this is a triple term, which RDF 1.1 does not have"
-    return _PARSER_POSITION.sub("", error.msg)[:300]
+    cause = _PARSER_POSITION.sub("", error.msg)[:300]
+    return f"invalid language tag ({cause})" if "subtag" in cause else cause
 
 
 def _term_too_long(faults: Faults, error: MemoryError) -> Exception:
@@ -120,6 +122,6 @@ def _term_too_long(faults: Faults, error: MemoryError) -> Exception:
         return error
     return TooLarge(
         "too-large",
-        f"{faults.name} has a term longer than the parser can hold ({error} bytes). "
+        f"{faults.name} has a term longer than {LONGEST_TERM:,} bytes. "
         "Look for a missing quote, or shorten the term.",
     )
