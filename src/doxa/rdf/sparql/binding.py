@@ -54,7 +54,7 @@ def bind(query: Query, values: Mapping[str, Term]) -> Query:
 def checked(name: str, term: Term) -> Term:
     """`term` as pyoxigraph spells it, so that nothing but one term can reach a query."""
     try:
-        (quad,) = ox.parse(f"<a:> <a:> {term} .", ox.RdfFormat.N_TRIPLES)
+        (quad,) = ox.parse(f"<a:> <a:> {term} .".encode(), ox.RdfFormat.N_TRIPLES)
         if not isinstance(quad.object, ox.Triple):
             return str(quad.object)
     except (SyntaxError, ValueError):

@@ -84,5 +84,7 @@ def _expand(namespace: str, local: str) -> Term:
 
 def _read(term: str, prefixes: dict[str, str], base: str | None) -> Term:
     declarations = "".join(f"PREFIX {name}: <{namespace}> " for name, namespace in prefixes.items())
-    (quad,) = ox.parse(f"{declarations}<a:> <a:> {term} .", ox.RdfFormat.TURTLE, base_iri=base)
+    (quad,) = ox.parse(
+        f"{declarations}<a:> <a:> {term} .".encode(), ox.RdfFormat.TURTLE, base_iri=base
+    )
     return str(quad.object)

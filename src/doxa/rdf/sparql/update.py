@@ -25,6 +25,7 @@ def parse_update(
     text = clean(text)
     names = Names(text, dict(prefixes), base)
     readers: list[_Reader] = []
+    loads: list[Token] = []
     # pyoxigraph knows no prologue after a `;`, and should never see LOAD, so both are read here.
     hidden: list[list[Token]] = []
     for tokens in _split(within_limits(text, tokenize(text, prefixes), settings)):
@@ -34,7 +35,7 @@ def parse_update(
             continue
         reader = _Reader(body, replace(names, prefixes=dict(names.prefixes)), settings)
         if body[0].text == "LOAD":
-            reader.skip_silent_load()
+            loads += [] if reader.load_is_silent() else body[:1]
             hidden.append(body)
         elif body[0].text in _VERBS:
             readers.append(reader)
@@ -44,6 +45,9 @@ def parse_update(
                 reason += "; send this as a query"
             raise error_at(text, body[0].start, reason)
     check_without_service(check_update, _hide(text, hidden), names.prefixes, names.base)
+    if loads:
+        reason = "LOAD would open a connection or a file; upload to /store, or use `doxa load`"
+        raise error_at(text, loads[0].start, reason, "load-refused")
     return [reader.operation() for reader in readers]
 
 
@@ -85,7 +89,7 @@ class _Reader:
         self._finish()
         return operation
 
-    def skip_silent_load(self) -> None:
+    def load_is_silent(self) -> bool:
         self._expect("LOAD")
         silent = self._accept("SILENT")
         self._iri()
@@ -93,14 +97,7 @@ class _Reader:
             self._expect("GRAPH")
             self._iri()
         self._finish()
-        if not silent:
-            raise error_at(
-                self._names.text,
-                self._tokens[0].start,
-                "LOAD would make Doxa open a connection or a file; "
-                "upload the document to /store, or use `doxa load`",
-                "load-refused",
-            )
+        return bool(silent)
 
     def _management(self, verb: str, silent: bool) -> Operation:
         if verb == "CREATE":
