@@ -148,6 +148,10 @@ def test_pyoxigraph_survives_the_longest_chain_allowed(name):
     subprocess.run([sys.executable, "-c", script], input=text, text=True, check=True)
 
 
+def test_a_collection_is_a_chain_of_its_triples():
+    assert refusal(f"ASK {{ ?s ?p ({'1 ' * (LIMIT // 4)}) }}").code == "too-long"
+
+
 def test_data_lists_and_many_operations_are_not_chains():
     numbers = [str(number) for number in range(LIMIT)]
     assert refusal(f"ASK {{ VALUES ?x {{ {' '.join(numbers)} }} }}") is None

@@ -17,6 +17,7 @@ _SERVICE = re.compile("(ser)(v)(ice)", _CASELESS)
 _LOOKALIKE = re.compile("(?=ser([a-z])ice)", _CASELESS)
 _SERVICE_CLAUSE = re.compile(rf"service(?:(?=[\s#]{{0,99}}silent){GAP}silent)?", _CASELESS)
 _PARSED_TWICE = frozenset({"REPLACE", "SUBSTR", "REGEX", "GROUP_CONCAT"})
+_MEMBER_WEIGHT = 4  # a member of a collection stands for two triple patterns
 
 
 def mentions_service(text: str) -> bool:
@@ -82,7 +83,7 @@ def _service_refused() -> BadInput:
 def is_small(text: str, settings: Settings) -> bool:
     """Whether text is within the limits however it is read, which spares reading it."""
     levels = sum(map(text.count, ("(", "{", "[", "<<", "!")))
-    return len(text) <= settings.max_sparql_tokens and levels <= min(
+    return _MEMBER_WEIGHT * len(text) <= settings.max_sparql_tokens and levels <= min(
         settings.max_nesting, settings.max_sparql_call_nesting
     )
 
@@ -93,37 +94,38 @@ def within_limits(text: str, tokens: Iterable[Token], settings: Settings) -> Ite
     def refusal(code: str, problem: str, setting: str, remedy: str) -> BadInput:
         return error_at(text, token.start, f"{problem} ({settings.cite(setting)}); {remedy}", code)
 
-    doublings = [0]  # for each depth, how many times over the parser may read what is there
+    # For each depth: the bracket that opened it, and how often the parser's work there has doubled.
+    levels = [("", 0)]
     count = negations = 0
     before = last = NOTHING
     for token in tokens:
+        bracket, doublings = levels[token.depth]
+        if doublings + negations > settings.max_sparql_call_nesting:
+            remedy = "split them over several BIND clauses"
+            raise refusal("too-deep", "calls nest too deeply", "max_sparql_call_nesting", remedy)
         if token.kind == "open":
             if token.depth >= settings.max_nesting:
                 raise refusal("too-deep", "brackets nest too deeply", "max_nesting", "flatten them")
             twice = last.text in _PARSED_TWICE or (before.text == "FILTER" and last.is_iri)
-            doublings[token.depth + 1 :] = [doublings[token.depth] + negations + twice]
-            negations = 0
-        elif token.text == "!" and token.context == "expression":
+            levels[token.depth + 1 :] = [(token.text, doublings + negations + twice)]
+        if token.text == "!" and token.context == "expression":
             negations += 1
         elif token.kind != "keyword" and not token.is_iri:
             negations = 0
-        if doublings[token.depth] + negations > settings.max_sparql_call_nesting:
-            remedy = "split them over several BIND clauses"
-            raise refusal("too-deep", "calls nest too deeply", "max_sparql_call_nesting", remedy)
 
-        if token.text == ";" and token.depth == 0:
-            count = 0
-        elif (
-            _may_lengthen_a_chain(token, last) and (count := count + 1) > settings.max_sparql_tokens
-        ):
+        ends_operation = token.text == ";" and token.depth == 0
+        count = 0 if ends_operation else count + _weight(token, last, bracket)
+        if count > settings.max_sparql_tokens:
             remedy = "list alternatives in VALUES, or split the request"
             raise refusal("too-long", "there are too many tokens", "max_sparql_tokens", remedy)
         yield token
         before, last = last, token
 
 
-def _may_lengthen_a_chain(token: Token, last: Token) -> bool:
+def _weight(token: Token, last: Token, bracket: str) -> int:
     """pyoxigraph recurses along chains of operators and patterns, but not along data or lists."""
     if token.context == "expression":
-        return "," not in (token.text, last.text)
-    return token.context in ("clause", "pattern")
+        return 0 if "," in (token.text, last.text) else 1
+    if token.context == "pattern" and bracket == "(":
+        return _MEMBER_WEIGHT
+    return 1 if token.context in ("clause", "pattern") else 0
