@@ -154,7 +154,8 @@ class Context:
                 active = replace(active, definitions={}, vocab=None)
             else:
                 active = active._with(local)
-                propagate = local.get("@propagate", propagate)
+                if len(contexts) == 1:
+                    propagate = local.get("@propagate", propagate)
         return active if propagate or not contexts else replace(active, outer=self.outer or self)
 
     def expand(self, name: str) -> str | None:

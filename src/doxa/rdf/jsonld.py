@@ -69,9 +69,17 @@ class _Preparation:
 
     def document(self, document: Any) -> Any:
         nodes = self._nodes(document, Context(self._vocabulary.prefixes), _GRAPH, "$")
-        prepared = [n | {"@context": [self._prefixes, *n.get("@context", [])]} for n in nodes]
+        prepared = [self._declaring_prefixes(node) for node in nodes]
         # A lone @graph is the default graph only in an object that is not in a list.
         return prepared[0] if isinstance(document, dict) and prepared else prepared
+
+    def _declaring_prefixes(self, node: dict[str, Any]) -> dict[str, Any]:
+        own = node.pop("@context", [])
+        if isinstance(own, dict) and own.get("@propagate") is False:
+            raise BadInput(
+                "bad-context", "The outermost context must propagate. Remove @propagate."
+            )
+        return {"@context": [self._prefixes, *as_list(own)]} | node
 
     def _nodes(self, value: Any, context: Context, under: Definition, place: str) -> list[Any]:
         """The members of a graph, where a value or a list would belong to nothing."""
@@ -79,6 +87,8 @@ class _Preparation:
         for item, at in _items(value, place):
             if isinstance(item, dict):
                 node, keys = self._object(item, context, under, at)
+                if [k for k in keys if node.get(keys[k]) not in (None, [], {})] == ["@id"]:
+                    self._warn(at, f"nothing is said of {item[keys['@id']]!r}")
                 if not keys.keys() & {"@value", "@list"}:
                     nodes.append(node)
                     continue
@@ -98,11 +108,9 @@ class _Preparation:
         if "@context" in source:
             local = resolve_context(source["@context"], self._vocabulary)
             context = context.updated(*local)
-            prepared["@context"] = self._with_prefixes(local)
-        untyped = context
-        for kind in _types(source, untyped):
-            scoped = untyped.definitions.get(kind, _UNDEFINED).scoped
-            context = context.updated(*scoped, propagate=False)
+            prepared["@context"] = self._guarded(local)
+            source = {key: value for key, value in source.items() if key != "@context"}
+        context = _scoped_by_types(source, context)
 
         keys = {context.expand(key): key for key in source}
         if "@value" in keys:
@@ -111,20 +119,29 @@ class _Preparation:
             return {"@set": []}, {}
         return prepared | self._members(source, context, under, place), keys
 
-    def _with_prefixes(self, contexts: list[Any]) -> list[Any]:
-        """Known prefixes outlast a null context."""
+    def _guarded(self, contexts: list[Any]) -> Any:
+        """Known prefixes outlast a null context, and a null term cannot swallow a value.
+
+        The walk removes the keys that are switched off. Should pyoxigraph scope one differently,
+        it meets an invalid IRI, which is reported.
+        """
         restored: list[Any] = []
         for local in contexts:
             if local is None:
                 restored += [None, self._prefixes]
             else:
                 scoped = {
-                    name: entry | {"@context": self._with_prefixes(entry["@context"])}
+                    name: entry | {"@context": self._guarded(entry["@context"])}
                     for name, entry in local.items()
                     if isinstance(entry, dict) and "@context" in entry
                 }
-                restored.append(local | scoped)
-        return restored
+                off = {
+                    name: {"@id": f"switched-off: {name}"}
+                    for name, entry in local.items()
+                    if entry in (None, {"@id": None}) and not re.search("[@:/]", name)
+                }
+                restored.append(local | scoped | off)
+        return restored[0] if len(restored) == 1 else restored  # a list would ignore @propagate
 
     def _members(
         self, source: dict[str, Any], context: Context, under: Definition, place: str
@@ -133,14 +150,10 @@ class _Preparation:
         for key, value in source.items():
             at = below(place, key)
             match context.expand(key):
-                case "@context":
-                    pass
                 case None:
-                    self._faults.warn(
-                        f"{self._faults.name}: at {at}, the context ignores this key."
-                    )
+                    self._warn(at, "the context switches this key off")
                 case "@type" if isinstance(value, list | str):
-                    kinds = [kind for kind in as_list(value) if self._is_name(kind, at)]
+                    kinds = [kind for kind in as_list(value) if self._is_term(kind, context, at)]
                     prepared[key] = [self._unshadowed(kind, context) for kind in kinds]
                 case "@id" | "@type" | "@index":
                     prepared[key] = value
@@ -149,11 +162,16 @@ class _Preparation:
                 case "@list" | "@set":
                     prepared[key] = self._values(value, context, under, at)
                 case "@reverse" if isinstance(value, dict):
-                    prepared[key] = self._members(value, context, _UNDEFINED, at)
+                    if any(
+                        "@list" in context.definitions.get(k, _UNDEFINED).containers for k in value
+                    ):
+                        self._fault(at, "a list cannot be a subject. Turn the property round")
+                    else:
+                        prepared[key] = self._members(value, context, _UNDEFINED, at)
                 case "@nest" if all(isinstance(item, dict) for item in as_list(value)):
                     inner = context.updated(*context.definitions.get(key, _UNDEFINED).scoped)
                     prepared[key] = [
-                        self._members(item, inner, _UNDEFINED, within)
+                        self._members(item, _scoped_by_types(item, inner), _UNDEFINED, within)
                         for item, within in _items(value, at)
                     ]
                 case str(keyword) if keyword.startswith("@"):
@@ -178,13 +196,21 @@ class _Preparation:
     def _property(self, value: Any, context: Context, under: Definition, place: str) -> Any:
         if under.type == "@json":
             return value
-        if not isinstance(value, dict) or not any(c in under.containers for c in _MAP_CONTAINERS):
+        is_map = any(container in under.containers for container in _MAP_CONTAINERS)
+        if is_map and isinstance(value, list) and "@language" not in under.containers:
+            # pyoxigraph would take each node of the list for a map.
+            return {"@none": self._values(value, context, under, place)}
+        if not is_map or not isinstance(value, dict):
             return self._values(value, context, under, place)
-        if "@language" in under.containers:
-            return value
         prepared = {}
         for key, member in value.items():
             at, inner = below(place, key), context
+            if "@language" in under.containers:
+                if all(text is None or isinstance(text, str) for text in as_list(member)):
+                    prepared[key] = member
+                else:
+                    self._fault(at, "a language map holds only strings. Give one")
+                continue
             if "@index" not in under.containers:
                 if key != "@none" and not self._is_name(key, at):
                     continue
@@ -209,10 +235,10 @@ class _Preparation:
         return value
 
     def _string(self, text: str, context: Context, under: Definition, place: str) -> Any:
-        if under.type in ("@id", "@vocab"):
-            if not self._is_name(text, place):
-                return None
-            return self._unshadowed(text, context) if under.type == "@vocab" else text
+        if under.type == "@id":
+            return text if self._is_name(text, place) else None
+        if under.type == "@vocab":
+            return self._unshadowed(text, context) if self._is_term(text, context, place) else None
         if under.type is None and under.iri in self._vocabulary.object_properties:
             if iri := context.expand_prefixed(text):
                 return {"@id": iri} if self._is_name(iri, place) else None
@@ -240,10 +266,10 @@ class _Preparation:
         for key, value in source.items():
             meaning = context.expand(key)
             if meaning == "@direction":
-                self._faults.warn(f"{self._faults.name}: at {place}, RDF 1.1 keeps no @direction.")
+                self._warn(place, "RDF 1.1 keeps no @direction")
             elif meaning in _VALUE_KEYWORDS:
                 prepared[key] = value
-            elif meaning != "@context":
+            else:
                 self._fault(below(place, key), "a value object takes no such key. Remove it")
         value, kind = source[keys["@value"]], source.get(keys.get("@type", "@type"))
         datatype = context.expand(kind) if isinstance(kind, str) else None
@@ -264,11 +290,22 @@ class _Preparation:
         )
         return False
 
+    def _is_term(self, name: Any, context: Context, place: str) -> bool:
+        """As `_is_name`, where the context's terms apply."""
+        if not self._is_name(name, place):
+            return False
+        if (iri := context.expand(name)) is None:
+            self._warn(place, f"the context switches {name!r} off")
+        return iri is not None and self._is_name(iri, place)
+
     def _unshadowed(self, name: str, context: Context) -> str:
         """The key `schema` must not pick up the meaning of the prefix that Doxa declares."""
         if name in self._prefixes and name not in context.definitions:
             return (context.vocab or "./") + name
         return name
+
+    def _warn(self, place: str, cause: str) -> None:
+        self._faults.warn(f"{self._faults.name}: at {place}, {cause}.")
 
     def _fault(self, place: str, cause: str) -> None:
         self._faults.report(f"at {place}, {cause}", code="bad-jsonld")
@@ -283,9 +320,13 @@ def _items(value: Any, place: str) -> Iterator[tuple[Any, str]]:
         yield value, place
 
 
-def _types(source: dict[str, Any], context: Context) -> list[str]:
+def _scoped_by_types(source: dict[str, Any], context: Context) -> Context:
     values = [value for key, value in source.items() if context.expand(key) == "@type"]
-    return sorted(kind for value in values for kind in as_list(value) if isinstance(kind, str))
+    kinds = sorted(kind for value in values for kind in as_list(value) if isinstance(kind, str))
+    scoped = context
+    for kind in kinds:
+        scoped = scoped.updated(*context.definitions.get(kind, _UNDEFINED).scoped, propagate=False)
+    return scoped
 
 
 def _is_number(value: Any) -> bool:

@@ -13,7 +13,7 @@ from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal, new_blank
 
 # The grammar of N-Triples, which is wider than the tags that BCP 47 allows.
 _WRITABLE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
-_REMEMBERED_TERMS = 200_000
+REMEMBERED_TERMS = 200_000
 
 LONGEST_TERM = 16_000_000
 """In bytes. pyoxigraph's N-Quads parser, which every term must pass, holds a little more."""
@@ -97,7 +97,7 @@ class Screen:
             raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no triple terms")
         if len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM:
             raise _Unfit("too-large", f"a term is longer than {LONGEST_TERM:,} bytes")
-        if len(self._terms) > _REMEMBERED_TERMS:
+        if len(self._terms) > REMEMBERED_TERMS:
             self._terms.clear()
         term = self._terms[spelling] = sys.intern(term)
         return term

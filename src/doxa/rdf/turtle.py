@@ -9,7 +9,7 @@ import pyoxigraph as ox
 
 from doxa.errors import TooLarge
 from doxa.rdf.file_bytes import BlockFile, whole_lines
-from doxa.rdf.ntriples import split_plain_lines
+from doxa.rdf.ntriples import PlainTerms, split_plain_lines
 from doxa.rdf.screening import LONGEST_TERM, Faults, Screen
 from doxa.rdf.terms import Quad
 from doxa.settings import Settings
@@ -63,10 +63,10 @@ def _read_blocks(
 ) -> Iterator[Iterable[Quad]]:
     """Each block goes the quickest way that can read it."""
     screen = Screen(faults)
+    plain_terms = PlainTerms(screen.blank)
     first_line = 1
     for lines in whole_lines(blocks):
-        quads = split_plain_lines(lines, screen.blank) if len(lines) < LONGEST_TERM else None
-        if quads:
+        if quads := split_plain_lines(lines, plain_terms):
             yield quads
         elif parsed := _parse_if_faultless(lines, syntax):
             yield screen.quads(parsed)
@@ -103,6 +103,9 @@ def _with_few_triple_terms(blocks: Iterable[bytes], settings: Settings) -> Itera
     """
     spared = settings.max_nesting
     for block in blocks:
+        if b"(" not in block:  # much quicker to rule out
+            yield block
+            continue
         *first, rest = block.split(_TRIPLE_TERM, spared)
         spared -= len(first)
         yield _TRIPLE_TERM.join([*first, rest if spared else rest.replace(b"<<(", rb"<\u003C(")])
