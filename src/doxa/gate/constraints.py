@@ -1,0 +1,119 @@
+"""SHACL-SPARQL: a shape's `sh:sparql` constraints and its uses of constraint components."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+
+from doxa.gate.algebra import parse
+from doxa.gate.paths import HERE, IllFormed, Repeat, Step, follow
+from doxa.gate.patterns import Pattern, Routes, Row, Scope
+from doxa.gate.report import show
+from doxa.gate.selection import Read
+from doxa.gate.shapes import TRUE, Shapes, instances
+from doxa.rdf.graph import objects, value
+from doxa.rdf.terms import Term, Triples, is_literal, text_of
+from doxa.rdf.vocabulary import OWL, SH
+
+_RESERVED = {"?this", "?value", "?path", "?PATH", "?currentShape", "?shapesGraph", "?now", "?today"}
+
+
+@dataclass(frozen=True)
+class Constraint:
+    component: Term
+    source: Term | None
+    """The value of `sh:sparql`, unless this is a use of a component."""
+    messages: list[Term]
+    pattern: Pattern
+    arguments: Row
+    asks: bool
+    """An ASK must hold for each value node. Each solution of a SELECT is a violation."""
+    on_node_shape: bool
+    reads: list[Read]
+
+    def run(
+        self, view: Triples, focus: Term, values: set[Term], clock: Mapping[str, Term]
+    ) -> tuple[list[Row], set[str]]:
+        """The bindings of each violation, and the errors met on the way."""
+        fixed = {**clock, **self.arguments, "?this": focus}
+        if self.asks:
+            scopes = (Scope(view, fixed | {"?value": node}) for node in values)
+            failed = [s for s in scopes if next(self.pattern.solve(s, {}), None) is None]
+            return [s.fixed for s in failed if not s.errors], {e for s in failed for e in s.errors}
+        scope = Scope(view, fixed)
+        rows = list({tuple(row.items()): row for row in self.pattern.solve(scope, {})}.values())
+        if any(row.get("?failure") == TRUE for row in rows):
+            return [], {"its query reported a failure"}
+        defaults = fixed | {"?value": focus} if self.on_node_shape else fixed
+        return [defaults | row for row in rows], scope.errors
+
+
+def read_constraints(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
+    graph = shapes.graph
+    for node in filter(shapes.active, objects(graph, shape, SH.sparql)):
+        yield _constraint(shapes, shape, SH.SPARQLConstraintComponent, node, {})
+    for component in shapes.components_of(shape):
+        special = SH.nodeValidator if shapes.path(shape) == HERE else SH.propertyValidator
+        validator = value(graph, component, special) or value(graph, component, SH.validator)
+        if not validator:
+            raise IllFormed(f"{show(component, shapes.prefixes)} has no validator for such a shape")
+        given = {
+            _variable(parameter): terms
+            for parameter in shapes.parameters(component)
+            if (terms := objects(graph, shape, parameter))
+        }
+        for chosen in product(*given.values()):
+            arguments = dict(zip(given, chosen, strict=True))
+            yield _constraint(shapes, shape, component, validator, arguments)
+
+
+def _variable(parameter: Term) -> str:
+    name = "?" + re.split(r"[^\w.-]", text_of(parameter))[-1]
+    if name in _RESERVED:
+        raise IllFormed(f"a parameter may not be called {name[1:]}")
+    return name
+
+
+def _constraint(
+    shapes: Shapes, shape: Term, component: Term, node: Term, arguments: Row
+) -> Constraint:
+    graph, path = shapes.graph, shapes.path(shape)
+    direct = component == SH.SPARQLConstraintComponent
+    asks = [] if direct else objects(graph, node, SH.ask)
+    texts = [*objects(graph, node, SH.select), *asks]
+    if len(texts) != 1 or not is_literal(texts[0]):
+        wanted = "sh:select" if direct else "sh:select or sh:ask"
+        raise IllFormed(f"its SPARQL constraint needs exactly one {wanted}, as a string")
+
+    arguments = arguments | {"?currentShape": shape}
+    prebound: Routes = {
+        **dict.fromkeys(["?now", "?today", *arguments]),
+        "?this": HERE,
+        **({"?value": path} if asks else {}),
+    }
+    prefixes = {**shapes.prefixes, **_declared_prefixes(graph, node)}
+    pattern = parse(text_of(texts[0]), "ASK" if asks else "SELECT", prefixes, prebound, path)
+    reads: list[Read] = []
+    pattern.plan(prebound, {}, reads)
+    return Constraint(
+        component,
+        source=node if direct else None,
+        messages=objects(graph, node, SH.message) or objects(graph, component, SH.message),
+        pattern=pattern,
+        arguments=arguments,
+        asks=bool(asks),
+        on_node_shape=path == HERE,
+        reads=reads,
+    )
+
+
+def _declared_prefixes(graph: Triples, node: Term) -> dict[str, str]:
+    """What `sh:prefixes` leads to and, failing that, what any ontology declares."""
+    named = follow(graph, objects(graph, node, SH.prefixes), Repeat(Step(OWL.imports), "*"))
+    return {
+        text_of(prefix): text_of(namespace)
+        for holder in (*sorted(instances(graph, OWL.Ontology) if named else ()), *sorted(named))
+        for declaration in objects(graph, holder, SH.declare)
+        for prefix in objects(graph, declaration, SH.prefix)
+        for namespace in objects(graph, declaration, SH.namespace)
+    }

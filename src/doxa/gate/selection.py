@@ -1,0 +1,184 @@
+"""Which focus nodes of which shapes a change can affect.
+
+The contract is one-sided. If a shape's results for a focus node differ between the view before a
+change and the view after it, that pair is selected. A selected pair may well be unaffected.
+
+It holds because judging a node is a series of look-ups in the view. If the results differ, some
+look-up is the first to give another answer, and so it matches a triple of the delta. Each look-up
+that a shape can make is listed as a `Read`, with the route from the focus node to the node that it
+asks about. Following that route backward from the changed triple finds the focus node.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from doxa.gate.paths import HERE, IllFormed, Path, follow, inverse, steps
+from doxa.gate.shapes import Shapes, is_set
+from doxa.gate.views import Amended, Remembered
+from doxa.rdf.graph import objects
+from doxa.rdf.terms import Term, Triple, canonical, is_typed
+from doxa.rdf.vocabulary import RDF, RDFS, SH
+
+_PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
+
+
+@dataclass(frozen=True)
+class Read:
+    predicate: Term | None
+    """`None` is any predicate."""
+    route: Path | None
+    """From the focus node to the triple's subject. Without one, every focus node may read it."""
+    backward: bool = False
+    """The route leads to the triple's object instead."""
+    only: Term | None = None
+    """The one object that matters, if there is one."""
+
+
+def reads_along(path: Path, route: Path | None) -> list[Read]:
+    """What it takes to follow a path from the end of a route."""
+    return [
+        Read(step.predicate, route and before, step.backward)
+        for before, step in steps(path, route or HERE)
+    ]
+
+
+class Selector:
+    def __init__(self, shapes: Shapes) -> None:
+        self._shapes = shapes
+        self._reads: defaultdict[Term | None, list[tuple[Term, Read]]] = defaultdict(list)
+        self._tests: defaultdict[Term, list[tuple[Term, Path]]] = defaultdict(list)
+        """For each class, the shapes that ask who belongs to it, and the route to whom they ask."""
+        self._parents: defaultdict[Term, list[tuple[Term, Path]]] = defaultdict(list)
+        self._targeting: defaultdict[Term, list[tuple[Term, int]]] = defaultdict(list)
+        self._targeting_class: defaultdict[Term, list[Term]] = defaultdict(list)
+        self._unparsed: dict[Term, list[Term]] = {}
+        """The shapes with SPARQL below each shape that has yet to meet a focus node."""
+
+        for root, targets in shapes.data_targets.items():
+            for kind in targets.classes:
+                self._targeting_class[kind].append(root)
+            for end, predicates in (0, targets.subjects_of), (2, targets.objects_of):
+                for predicate in predicates:
+                    self._targeting[predicate].append((root, end))
+            if with_sparql := list(filter(shapes.uses_sparql, shapes.below([root]))):
+                self._unparsed[root] = with_sparql
+        for shape in shapes.below(shapes.data_targets):
+            self._watch_core(shape)
+
+    def _watch(self, shape: Term, reads: Iterable[Read]) -> None:
+        for read in reads:
+            if (shape, read) not in self._reads[read.predicate]:
+                self._reads[read.predicate].append((shape, read))
+
+    def _watch_core(self, shape: Term) -> None:
+        graph = self._shapes.graph
+        try:
+            path = self._shapes.path(shape)
+        except IllFormed:
+            return self._watch(shape, [Read(None, None)])
+        self._watch(shape, reads_along(path, HERE))
+        self._watch(shape, [Read(p, HERE) for pair in _PAIRS for p in objects(graph, shape, pair)])
+        if is_set(graph, shape, SH.closed):
+            self._watch(shape, [Read(None, path)])
+        for kind in objects(graph, shape, SH["class"]):
+            self._tests[kind].append((shape, path))
+        for child in self._shapes.children(shape):
+            self._parents[child].append((shape, path))
+        return None
+
+    def _watch_sparql(self, view: Remembered) -> None:
+        """Parsing is slow, so it waits until a shape has something to judge."""
+        for root in list(self._unparsed):
+            if any(self._shapes.data_targets[root].every(view)):
+                for shape in self._unparsed[root]:
+                    try:
+                        for constraint in self._shapes.constraints(shape):
+                            self._watch(shape, constraint.reads)
+                    except IllFormed:
+                        self._watch(shape, [Read(None, None)])
+                del self._unparsed[root]
+
+    def select(
+        self, view: Remembered, gained: Collection[Triple], lost: Collection[Triple]
+    ) -> dict[Term, set[Term]]:
+        """The focus nodes to judge, by shape."""
+        self._watch_sparql(view)
+        either = Remembered(Amended(view, (), lost)) if lost else view
+        suspects = _Suspects(either)
+        for triples, are_gained in (gained, True), (lost, False):
+            for triple in triples:
+                self._suspect(suspects, view, triple, are_gained)
+        suspects.spread(self._parents)
+
+        selected = {}
+        for shape in suspects.everywhere | suspects.nodes.keys():
+            if targets := self._shapes.data_targets.get(shape):
+                if shape in suspects.everywhere:
+                    nodes = set(targets.every(view))
+                else:
+                    nodes = set(targets.among(view, suspects.nodes[shape]))
+                if nodes:
+                    selected[shape] = nodes
+        return selected
+
+    def _suspect(
+        self, suspects: "_Suspects", view: Remembered, triple: Triple, gained: bool
+    ) -> None:
+        s, p, o = triple
+        for shape, read in (*self._reads.get(p, ()), *self._reads.get(None, ())):
+            if read.only in (None, o):
+                suspects.add(shape, read.route, _written(view, triple) if read.backward else [s])
+        if gained:
+            for root, end in self._targeting.get(p, ()):
+                suspects.add(root, HERE, _written(view, triple) if end else [s])
+        if p in (RDF.type, RDFS.subClassOf) and (self._tests or self._targeting_class):
+            kinds = suspects.view.superclasses(o)
+            askers = [asker for kind in kinds for asker in self._tests.get(kind, ())]
+            if gained:
+                askers += [(root, HERE) for k in kinds for root in self._targeting_class.get(k, ())]
+            if askers:
+                members = [s] if p == RDF.type else list(suspects.view.instances(s))
+                for shape, route in askers:
+                    suspects.add(shape, route, members)
+
+
+def _written(view: Remembered, triple: Triple) -> Iterator[Term]:
+    """A triple's object, as the delta gives it and as the view has it."""
+    s, p, o = triple
+    yield o
+    if is_typed(o):
+        yield from (form for form in objects(view, s, p) if canonical(form) == canonical(o))
+
+
+class _Suspects:
+    """The nodes at which each shape's results may have changed."""
+
+    def __init__(self, view: Remembered) -> None:
+        self.view = view
+        self.nodes: defaultdict[Term, set[Term]] = defaultdict(set)
+        self.everywhere: set[Term] = set()
+        self._pending: defaultdict[tuple[Term, Path | None], set[Term]] = defaultdict(set)
+
+    def add(self, shape: Term, route: Path | None, reached: Iterable[Term]) -> None:
+        """Suspect each node from which the route leads to one of these."""
+        self._pending[shape, route].update(reached)
+
+    def spread(self, parents: dict[Term, list[tuple[Term, Path]]]) -> None:
+        """Walk back to the suspects, and on to those of every shape that calls on theirs."""
+        if not self._pending:
+            return
+        back = cache(lambda route, reached: follow(self.view, reached, inverse(route)))
+        while self._pending:
+            (shape, route), reached = self._pending.popitem()
+            if shape in self.everywhere:
+                continue
+            if route is None:
+                self.everywhere.add(shape)
+                for parent, _ in parents.get(shape, ()):
+                    self.add(parent, None, ())
+            elif new := back(route, frozenset(reached)) - self.nodes[shape]:
+                self.nodes[shape] |= new
+                for parent, path in parents.get(shape, ()):
+                    self.add(parent, path, new)
