@@ -71,7 +71,7 @@ class _Preparation:
         nodes = self._nodes(document, Context(self._vocabulary.prefixes), _GRAPH, "$")
         prepared = [self._declaring_prefixes(node) for node in nodes]
         # A lone @graph is the default graph only in an object that is not in a list.
-        return prepared[0] if isinstance(document, dict) and prepared else prepared
+        return prepared[0] if isinstance(document, dict) and len(prepared) == 1 else prepared
 
     def _declaring_prefixes(self, node: dict[str, Any]) -> dict[str, Any]:
         own = node.pop("@context", [])
@@ -87,6 +87,9 @@ class _Preparation:
         for item, at in _items(value, place):
             if isinstance(item, dict):
                 node, keys = self._object(item, context, under, at)
+                if isinstance(node, list):
+                    nodes += node
+                    continue
                 if [k for k in keys if node.get(keys[k]) not in (None, [], {})] == ["@id"]:
                     self._warn(at, f"nothing is said of {item[keys['@id']]!r}")
                 if not keys.keys() & {"@value", "@list"}:
@@ -98,8 +101,11 @@ class _Preparation:
 
     def _object(
         self, source: dict[str, Any], context: Context, under: Definition, place: str
-    ) -> tuple[dict[str, Any], dict[str | None, str]]:
-        """An object, and the key that it uses for each keyword."""
+    ) -> tuple[dict[str, Any] | list[Any], dict[str | None, str]]:
+        """An object, and the key that it uses for each keyword.
+
+        A set becomes a plain list, since pyoxigraph aborts the process on some sets.
+        """
         prepared: dict[str, Any] = {}
         meanings = {context.expand(key) for key in source}
         if context.outer and "@value" not in meanings and meanings != {"@id"}:
@@ -116,7 +122,13 @@ class _Preparation:
         if "@value" in keys:
             return prepared | self._value_object(source, keys, context, place), keys
         if "@id" in keys and not self._is_name(source[keys["@id"]], below(place, keys["@id"])):
-            return {"@set": []}, {}
+            return [], keys
+        if "@set" in keys:
+            if prepared or keys.keys() - {"@set", "@index"}:
+                self._fault(place, "@set must stand alone. Move the other keys into its members")
+                return [], keys
+            members = as_list(source[keys["@set"]])
+            return self._values(members, context, under, below(place, keys["@set"])), keys
         return prepared | self._members(source, context, under, place), keys
 
     def _guarded(self, contexts: list[Any]) -> Any:
@@ -159,7 +171,7 @@ class _Preparation:
                     prepared[key] = value
                 case "@graph" | "@included":
                     prepared[key] = self._nodes(value, context, _GRAPH, at)
-                case "@list" | "@set":
+                case "@list":
                     prepared[key] = self._values(value, context, under, at)
                 case "@reverse" if isinstance(value, dict):
                     if any(
