@@ -29,8 +29,20 @@ WORDS = """
     @base @container @context @direction @graph @id @import @included @index @json @language @list
     @nest @none @prefix @propagate @protected @reverse @set @type @value @version @vocab @typo @
     a b a:b b:a e shop:order xsd:decimal xsd:double _:b en es-a rtl ../a // # : urn:x:context
-    https://schema.org
+    https://schema.org graph list byId byType byIndex byLanguage json back
 """.split()  # noqa: SIM905
+TERMS = json.dumps(
+    {
+        "graph": {"@id": "e:p", "@container": "@graph"},
+        "list": {"@id": "e:p", "@container": "@list"},
+        "byId": {"@id": "e:p", "@container": ["@graph", "@id"]},
+        "byType": {"@id": "e:p", "@container": "@type"},
+        "byIndex": {"@id": "e:p", "@container": "@index", "@index": "e:q"},
+        "byLanguage": {"@id": "e:p", "@container": "@language"},
+        "json": {"@id": "e:p", "@type": "@json"},
+        "back": {"@reverse": "e:p"},
+    }
+)
 ATOMS = ["null", "true", "false", "0", "1.1", "19.90", "1e400", "-1e-400", "9" * 30, '""', '"a b"']
 
 
@@ -60,6 +72,7 @@ def try_one(raw):
         [
             lambda: raw,
             lambda: json_text(data),
+            lambda: f'{{"@context":{TERMS},{word(data)}:{json_text(data)}}}',
             lambda: f'{{"@context":{{"a":{json_text(data)}}},"a":{json_text(data)}}}',
             lambda: f'{{"@context":{json_text(data)},"e:p":{json_text(data)}}}',
         ]

@@ -114,6 +114,7 @@ class TestContexts:
         "context",
         [
             "urn:x:loop",
+            {"a": {"@reverse": "@type"}},
             {"a": "b:", "b": "a:"},
             {f"t{n}": f"t{n + 1}:" for n in range(20_000)},
             {f"t{n}": {"@id": "e:a", "@type": f"t{n + 1}"} for n in range(20_000)},
@@ -176,6 +177,25 @@ def test_what_the_standard_drops_is_an_error_or_when_lenient_a_warning(node, mes
     assert read(document, warnings)[0][2] == "<urn:shop:T>"
     assert len(warnings) == 1
     assert message in warnings[0]
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        {"graph": {"@set": None}},
+        {"graph": {"@id": []}},
+        {"@reverse": {"jsonGraph": {"a": 1}}},
+    ],
+)
+def test_shapes_that_would_abort_pyoxigraph_never_reach_it(node):
+    graph = {"@id": "e:p", "@container": "@graph"}
+    context = {"graph": graph, "jsonGraph": graph | {"@type": "@json"}}
+    assert read({"@context": context} | node, warnings=[]) == []
+
+
+def test_a_set_is_its_members():
+    nodes = [{"shop:p": {"@set": ["a", "b"]}}, {"shop:p": "c"}]
+    assert objects({"@set": nodes}) == ['"a"', '"b"', '"c"']
 
 
 def test_a_text_direction_or_a_key_switched_off_is_only_a_warning():

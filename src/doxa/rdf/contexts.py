@@ -177,8 +177,13 @@ class Context:
     def _define(self, name: str, local: dict[str, Any]) -> Definition:
         entry = local[name] if isinstance(local[name], dict) else {}
         kind = entry.get("@type")
+        iri = self._expand(name, local)
+        if "@reverse" in entry and ((iri or "").startswith("@") or kind == "@json"):
+            raise _bad_context(
+                f"{name!r} reverses a keyword or JSON. Reverse a link between nodes."
+            )
         return Definition(
-            iri=self._expand(name, local),
+            iri=iri,
             type=self._expand(kind, local) if isinstance(kind, str) else None,
             containers=tuple(as_list(entry.get("@container", []))),
             scoped=tuple(entry.get("@context", ())),

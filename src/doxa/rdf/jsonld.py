@@ -174,10 +174,9 @@ class _Preparation:
                 case "@list":
                     prepared[key] = self._values(value, context, under, at)
                 case "@reverse" if isinstance(value, dict):
-                    if any(
-                        "@list" in context.definitions.get(k, _UNDEFINED).containers for k in value
-                    ):
-                        self._fault(at, "a list cannot be a subject. Turn the property round")
+                    inverses = [context.definitions.get(name, _UNDEFINED) for name in value]
+                    if any("@list" in d.containers or d.type == "@json" for d in inverses):
+                        self._fault(at, "a list or JSON cannot be a subject. Remove @reverse")
                     else:
                         prepared[key] = self._members(value, context, _UNDEFINED, at)
                 case "@nest" if all(isinstance(item, dict) for item in as_list(value)):
