@@ -6,6 +6,7 @@ from typing import Any
 
 from rdflib import RDF, paths
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
+from rdflib.plugins.sparql.operators import not_
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 from rdflib.term import BNode, Identifier, Literal, URIRef, Variable
@@ -71,6 +72,8 @@ def _screen(node: Any, prebound: Collection[str], prefixes: Mapping[str, str]) -
         each.evar or str(each.var) == "this" for each in node.projection or ()
     ):
         raise IllFormed("its query has a subquery that does not select $this by name")
+    if node.name == "Filter":  # rdflib would drop a bare `FILTER (false)`.
+        node["expr"] = not_(not_(node.expr))
     if node.name != "pname":
         return None
     if (prefix := node.prefix or "") not in prefixes:

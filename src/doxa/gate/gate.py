@@ -50,7 +50,7 @@ class Gate:
             before = Remembered(Amended(view, without=gained, plus=lost))
             targets = self._shapes.data_targets
             earlier = {s: set(targets[s].among(before, nodes)) for s, nodes in selected.items()}
-            rewritten = {canonical(o) for _, _, o in set(gained).intersection(lost)}
+            rewritten = {o for _, _, o in _by_value(gained) & _by_value(lost)}
             results = list(_new(results, self._results(before, earlier, now), rewritten))
 
         edges = defaultdict[Term, list[Edge]](list)
@@ -101,6 +101,10 @@ class Gate:
         from doxa.gate.judge import Judge  # Imports pySHACL, which is slow.
 
         return Judge(self._shapes)
+
+
+def _by_value(triples: Iterable[Triple]) -> set[Triple]:
+    return {(s, p, canonical(o)) for s, p, o in triples}
 
 
 def _new(

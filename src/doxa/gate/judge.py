@@ -48,7 +48,7 @@ class Judge(ShapesGraph):
     system_triples = []  # noqa: RUF012 (pySHACL would write these into the shapes graph)
 
     def __init__(self, shapes: Shapes) -> None:
-        super().__init__(as_rdflib(shapes.graph), logger=logging.getLogger(__name__))  # type: ignore[no-untyped-call,unused-ignore]
+        super().__init__(as_rdflib(shapes.graph), logger=logging.getLogger(__name__))
         self.outline = shapes
         self._prepared: dict[Any, PreparedShape] = {}
 
@@ -185,7 +185,7 @@ class PreparedShape(Shape):
         return default_message(self.outline, self.term, component)
 
     def _finish(self, result: Result) -> Result:
-        """Take in the details that `sh:node` gathered, and lend a name to a blank shape's result."""
+        """Take in the details that `sh:node` gathered, and name a blank shape's result."""
         _, violation, triples = result
         if details := in_order(self._named(detail) for _, _, detail in triples):
             reasons = dict.fromkeys(detail.message for detail in details)

@@ -110,6 +110,8 @@ def _unknown_words(shapes: Shapes) -> Iterator[tuple[Term, str]]:
                 yield s, f"the gate runs SHACL Core and SPARQL constraints, and cannot run {name}"
             elif term not in known and is_iri(term) and "w3.org/ns/shacl" in term:
                 yield s, f"{name} is not a SHACL term{_advice(shapes, _nearest(term, known))}"
+        if p in DOXA and p != DOXA.acyclic and _nearest(p, [DOXA.acyclic], cutoff=0.8):
+            yield s, f"{show(p)} means nothing to Doxa{_advice(shapes, DOXA.acyclic)}"
         if p == SH.datatype and o in XSD and o not in _DATATYPES:
             yield s, f"{show(o)} is not a datatype{_advice(shapes, _nearest(o, _DATATYPES))}"
 
@@ -173,6 +175,7 @@ def _wanted(graph: Graph, keyword: Term, given: Term) -> str | None:
 
 def _every_shape(shapes: Shapes) -> set[Term]:
     declared = instances(shapes.graph, SH.NodeShape, SH.PropertyShape)
+    declared.update(s for s, p, _ in shapes.graph if p in _CONSTRAINTS)
     return shapes.below([*declared, *shapes.targets])
 
 
