@@ -272,8 +272,9 @@ def test_every_value_reaches_a_quad_or_is_reported(node, lenient):
     assert [from_quad(quad) for quad in to_quads(quads)] == quads
     if not warnings:
         assert [mark for mark in marks if mark not in text] == []
-    # Unaided, pyoxigraph misreads lists in place of maps, @propagate, and some type maps.
-    if not warnings and not re.search(r'"by\w+": \[|@propagate', json.dumps(node)):
+    # Unaided, pyoxigraph misreads lists in place of maps, @propagate and some type maps,
+    # and aborts on some sets.
+    if not warnings and not re.search(r'"by\w+": \[|@propagate|@set', json.dumps(node)):
         with suppress(SyntaxError):
             unprepared = ox.parse(json.dumps(document), ox.RdfFormat.JSON_LD)
             assert canonical_form(to_quads(quads)) == canonical_form(unprepared)

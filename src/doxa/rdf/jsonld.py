@@ -175,8 +175,8 @@ class _Preparation:
                     prepared[key] = self._values(value, context, under, at)
                 case "@reverse" if isinstance(value, dict):
                     inverses = [context.definitions.get(name, _UNDEFINED) for name in value]
-                    if any("@list" in d.containers or d.type == "@json" for d in inverses):
-                        self._fault(at, "a list or JSON cannot be a subject. Remove @reverse")
+                    if any(_holds_values(definition) for definition in inverses):
+                        self._fault(at, "a list or a literal cannot be a subject. Remove @reverse")
                     else:
                         prepared[key] = self._members(value, context, _UNDEFINED, at)
                 case "@nest" if all(isinstance(item, dict) for item in as_list(value)):
@@ -284,7 +284,9 @@ class _Preparation:
                 self._fault(below(place, key), "a value object takes no such key. Remove it")
         value, kind = source[keys["@value"]], source.get(keys.get("@type", "@type"))
         datatype = context.expand(kind) if isinstance(kind, str) else None
-        if kind is not None and datatype != "@json":
+        if value is None and kind is not None and datatype != "@json":
+            self._warn(place, f"this {kind} has no value")
+        elif kind is not None and datatype != "@json":
             if not datatype or datatype.startswith("@"):
                 self._fault(place, f"{kind!r} is not a datatype. Give one IRI")
                 return {"@value": None}
@@ -338,6 +340,10 @@ def _scoped_by_types(source: dict[str, Any], context: Context) -> Context:
     for kind in kinds:
         scoped = scoped.updated(*context.definitions.get(kind, _UNDEFINED).scoped, propagate=False)
     return scoped
+
+
+def _holds_values(term: Definition) -> bool:
+    return term.type == "@json" or "@list" in term.containers or "@language" in term.containers
 
 
 def _is_number(value: Any) -> bool:
