@@ -39,6 +39,8 @@ class Settings:
     max_derived_per_quad: int = _setting(
         50, "Triples that a write may derive for each quad it adds, where that allows more."
     )
+    max_proof_depth: int = _setting(150, "Levels of a proof that one explanation shows.")
+    max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
     max_nesting: int = _setting(100, "Depth of nesting in JSON, SPARQL or RDF/XML.")

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from doxa.packs.pack import Pack
-from doxa.rdf.graph import Graph
-from doxa.rdf.vocabulary import PREFIXES
+from doxa.rdf.contexts import Vocabulary
+from doxa.rdf.graph import Graph, subjects
+from doxa.rdf.terms import Term, is_iri, text_of
+from doxa.rdf.vocabulary import OWL, PREFIXES, RDF
 
 
 class Ontology:
@@ -36,3 +38,14 @@ class Ontology:
             for prefix, base in pack.prefixes.items():
                 prefixes.setdefault(prefix, base)
         return prefixes
+
+    @cached_property
+    def terms(self) -> frozenset[Term]:
+        """Every IRI that a pack mentions."""
+        return frozenset(term for triple in self.graph for term in triple if is_iri(term))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """What the packs add to every JSON-LD document."""
+        properties = subjects(self.graph, RDF.type, OWL.ObjectProperty)
+        return Vocabulary(self.prefixes, frozenset(map(text_of, properties)))

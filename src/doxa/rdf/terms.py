@@ -11,6 +11,8 @@ from typing import Protocol, TypeAlias, cast
 
 import pyoxigraph as ox
 
+from doxa.errors import BadInput
+
 Term: TypeAlias = str
 Triple: TypeAlias = tuple[Term, Term, Term]
 Quad: TypeAlias = tuple[Term, Term, Term, Term]
@@ -29,6 +31,14 @@ class Triples(Protocol):
 def iri(text: str) -> Term:
     """Raises ValueError unless `text` is an absolute IRI."""
     return str(ox.NamedNode(text))
+
+
+def given_iri(text: str, role: str) -> Term:
+    """An IRI that a caller typed, with or without its angle brackets."""
+    try:
+        return iri(text.strip().removeprefix("<").removesuffix(">"))
+    except ValueError as error:
+        raise BadInput("bad-iri", f"The {role} {text!r} is not an absolute IRI: {error}.") from None
 
 
 def literal(text: str, datatype: Term | None = None) -> Term:

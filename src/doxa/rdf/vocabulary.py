@@ -65,6 +65,8 @@ def shorten(term: Term, prefixes: Mapping[str, str] = PREFIXES) -> str:
     """A term as a prefixed name where one fits, and otherwise as it is."""
     if is_iri(term):
         for prefix, base in prefixes.items():
-            if term.startswith(base, 1) and _LOCAL_NAME.fullmatch(term, len(base) + 1, len(term) - 1):
+            if term.startswith(base, 1) and _LOCAL_NAME.fullmatch(
+                term, len(base) + 1, len(term) - 1
+            ):
                 return f"{prefix}:{term[len(base) + 1 : -1]}"
     return term

@@ -1,0 +1,1 @@
+"""Who is speaking, and which facts and graphs are theirs to read and write."""

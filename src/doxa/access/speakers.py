@@ -1,0 +1,54 @@
+"""The one who asks: first as a request names them, then as the store knows them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from doxa.access.audiences import PUBLIC, STAFF, Audience, believed_by
+from doxa.errors import Forbidden
+
+
+class Tier(IntEnum):
+    ANONYMOUS = 0
+    USER = 1
+    AGENT = 2
+    ADMIN = 3
+
+
+@dataclass(frozen=True)
+class Caller:
+    """An authenticated request's claim. It is resolved at the commit that answers the request."""
+
+    name: str | None = None
+    """A Person's `speaker_id` or entity id."""
+    operator: bool = False
+    """Has the data folder in hand, and so may do everything."""
+
+
+OPERATOR = Caller(operator=True)
+
+
+@dataclass(frozen=True)
+class Speaker:
+    tier: Tier
+    id: str = ""
+    """The Person's entity id. The operator and anonymous callers have none."""
+    name: str | None = None
+    """What the request called them, whether or not the store knows the name."""
+
+    @property
+    def is_staff(self) -> bool:
+        return self.tier >= Tier.AGENT
+
+    @property
+    def audience(self) -> Audience:
+        """The view that this speaker reads."""
+        if self.is_staff:
+            return STAFF._replace(believer=self.id)
+        return believed_by(self.id) if self.id else PUBLIC
+
+    def require(self, tier: Tier, deed: str) -> None:
+        """Refuse `deed`, such as "write axioms", to a speaker below `tier`."""
+        if self.tier < tier:
+            who = {Tier.USER: "a known speaker", Tier.AGENT: "an admin or agent"}
+            remedy = "" if self.id else " Name a known speaker in X-Speaker-Id."
+            raise Forbidden("forbidden", f"Only {who.get(tier, 'an admin')} may {deed}.{remedy}")
