@@ -1,0 +1,175 @@
+"""Compute a closure from nothing: in memory, semi-naively, a whole set of rows at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
+
+from doxa.access.audiences import PUBLIC, STAFF, Audience
+from doxa.rdf.terms import Term, Triple
+from doxa.rdf.vocabulary import RDF
+from doxa.reasoner import owl
+from doxa.reasoner.budget import Budget
+from doxa.reasoner.plans import plan
+from doxa.reasoner.program import Program, derivations
+from doxa.reasoner.rules import SAME_AS, THING, TYPE, Rule, is_worth_keeping
+from doxa.reasoner.tables import Name, Rows, Table, Tables, name_of, to_rows, to_triples
+
+_AXIOM_TABLES = {
+    *owl.AXIOM_PREDICATES,
+    *((TYPE, name) for name in owl.AXIOM_CLASSES),
+    RDF.first,
+    RDF.rest,
+}
+
+
+def close(
+    asserted: Mapping[Audience, Collection[Triple]],
+    pack_rules: Sequence[Rule] = (),
+    budget: Budget | None = None,
+) -> dict[Audience, list[Triple]]:
+    """The triples of each layer. Walks the tree of views, so each is computed once."""
+    entering: dict[Audience, list[Collection[Triple]]] = defaultdict(list)
+    for audience, triples in asserted.items():
+        entering[audience].append(triples)
+        if audience.circle.startswith("user:"):
+            entering[STAFF._replace(believer=audience.believer)].append(triples)
+    children = defaultdict(list)
+    for view in {view for audience in entering for view in audience.lineage}:
+        children[view.parent].append(view)
+
+    closure = _Closure(pack_rules, budget or Budget())
+    layers = {}
+
+    def visit(view: Audience) -> None:
+        rules_before = closure.rules
+        layer = closure.extend(chain.from_iterable(entering.get(view, ())))
+        layers[view] = [t for name, rows in layer.items() for t in to_triples(name, rows)]
+        for child in children[view]:
+            visit(child)
+        if view != PUBLIC:
+            closure.retract(layer, rules_before)
+
+    visit(PUBLIC)
+    return layers
+
+
+class _Rules:
+    """A program's rules, by the tables that they read."""
+
+    def __init__(self, program: Program) -> None:
+        self.all = program.forward.rules
+        self.transitive = program.transitive.keys()
+        self.reading: dict[Name, list[tuple[Rule, int]]] = defaultdict(list)
+        for rule in self.all:
+            for position, atom in enumerate(rule.body.atoms):
+                self.reading[name_of(atom)].append((rule, position))
+        self.plans: dict[tuple[int, int], Callable[[Rows], Rows]] = {}
+
+
+class _Closure:
+    def __init__(self, pack_rules: Sequence[Rule], budget: Budget) -> None:
+        self.rules: _Rules | None = None
+        self._pack_rules = pack_rules
+        self._budget = budget
+        self._tables = Tables()
+        self._closed: dict[Term, Table] = defaultdict(Table)
+        self._layer: dict[Name, Rows] = defaultdict(set)
+        self._pending: dict[Name, Rows] = defaultdict(set)
+        self._axioms_changed = False
+
+    def extend(self, triples: Iterable[Triple]) -> dict[Name, Rows]:
+        """Add triples and all that follows. Returns the rows that are new."""
+        self._layer = defaultdict(set)
+        if self.rules is None:
+            self._compile()
+        for name, rows in to_rows(triples).items():
+            self._add(name, rows)
+        self._run()
+        while self._axioms_changed:
+            self._compile()
+            self._run()
+        return self._layer
+
+    def retract(self, layer: dict[Name, Rows], rules: _Rules | None) -> None:
+        """Go back to before the `extend` that gave this layer."""
+        assert rules is not None
+        self.rules = rules
+        for name, rows in layer.items():
+            self._tables.remove(name, rows)
+        for predicate in list(self._closed):
+            if predicate not in rules.transitive:
+                del self._closed[predicate]
+            elif predicate in layer:
+                self._closed[predicate].remove(layer[predicate])
+
+    def _compile(self) -> None:
+        self._axioms_changed = False
+        old = self.rules
+        program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS)
+        self.rules = _Rules(program)
+        known = {(rule.body, rule.head) for rule in old.all} if old else set()
+        for rule in self.rules.all:
+            if not (atoms := rule.body.atoms):
+                self._conclude(None, {d.conclusion for d in derivations(self._tables, [rule])})
+            elif self._can_match(rule) and (rule.body, rule.head) not in known:
+                self._fire(rule, 0, self._tables[name_of(atoms[0])].rows)
+        for predicate in self.rules.transitive - (old.transitive if old else set()):
+            self._close_transitively(predicate, self._tables[predicate].rows)
+
+    def _run(self) -> None:
+        assert self.rules is not None
+        while self._pending:
+            rows = self._pending.pop(name := next(iter(self._pending)))
+            for rule, position in self.rules.reading.get(name, ()):
+                if self._can_match(rule):
+                    self._fire(rule, position, rows)
+            if general := [use for use in self.rules.reading[None] if self._can_match(use[0])]:
+                triples = set(to_triples(name, rows))
+                for rule, position in general:
+                    self._fire(rule, position, triples)
+            if isinstance(name, str) and name in self.rules.transitive:
+                self._close_transitively(name, rows)
+
+    def _can_match(self, rule: Rule) -> bool:
+        return all(map(self._tables.has_rows, map(name_of, rule.body.atoms)))
+
+    def _fire(self, rule: Rule, position: int, rows: Rows) -> None:
+        assert self.rules is not None and rule.head is not None
+        if (key := (id(rule), position)) not in self.rules.plans:
+            self.rules.plans[key] = plan(rule, position, self._tables)
+        self._conclude(name_of(rule.head), self.rules.plans[key](rows))
+
+    def _close_transitively(self, predicate: Term, edges: Rows) -> None:
+        """Join what reaches each edge to what it reaches, so the work follows the output's size."""
+        closed = self._closed[predicate]
+        leaving, entering = closed.index((0,)), closed.index((1,))
+        for u, v in edges - closed.rows:
+            if (u, v) not in closed.rows:
+                sources = [u, *(x for x, _ in entering.get(u, ()) if (x, v) not in closed.rows)]
+                targets = [v, *(z for _, z in leaving.get(v, ()))]
+                closed.add(paths := {(x, z) for x in sources for z in targets} - closed.rows)
+                self._conclude(predicate, paths)
+
+    def _conclude(self, name: Name, rows: Rows) -> None:
+        if name is None:
+            for table, found in to_rows(filter(is_worth_keeping, rows)).items():
+                self._add(table, found)
+        elif new := rows - self._tables[name].rows:
+            self._add(name, _worth_keeping(name, new))
+
+    def _add(self, name: Name, rows: Rows) -> None:
+        if new := rows - self._tables[name].rows:
+            self._budget.spend(len(new))
+            self._tables.add(name, new)
+            self._layer[name] |= new
+            self._pending[name] |= new
+            self._axioms_changed |= name in _AXIOM_TABLES
+
+
+def _worth_keeping(name: Name, rows: Rows) -> Rows:
+    """`is_worth_keeping`, for a table's rows."""
+    if isinstance(name, tuple):
+        return set() if name[1] == THING else {s for s in rows if s[0] != '"'}
+    if name is None or name[0] != "<":
+        return set()
+    return {row for row in rows if row[0][0] != '"' and (name != SAME_AS or row[0] != row[1])}

@@ -1,0 +1,188 @@
+"""Keep a stored closure current through one write, for every audience in one pass.
+
+Retraction is Backward/Forward inside delete-and-rederive: a fact that lost a premise stays if a
+backward search proves it another way. When the search has used its allowance, such facts are
+deleted unexamined, and those that still follow are derived again.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+
+from doxa.access.audiences import PUBLIC, Audience, Audiences, meet_all, sees_any
+from doxa.rdf.terms import Triple, Triples
+from doxa.reasoner.budget import Budget
+from doxa.reasoner.facts import Overlay, StoredFacts, audiences_of
+from doxa.reasoner.program import Program, derivations
+from doxa.reasoner.proofs import Prover
+from doxa.reasoner.rules import Derivation, Rule, is_worth_keeping
+
+_PROOF_STEPS = 300
+_PROOF_STEPS_PER_TRIPLE = 30
+
+
+class Maintenance:
+    """After `run`, `facts.changed` has the new audiences of each triple that was touched."""
+
+    def __init__(
+        self,
+        stored: StoredFacts,
+        program: Program,
+        asserted: Mapping[Triple, Audiences],
+        pack_rules: Sequence[Rule],
+        work: Budget,
+        growth: Budget,
+    ) -> None:
+        """`asserted` has the audiences for which each triple of the write is now asserted."""
+        self.program = program
+        self.facts = Overlay(stored, {})
+        self._stored = stored
+        self._asserted = asserted
+        self._pack_rules = pack_rules
+        self._retired = set(program.pack_rules) - set(pack_rules)
+        self._work = work
+        self._growth = growth
+        self._axioms_changed = pack_rules != program.pack_rules
+        self._provers: dict[Audience, Prover] = {}
+        self._proof_steps = Budget(_PROOF_STEPS + _PROOF_STEPS_PER_TRIPLE * len(asserted))
+
+    def run(self) -> None:
+        doubted = self._retract()
+        self._rederive(doubted)
+        self._insert(
+            [(t, a) for t in {**doubted, **self._asserted} for a in self._asserted_for(t)],
+            closed=True,
+        )
+        while self._axioms_changed:
+            known = set(self.program.monotone)
+            self._axioms_changed = False
+            self.program = Program(self.facts, self._pack_rules, self.facts.audiences)
+            new = [rule for rule in self.program.monotone if rule not in known]
+            self._insert(self._conclusions(derivations(self.facts, new)))
+
+    def _asserted_for(self, triple: Triple) -> Audiences:
+        found = self._asserted.get(triple)
+        return self._stored.asserted(triple) if found is None else found
+
+    # Retraction reads the closure as it was before the write.
+
+    def _retract(self) -> dict[Triple, Audiences]:
+        """Returns the audiences that remain to each triple that lost one."""
+        stored = self._stored
+        remaining: dict[Triple, Audiences] = {}
+        suspects = deque(
+            (triple, audience, True)
+            for triple, now in self._asserted.items()
+            for audience in (stored.asserted(triple) - now) & stored.audiences(triple)
+        )
+        seen = {suspect[:2] for suspect in suspects}
+
+        def suspect(triples: Iterable[Triple], cause: Audience, is_edge: bool = True) -> None:
+            for triple in triples:
+                self._work.spend()
+                for audience in stored.audiences(triple):
+                    if audience.sees(cause) and (triple, audience) not in seen:
+                        seen.add((triple, audience))
+                        suspects.append((triple, audience, is_edge))
+
+        retired = [rule for rule in self._retired if not rule.body.absent]
+        suspect((d.conclusion for d in derivations(stored, retired)), PUBLIC)
+        while suspects:
+            triple, audience, is_edge = suspects.popleft()
+            if self._still_holds(triple, audience):
+                continue
+            remaining[triple] = remaining.get(triple, stored.audiences(triple)) - {audience}
+            suspect((d.conclusion for d in self.program.forward.using(stored, triple)), audience)
+            if self.program.depends_on(triple):
+                rules = self.program.everything.resting_on(triple)
+                suspect((d.conclusion for d in derivations(stored, rules)), audience)
+            if is_edge and triple[1] in self.program.transitive:
+                suspect((path for path, _ in _paths_through(stored, triple)), audience, False)
+        return remaining
+
+    def _still_holds(self, triple: Triple, audience: Audience) -> bool:
+        def is_asserted(premise: Triple) -> bool:
+            return sees_any(audience, self._asserted_for(premise))
+
+        def derive(goal: Triple) -> Iterator[Derivation]:
+            # Inferred axioms are left out: the asserted ones nearly always give a proof too.
+            for derivation in self.program.everything.concluding(self._stored, goal):
+                self._work.spend()
+                rule = derivation.rule
+                usable = not rule.body.absent and not (self._retired and rule in self._retired)
+                if usable and all(map(is_asserted, rule.axioms)) and is_worth_keeping(goal):
+                    yield derivation
+
+        if audience not in self._provers:
+            self._provers[audience] = Prover(derive, is_asserted, self._proof_steps)
+        return self._provers[audience].prove(triple) is not None
+
+    # Derivation reads and writes the overlay.
+
+    def _rederive(self, remaining: Mapping[Triple, Audiences]) -> None:
+        self.facts = Overlay(self._stored, remaining)
+        if self._retired or any(map(self.program.depends_on, remaining)):
+            kept = [rule for rule in self.program.pack_rules if rule not in self._retired]
+            self.program = Program(self.facts, kept, self.facts.audiences)
+        found = []
+        for triple in remaining:
+            others = self.program.everything.concluding(self.facts, triple)
+            self._work.spend()
+            for conclusion in self._conclusions(d for d in others if not d.rule.body.absent):
+                found.append(conclusion)
+                if conclusion[1] == PUBLIC:
+                    break
+        self._insert(found)
+
+    def _insert(self, facts: Iterable[tuple[Triple, Audience]], closed: bool = False) -> None:
+        """Add facts and what follows.
+
+        Where the transitive predicates start out `closed`, each new edge adds all the paths through
+        it at once, and those paths need not be joined with one another again.
+        """
+        agenda = deque(facts)
+        while agenda:
+            triple, audience = agenda.popleft()
+            if not self._add(triple, audience):
+                continue
+            new = [triple]
+            if transitive := self.program.transitive.get(triple[1]):
+                if closed:
+                    new += self._add_paths(triple, transitive.rules)
+                else:
+                    agenda += self._conclusions(transitive.using(self.facts, triple))
+            for fact in new:
+                agenda += self._conclusions(self.program.forward.using(self.facts, fact))
+
+    def _add_paths(self, edge: Triple, rules: list[Rule]) -> Iterator[Triple]:
+        allowed = frozenset().union(*(rule.audiences for rule in rules))
+        for path, parts in _paths_through(self.facts, edge):
+            self._work.spend()
+            if is_worth_keeping(path):
+                for audience in meet_all([allowed, *map(self.facts.audiences, parts)]):
+                    if self._add(path, audience):
+                        yield path
+
+    def _add(self, triple: Triple, audience: Audience) -> bool:
+        if not self.facts.add(triple, audience):
+            return False
+        if triple not in self._asserted and not self._stored.audiences(triple):
+            self._growth.spend()
+        self._axioms_changed |= self.program.depends_on(triple)
+        return True
+
+    def _conclusions(self, found: Iterable[Derivation]) -> Iterator[tuple[Triple, Audience]]:
+        for derivation in found:
+            self._work.spend()
+            if is_worth_keeping(conclusion := derivation.conclusion):
+                for audience in audiences_of(derivation, self.facts):
+                    yield conclusion, audience
+
+
+def _paths_through(facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:
+    """Each path of a transitive predicate that runs through an edge, with its parts."""
+    u, p, v = edge
+    before = [(u, []), *((part[0], [part]) for part in facts.match(None, p, u))]
+    after = [(v, []), *((part[2], [part]) for part in facts.match(v, p, None))]
+    for (x, first), (z, last) in product(before, after):
+        yield (x, p, z), [*first, edge, *last]

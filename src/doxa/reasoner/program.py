@@ -1,0 +1,223 @@
+"""Specialise the OWL rules to the axioms at hand, and find the rules that concern a triple.
+
+`Student subClassOf Person` turns cax-sco into `?x a Student → ?x a Person`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from doxa.access.audiences import EVERYONE, Audiences, meet_all
+from doxa.rdf.terms import Term, Triple, Triples
+from doxa.rdf.vocabulary import RDF
+from doxa.reasoner import owl
+from doxa.reasoner.joins import join, solve
+from doxa.reasoner.notation import Template
+from doxa.reasoner.rules import (
+    THING,
+    TYPE,
+    Atom,
+    Binding,
+    Condition,
+    Derivation,
+    Pattern,
+    Rule,
+    is_variable,
+    substitute,
+    transitive_predicate,
+    unify,
+)
+
+Key: TypeAlias = tuple[Term, Term] | Term | None
+
+
+def is_axiom(triple: Triple) -> bool:
+    _, p, o = triple
+    return p in owl.AXIOM_PREDICATES or (p == TYPE and o in owl.AXIOM_CLASSES)
+
+
+def key_of(atom: Atom) -> Key:
+    """As much of an atom's predicate and object as is fixed."""
+    _, p, o = atom
+    if p[0] == "?":
+        return None
+    return p if o[0] == "?" else (p, o)
+
+
+def keys_of(triple: Triple) -> tuple[Key, ...]:
+    """The keys of all the atoms that a triple could match."""
+    return triple[1:], triple[1], None
+
+
+class RuleSet:
+    """Rules, by the triples that they use and that they conclude."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.rules = list(rules)
+
+    def using(self, facts: Triples, triple: Triple) -> Iterator[Derivation]:
+        """The derivations that have this triple among their facts. Ignores `NOT EXISTS`."""
+        for key in keys_of(triple):
+            for rule, atom, others in self._by_body.get(key, ()):
+                if (binding := unify(atom, triple, {})) is not None:
+                    for solution in join(facts, others, rule.body.conditions, binding):
+                        yield Derivation(rule, solution)
+
+    def concluding(self, facts: Triples, triple: Triple) -> Iterator[Derivation]:
+        for key in keys_of(triple):
+            for rule, head in self._by_head.get(key, ()):
+                if (binding := unify(head, triple, {})) is not None:
+                    for solution in solve(facts, rule.body, binding):
+                        yield Derivation(rule, solution)
+
+    def involving(self, facts: Triples, triple: Triple) -> Iterator[Derivation]:
+        """The derivations that have this triple among their facts or their axioms."""
+        yield from self.using(facts, triple)
+        yield from derivations(facts, self.resting_on(triple))
+
+    def resting_on(self, axiom: Triple) -> list[Rule]:
+        return self._by_axiom.get(axiom, [])
+
+    @cached_property
+    def _by_body(self) -> dict[Key, list[tuple[Rule, Atom, tuple[Atom, ...]]]]:
+        index = defaultdict(list)
+        for rule in self.rules:
+            atoms = rule.body.atoms
+            for n, atom in enumerate(atoms):
+                index[key_of(atom)].append((rule, atom, atoms[:n] + atoms[n + 1 :]))
+        return index
+
+    @cached_property
+    def _by_head(self) -> dict[Key, list[tuple[Rule, Atom]]]:
+        index = defaultdict(list)
+        for rule in self.rules:
+            if rule.head:
+                index[key_of(rule.head)].append((rule, rule.head))
+        return index
+
+    @cached_property
+    def _by_axiom(self) -> dict[Triple, list[Rule]]:
+        index = defaultdict(list)
+        for rule in self.rules:
+            for axiom in rule.axioms:
+                index[axiom].append(rule)
+        return index
+
+
+def derivations(facts: Triples, rules: Iterable[Rule]) -> Iterator[Derivation]:
+    for rule in rules:
+        for solution in solve(facts, rule.body, {}):
+            yield Derivation(rule, solution)
+
+
+class Program:
+    """The rules that the axioms in `facts` and the packs' own rules come to."""
+
+    def __init__(
+        self,
+        facts: Triples,
+        pack_rules: Sequence[Rule],
+        audiences_of: Callable[[Triple], Audiences] | None = None,
+        leave_out: frozenset[str] = frozenset(),
+    ) -> None:
+        self.pack_rules = pack_rules
+        self._cells: set[Term] = set()
+        compiled = [
+            rule
+            for template, binding, axioms in self._matches(facts, leave_out)
+            for rule in _specialise(
+                template,
+                binding,
+                axioms,
+                meet_all(map(audiences_of, axioms)) if audiences_of else EVERYONE,
+            )
+        ]
+        self.monotone = [r for r in (*pack_rules, *compiled) if r.head and not r.body.absent]
+        self.negating = [rule for rule in pack_rules if rule.body.absent]
+        self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
+
+    def depends_on(self, triple: Triple) -> bool:
+        """Whether gaining or losing this triple could change the program."""
+        return is_axiom(triple) or triple[0] in self._cells
+
+    @cached_property
+    def everything(self) -> RuleSet:
+        """For proofs."""
+        return RuleSet([*self.monotone, *self.negating])
+
+    @cached_property
+    def forward(self) -> RuleSet:
+        """What a closure needs, but for `transitive`."""
+        needed = (rule for rule in self.monotone if rule.name not in owl.SHORTCUTS)
+        return RuleSet(rule for rule in needed if not transitive_predicate(rule))
+
+    @cached_property
+    def transitive(self) -> dict[Term, RuleSet]:
+        rules = defaultdict(list)
+        for rule in self.monotone:
+            if predicate := transitive_predicate(rule):
+                rules[predicate].append(rule)
+        return {predicate: RuleSet(found) for predicate, found in rules.items()}
+
+    def _matches(
+        self, facts: Triples, leave_out: frozenset[str]
+    ) -> Iterator[tuple[Template, Binding, tuple[Triple, ...]]]:
+        for template in owl.TEMPLATES:
+            if template.name not in leave_out:
+                for binding in join(facts, template.axioms, template.conditions, {}):
+                    yield template, binding, _ground(template.axioms, binding)
+        lists: dict[Term, list[tuple[list[Term], list[Triple]]]] = {}
+        for name, axioms, expand in owl.LISTS:
+            for binding in () if name in leave_out else join(facts, axioms, (), {}):
+                if (start := binding["?list"]) not in lists:
+                    lists[start] = list(self._readings(facts, start))
+                for members, cells in lists[start]:
+                    premises = (*_ground(axioms, binding), *cells)
+                    for template in expand(members):
+                        yield template._replace(name=name), binding, premises
+
+    def _readings(self, facts: Triples, start: Term) -> Iterator[tuple[list[Term], list[Triple]]]:
+        """A list's members, with its triples. Equal members give a list several readings."""
+        pending: list[tuple[Term, list[Triple], frozenset[Term]]] = [(start, [], frozenset())]
+        while pending:
+            cell, path, seen = pending.pop()
+            if cell == RDF.nil:
+                if path:
+                    yield [member for _, _, member in path[::2]], path
+            elif cell not in seen:
+                self._cells.add(cell)
+                for first in facts.match(cell, RDF.first, None):
+                    for rest in facts.match(cell, RDF.rest, None):
+                        pending.append((rest[2], [*path, first, rest], seen | {cell}))
+
+
+def _ground(atoms: Iterable[Atom], binding: Binding) -> tuple[Atom, ...]:
+    return tuple([substitute(atom, binding) for atom in atoms])
+
+
+def _specialise(
+    template: Template, binding: Binding, axioms: tuple[Triple, ...], audiences: Audiences
+) -> Iterator[Rule]:
+    atoms = _ground(template.body, binding)
+    if len(atoms) > 1:
+        atoms = _without_things(atoms)
+    conditions = []
+    for function, inputs, _ in template.conditions:
+        known = tuple(binding.get(term, term) for term in inputs)
+        if any(map(is_variable, known)):
+            conditions.append(Condition(function, known))
+    body = Pattern(atoms, tuple(conditions))
+    for atom in template.heads if audiences else ():
+        head = atom and substitute(atom, binding)
+        if head is None or not (head in atoms or head[1:] == (TYPE, THING)):
+            yield Rule(template.name, body, head, axioms, audiences)
+
+
+def _without_things(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+    """Drop `?x a owl:Thing`, which is true but not stored, where another atom binds `?x`."""
+    others = tuple(atom for atom in atoms if atom[1:] != (TYPE, THING))
+    if len(others) == len(atoms):
+        return atoms
+    bound = {term for atom in others for term in atom}
+    return tuple(atom for atom in atoms if atom in others or atom[0] not in bound)
