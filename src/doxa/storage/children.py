@@ -1,0 +1,191 @@
+"""Child processes. Whatever a caller can make slow runs in one, so that it can be killed.
+
+pyoxigraph cannot cancel a query, and crashes on some deep input.
+"""
+
+import logging
+import os
+import pickle
+import resource
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from doxa.errors import DoxaError, Unavailable
+from doxa.settings import MIB, Settings, variable
+from doxa.storage.index import Delta
+
+logger = logging.getLogger("doxa")
+
+_GLANCE_MS = 100
+
+# Waits until the server closes its end of standard input, however the server ends. Then it stops
+# its process group, which the children have joined, and removes their clones.
+_JANITOR = """trap '' TERM; read _; kill -TERM 0
+until rm -rf -- "$1" 2>/dev/null && sleep 0.2 && [ ! -e "$1" ]; do sleep 0.2; done"""
+
+
+class Resident(Protocol):
+    """The state that a child keeps between jobs."""
+
+    def apply(self, delta: Delta) -> None: ...
+
+
+Notify = Callable[[Any], None]
+
+
+class Watch(NamedTuple):
+    """How a caller follows a job."""
+
+    deadline: float
+    """On the clock of `time.monotonic`."""
+    limit: str
+    """The setting that the deadline comes from."""
+    on_progress: Notify | None = None
+    abandoned: Callable[[], bool] | None = None
+
+
+class Nursery:
+    """A scratch folder and a process group, which both end with this process."""
+
+    def __init__(self, parent: Path, settings: Settings) -> None:
+        shutil.rmtree(parent, ignore_errors=True)
+        parent.mkdir(exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(dir=parent))
+        self.settings = settings
+        self._janitor = subprocess.Popen(
+            ["/bin/sh", "-c", _JANITOR, "doxa-janitor", self.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        self.group = self._janitor.pid
+
+    def close(self) -> None:
+        self._janitor.kill()
+        self._janitor.communicate()
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+class Child:
+    def __init__(
+        self, nursery: Nursery, home: Path, settle: Callable[[Notify], Resident], memory: str
+    ) -> None:
+        """`settle` builds the child's state, in the child. `memory` names its cap's setting."""
+        self.backlog: list[bytes] = []
+        """Pickled deltas that the child applies before its next job."""
+        self.drift = 0
+        self.retired = False
+        self._home = home
+        self._settings = nursery.settings
+        self._memory = memory
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({theirs.fileno()})"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                process_group=nursery.group,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        self._connection = Connection(ours.detach())
+        self._readable = select.poll()
+        self._readable.register(self._connection, select.POLLIN)
+        self._connection.send((settle, getattr(self._settings, memory) * MIB))
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.retired and self._process.poll() is None
+
+    def call(self, job: Callable[[Any], Any], backlog: list[bytes], watch: Watch) -> Any:
+        """Run a job on the child's state. Raises what it raises."""
+        outcome = None
+        try:
+            self._connection.send((backlog, job))
+            while (message := self._receive(watch))[0] == "progress":
+                if watch.on_progress:
+                    watch.on_progress(message[1])
+            outcome, value = message
+        except (EOFError, ConnectionError):
+            outcome, value = "crashed", None
+        finally:
+            if outcome not in ("done", "refused"):
+                self.retired = True
+        if outcome == "done":
+            return value
+        raise value or Unavailable(
+            "resources-exceeded",
+            "The request ran out of memory or crashed its process "
+            f"({self._settings.cite(self._memory)}). Nothing was changed. Ask for less at a time.",
+        )
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def stop(self) -> None:
+        self.kill()
+        self._connection.close()
+        shutil.rmtree(self._home, ignore_errors=True)
+
+    def _receive(self, watch: Watch) -> tuple[str, Any]:
+        while not self._readable.poll(_GLANCE_MS):
+            check(watch, self._settings)
+        message: tuple[str, Any] = self._connection.recv()
+        if message[0] == "progress":
+            check(watch, self._settings)
+        return message
+
+
+def check(watch: Watch, settings: Settings) -> None:
+    """Raise if there is no longer any point in waiting."""
+    if time.monotonic() > watch.deadline:
+        raise Unavailable(
+            "timeout",
+            f"The request passed its deadline ({settings.cite(watch.limit)} seconds) and was "
+            f"stopped. Nothing was changed. Ask for less, or raise {variable(watch.limit)}.",
+        )
+    if watch.abandoned and watch.abandoned():
+        raise Unavailable("abandoned", "The client went away.")
+
+
+def serve(descriptor: int) -> None:
+    """The life of a child."""
+    connection = Connection(descriptor)
+    try:
+        settle, memory = connection.recv()
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        resident = settle(lambda event: connection.send(("progress", event)))
+        while True:
+            connection.send(_answer(resident, *connection.recv()))
+    except (EOFError, ConnectionError):
+        os._exit(0)
+
+
+def _answer(resident: Resident, backlog: list[bytes], job: Callable[[Any], Any]) -> tuple[str, Any]:
+    try:
+        for delta in backlog:
+            resident.apply(pickle.loads(delta))
+        return "done", job(resident)
+    except DoxaError as error:
+        return "refused", error
+    except MemoryError:
+        return "crashed", None
+    except OSError as error:
+        cause = error.strerror or str(error).rpartition(": ")[2]
+        logger.error("Storage failed: %s", error)
+        return "failed", Unavailable("storage-failed", f"{cause}. Nothing was changed.")
+    except Exception:
+        logger.exception("A job failed")
+        return "failed", DoxaError("internal-error", "Doxa failed. Its log has the details.")

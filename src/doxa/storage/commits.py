@@ -1,0 +1,112 @@
+"""What the log holds: commits, and records that are not RDF. This is the stored format."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Self
+
+from doxa.rdf.terms import Quad, from_nquads, to_nquads
+
+PARTS = ("removed", "added", "reaffirmed")
+_CHUNK_QUADS = 50_000
+
+
+class Chunk(NamedTuple):
+    """Some of one part of a change, as N-Quads compressed by zlib."""
+
+    part: str
+    data: bytes
+
+    def quads(self) -> Iterator[Quad]:
+        return from_nquads(zlib.decompress(self.data).decode())
+
+
+@dataclass
+class Change:
+    """A net change to the asserted quads, with literals as written."""
+
+    added: set[Quad] = field(default_factory=set)
+    removed: set[Quad] = field(default_factory=set)
+    reaffirmed: set[Quad] = field(default_factory=set)
+    """Asserted again while they already stood."""
+
+    def __len__(self) -> int:
+        return len(self.added) + len(self.removed) + len(self.reaffirmed)
+
+    def then(self, later: "Change") -> None:
+        """Fold in the change that came next."""
+        restored, cancelled = later.added & self.removed, later.removed & self.added
+        self.added -= cancelled
+        self.added |= later.added - restored
+        self.removed -= restored
+        self.removed |= later.removed - cancelled
+        self.reaffirmed -= later.removed
+        self.reaffirmed |= (later.reaffirmed - self.added) | restored
+
+    def inverse(self) -> "Change":
+        return Change(added=self.removed, removed=self.added)
+
+    def chunks(self) -> Iterator[Chunk]:
+        for part in PARTS:
+            quads = list(getattr(self, part))
+            for start in range(0, len(quads), _CHUNK_QUADS):
+                text = to_nquads(quads[start : start + _CHUNK_QUADS])
+                yield Chunk(part, zlib.compress(text.encode(), level=1))
+
+    @classmethod
+    def of(cls, chunks: Iterable[Chunk]) -> Self:
+        change = cls()
+        for chunk in chunks:
+            getattr(change, chunk.part).update(chunk.quads())
+        return change
+
+
+class Commit(NamedTuple):
+    number: int
+    hash: str
+    """Covers the previous commit's hash, and this one's number, time, speaker and chunks."""
+    time: str
+    speaker: str
+    """Empty for the operator."""
+    added: int
+    removed: int
+    reaffirmed: int
+
+    @property
+    def size(self) -> int:
+        return self.added + self.removed
+
+
+def seal(previous: str, number: int, time: str, speaker: str, chunks: Iterable[Chunk]) -> str:
+    digest = hashlib.sha256(json.dumps([previous, number, time, speaker]).encode())
+    for part, data in chunks:
+        digest.update(f"{part}:{len(data)}:".encode())
+        digest.update(data)
+    return digest.hexdigest()
+
+
+class Record(NamedTuple):
+    """A pack, token, verdict or the like. Writing one replaces any of its kind and key."""
+
+    kind: str
+    key: str
+    body: Any
+    """JSON. None deletes the record."""
+    speaker: str = ""
+    time: str = ""
+
+
+class Entry(NamedTuple):
+    """What one write appends, whole or not at all. A refused action has only records."""
+
+    commit: Commit | None
+    chunks: list[Chunk]
+    records: list[Record]
+
+
+def timestamp(moment: datetime) -> str:
+    """A time in the log's form, which sorts as text."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

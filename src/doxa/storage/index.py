@@ -1,0 +1,255 @@
+"""The Oxigraph store that queries run on: asserted graphs, layers, and some notes of its own."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pyoxigraph as ox
+
+from doxa.errors import BadInput
+from doxa.rdf.results import Result
+from doxa.rdf.sparql import Query, syntax_error
+from doxa.rdf.terms import (
+    NO_GRAPH,
+    Quad,
+    Term,
+    Triple,
+    canonical,
+    canonical_forms,
+    from_quad,
+    is_typed,
+    literal,
+    text_of,
+    to_node,
+    to_nquads,
+    to_quads,
+)
+
+VERSION = 1
+"""Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
+
+SCRATCH = ("<urn:doxa:scratch:", "<urn:doxa:snapshot:")
+"""Graphs that a child fills in its own clone when a read needs them."""
+
+_MARKER = "<urn:doxa:index:position>"
+_WRITTEN = "<urn:doxa:index:written>"
+_LARGE = 20_000
+_BATCH = 500_000
+
+
+class Position(NamedTuple):
+    """The commit that an index reflects."""
+
+    commit: int = 0
+    hash: str = ""
+    size: int = 0
+    """The number of triples in the layers."""
+
+
+class Delta(NamedTuple):
+    """Quads that the index lacks and gains, and quads that it holds and loses."""
+
+    added: Collection[Quad]
+    removed: Collection[Quad]
+    position: Position
+
+    @property
+    def size(self) -> int:
+        return len(self.added) + len(self.removed)
+
+    @property
+    def is_large(self) -> bool:
+        """A large delta is written in bulk, which is not atomic, so only ever to a clone."""
+        return self.size > _LARGE
+
+
+class Index:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._store = ox.Store(path)
+        self.position = Position()
+        self._markers = list(self.quads(None, None, None, _MARKER))
+        self._finish_interrupted_delta()
+        for graph in self.graphs():
+            if graph.startswith(SCRATCH):
+                self.drop(graph)
+
+    def close(self) -> None:
+        del self._store
+
+    # Reading
+
+    def quads(
+        self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None = None
+    ) -> Iterator[Quad]:
+        """Matching quads, with literals in canonical form."""
+        if (s and s[0] == '"') or (p and p[0] != "<"):
+            return iter(())
+        found = self._store.quads_for_pattern(
+            to_node(s) if s else None,  # type: ignore[arg-type]
+            to_node(p) if p else None,  # type: ignore[arg-type]
+            to_node(o) if o else None,
+            None if graph is None else _graph_node(graph),
+        )
+        # Turning terms into text is most of a lookup's cost, so the known ones are not turned.
+        if graph is None:
+            o = o and canonical(o)
+            return (
+                (s or str(q.subject), p or str(q.predicate), o or str(q.object), _graph_term(q))
+                for q in found
+            )
+        return ((s or str(q.subject), p or str(q.predicate), str(q.object), graph) for q in found)
+
+    def everything(self) -> Iterator[Quad]:
+        return map(from_quad, self._store)
+
+    def graphs(self) -> list[Term]:
+        """The named graphs, and some that have been emptied."""
+        return [str(graph) for graph in self._store.named_graphs()]
+
+    def has_graph(self, graph: Term) -> bool:
+        return self._store.contains_named_graph(_graph_node(graph))
+
+    def is_empty(self, graph: Term) -> bool:
+        return next(self.quads(None, None, None, graph), None) is None
+
+    def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
+        """The one place where queries run. Both lists are always given, or Oxigraph reads all."""
+        try:
+            return self._store.query(
+                query.text,
+                base_iri=query.base,
+                prefixes=dict(query.prefixes),
+                default_graph=[_graph_node(graph) for graph in default],
+                named_graphs=[_graph_node(graph) for graph in named],  # type: ignore[misc]
+            )
+        except SyntaxError as error:
+            raise syntax_error(error, query.text, query.prefixes) from None
+        except RuntimeError as error:
+            raise BadInput("query-failed", f"The query cannot run: {error}") from None
+
+    # Oxigraph rewrites literals. Where a value was written in any form but the canonical one,
+    # a note for each of its forms says: <hash of the triple> <its graph> "the form".
+
+    def forms(self, quad: Quad) -> list[Term]:
+        """The ways in which the object of a stored quad was written."""
+        if not is_typed(quad[2]):
+            return [quad[2]]
+        notes = self.quads(_note_subject(quad[:3]), quad[3], None, _WRITTEN)
+        return sorted(text_of(form) for _, _, form, _ in notes) or [quad[2]]
+
+    def was_rewritten(self, triple: Triple) -> bool:
+        return is_typed(triple[2]) and any(self.quads(_note_subject(triple), None, None, _WRITTEN))
+
+    def written(self, quad: Quad) -> list[Quad]:
+        """The asserted quads that have the value of this one, however it is spelt."""
+        return [
+            (found[0], found[1], form, found[3])
+            for found in self.quads(*quad)
+            for form in self.forms(found)
+        ]
+
+    def to_stored(
+        self, added: Collection[Quad], removed: Collection[Quad]
+    ) -> tuple[set[Quad], set[Quad]]:
+        """The quads to store and to take out, for a change to quads as written."""
+        literals = {quad[2] for quads in (added, removed) for quad in quads if is_typed(quad[2])}
+        rewritten = (
+            canonical_forms(literals)
+            if len(literals) > 100
+            else {t: canonical(t) for t in literals}
+        )
+        occupied = {g for g in {quad[3] for quad in added} if self.has_graph(g)}
+        store, take_out = set(added), set(removed)
+        spellings: dict[Quad, tuple[set[Term], set[Term]]] = defaultdict(lambda: (set(), set()))
+        for side, quads in enumerate((store, take_out)):
+            for quad in [quad for quad in quads if quad[2] in literals]:
+                s, p, o, g = quad
+                quads.remove(quad)
+                spellings[s, p, rewritten.get(o, o), g][side].add(o)
+        for quad, (new, old) in spellings.items():
+            before = {q[2] for q in self.written(quad)} if old or quad[3] in occupied else set()
+            was, now = _spell_out(quad, before), _spell_out(quad, (before - old) | new)
+            store |= now - was
+            take_out |= was - now
+        return store, take_out
+
+    # Writing
+
+    def apply(self, delta: Delta) -> None:
+        """Apply a delta to a clone, which is thrown away if its process dies halfway."""
+        self.remove(delta.removed)
+        self.add(delta.added)
+        self.position = delta.position
+
+    def apply_atomically(self, delta: Delta) -> None:
+        """Oxigraph has no transactions, but adds a batch of quads whole. So the batch carries a
+        marker that lists what is still to be removed, and the old marker goes last."""
+        state = [VERSION, delta.position, list(delta.removed)]
+        marker = (_MARKER, _MARKER, literal(json.dumps(state)), _MARKER)
+        self._store.extend(to_quads([*delta.added, marker]))
+        self.remove([*delta.removed, *(old for old in self._markers if old != marker)])
+        self._markers, self.position = [marker], delta.position
+
+    def add(self, quads: Collection[Quad]) -> None:
+        if len(quads) <= _LARGE:
+            self._store.extend(to_quads(quads))
+            return
+        remaining = iter(quads)
+        while batch := list(islice(remaining, _BATCH)):
+            # Loading text is fastest, but would rename blank nodes.
+            named = [quad for quad in batch if quad[0][0] != "_" and quad[2][0] != "_"]
+            self._store.bulk_load(to_nquads(named), ox.RdfFormat.N_QUADS, lenient=True)
+            if len(named) < len(batch):
+                self._store.bulk_extend(to_quads(q for q in batch if "_" in (q[0][0], q[2][0])))
+
+    def remove(self, quads: Iterable[Quad]) -> None:
+        for quad in to_quads(quads):
+            self._store.remove(quad)
+
+    def drop(self, graph: Term) -> None:
+        self._store.remove_graph(_graph_node(graph))
+
+    def clone(self, path: Path) -> None:
+        """Make a copy that shares this index's files by hard links."""
+        if not self._markers or _state(self._markers[0])[1] != self.position:
+            self.apply_atomically(Delta((), (), self.position))
+        self._store.backup(path)
+
+    def _finish_interrupted_delta(self) -> None:
+        if self._markers:
+            version, position, removed = max(map(_state, self._markers))
+            self.position = position if version == VERSION else position._replace(hash="outdated")
+            if len(self._markers) > 1:
+                self.apply_atomically(Delta((), removed, self.position))
+
+
+def _state(marker: Quad) -> tuple[int, Position, list[Quad]]:
+    version, position, removed = json.loads(text_of(marker[2]))
+    return version, Position(*position), removed
+
+
+def _graph_node(graph: Term) -> ox.NamedNode | ox.DefaultGraph:
+    return to_node(graph) if graph else ox.DefaultGraph()  # type: ignore[return-value]
+
+
+def _graph_term(quad: ox.Quad) -> Term:
+    name = str(quad.graph_name)
+    return name if name[0] == "<" else NO_GRAPH
+
+
+def _note_subject(triple: Triple) -> Term:
+    digest = hashlib.blake2b(" ".join(triple).encode(), digest_size=16)
+    return f"<urn:doxa:index:{digest.hexdigest()}>"
+
+
+def _spell_out(quad: Quad, forms: set[Term]) -> set[Quad]:
+    """What the index holds for a canonical quad that was written in these forms."""
+    if forms <= {quad[2]}:
+        return {quad} if forms else set()
+    subject = _note_subject(quad[:3])
+    return {quad, *((subject, quad[3], literal(form), _WRITTEN) for form in forms)}
