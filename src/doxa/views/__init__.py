@@ -1,0 +1,1 @@
+"""What a child process holds: a replica of the store, and each speaker's view of it."""

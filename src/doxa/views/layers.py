@@ -1,0 +1,75 @@
+"""The layers of the index, read as triples."""
+
+from collections.abc import Iterator
+
+from doxa.access.audiences import EVERYONE, NOBODY, Audience, Audiences, widest
+from doxa.access.graphs import Catalog, layer_graph, layer_of
+from doxa.rdf.terms import NO_GRAPH, Term, Triple
+from doxa.reasoner.facts import Lookup, Scans
+from doxa.reasoner.rules import TYPE
+from doxa.storage.index import Index
+
+
+class Layers:
+    """The closure for one audience, but for what rests on absence."""
+
+    def __init__(self, index: Index, audience: Audience) -> None:
+        self._index = index
+        self._graphs = [layer_graph(layer) for layer in audience.lineage]
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for graph in self._graphs:
+            for quad in self._index.quads(s, p, o, graph):
+                yield quad[:3]
+
+
+class AllLayers:
+    """Every view's triples, each with its audiences. Remembers what it reads, so make a new one
+    whenever the index changes."""
+
+    def __init__(self, index: Index, catalog: Catalog) -> None:
+        self._index = index
+        self._catalog = catalog
+        self._scans = Scans(self._scan)
+        self._graphs: dict[Triple, list[Term]] = {}
+        self._audiences: dict[Triple, Audiences] = {}
+        self._types_read: set[Term] = set()
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        if s and p and o:
+            return iter([(s, p, o)] if self.audiences((s, p, o)) else [])
+        return self._scans[s, p, o]
+
+    def audiences(self, triple: Triple) -> Audiences:
+        if (found := self._audiences.get(triple)) is None:
+            graphs = self.graphs(triple)
+            found = widest(filter(None, map(layer_of, graphs))) if graphs else NOBODY
+            self._audiences[triple] = found
+        return found
+
+    def asserted(self, triple: Triple) -> Audiences:
+        return frozenset(filter(None, map(self._catalog.audience_of, self.graphs(triple))))
+
+    def graphs(self, triple: Triple) -> list[Term]:
+        """Every graph of the index that holds a triple."""
+        if triple in self._graphs:
+            return self._graphs[triple]
+        s, p, o = triple
+        if p != TYPE:
+            self._graphs[triple] = [quad[3] for quad in self._index.quads(s, p, o)]
+        elif s not in self._types_read:
+            # Rules ask about many classes for one node, and one scan answers for them all.
+            self._types_read.add(s)
+            for quad in self._index.quads(s, p, None):
+                self._graphs.setdefault(quad[:3], []).append(quad[3])
+        return self._graphs.get(triple, [])
+
+    def _scan(self, lookup: Lookup) -> Iterator[Triple]:
+        seen = set()
+        for s, p, o, graph in self._index.quads(*lookup):
+            if graph == NO_GRAPH:
+                self._audiences[s, p, o] = EVERYONE
+                yield s, p, o
+            elif layer_of(graph) and (s, p, o) not in seen:
+                seen.add((s, p, o))
+                yield s, p, o

@@ -1,0 +1,139 @@
+"""A child's own copy of the store, and all that it has worked out from that copy."""
+
+import gc
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar, cast
+
+from doxa.access.audiences import Audience
+from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph
+from doxa.access.speakers import Caller, Speaker
+from doxa.errors import Invalid
+from doxa.packs.ontology import Ontology
+from doxa.reasoner.budget import Budget, Exhausted
+from doxa.reasoner.negation import Net
+from doxa.reasoner.program import Program
+from doxa.settings import Settings
+from doxa.storage.children import Notify
+from doxa.storage.folder import Folder
+from doxa.storage.index import Delta, Index
+from doxa.storage.log import Log
+from doxa.storage.side_index import SideIndex
+from doxa.views.absences import Absences, absences_graph
+from doxa.views.identity import identify
+from doxa.views.installed import Shelf, may_negate, rules_of
+from doxa.views.layers import AllLayers
+from doxa.views.merges import Merges
+from doxa.views.view import View
+
+Side = TypeVar("Side", bound=SideIndex)
+
+_SPEAKERS_KEPT = 10_000
+
+
+@dataclass
+class Surroundings:
+    """What the replicas in one child have in common."""
+
+    folder: Folder
+    home: Path
+    """The child's own scratch folder."""
+    settings: Settings
+    notify: Notify
+    """Sends a progress event to whoever waits for the job."""
+
+    def __post_init__(self) -> None:
+        self.log: Log = self.folder.open_log()
+        self.shelf = Shelf(self.log)
+        self._sides: dict[type[SideIndex], SideIndex] = {}
+
+    def side(self, kind: type[Side]) -> Side:
+        if kind not in self._sides:
+            self._sides[kind] = kind(self.folder.side, self.log)
+        return cast(Side, self._sides[kind])
+
+
+def settle(folder: Folder, home: Path, settings: Settings, notify: Notify) -> "Replica":
+    """Open a child's clone."""
+    gc.set_threshold(200_000, 20, 20)  # A closure is millions of tuples, and none is in a cycle.
+    return Replica(Index(home / "index"), Surroundings(folder, home, settings, notify))
+
+
+class Replica:
+    def __init__(self, index: Index, surroundings: Surroundings) -> None:
+        self.index = index
+        self.surroundings = surroundings
+        self.settings = surroundings.settings
+        self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
+        self.ontology: Ontology = surroundings.shelf.ontology(self.catalog)
+        self.merges = Merges(index)
+        self.past: Replica | None = None
+        """Another clone, kept at whichever earlier commit was read last."""
+        self._absences = Absences(index)
+        self._program: Program | None = None
+        self._views: dict[Audience, View] = {}
+        self._speakers: dict[Caller, Speaker] = {}
+
+    def apply(self, delta: Delta, program: Program | None = None) -> None:
+        """Pass the program that holds after the delta, if it is at hand."""
+        self.index.apply(delta)
+        self._absences.notice(delta)
+        self.merges.notice(delta)
+        self._views.clear()
+        graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
+        if any(map(is_speaker_graph, graphs)):
+            self._speakers.clear()
+        if CATALOG in graphs:
+            self.catalog = self.catalog.after(delta.added, delta.removed)
+            self.ontology = self.surroundings.shelf.ontology(self.catalog)
+        if program or (self._program and self._outdates(self._program, delta)):
+            self._program = program
+
+    def speaker(self, caller: Caller) -> Speaker:
+        if caller not in self._speakers:
+            if len(self._speakers) > _SPEAKERS_KEPT:
+                self._speakers.clear()
+            self._speakers[caller] = identify(self.index, caller)
+        return self._speakers[caller]
+
+    def facts(self) -> AllLayers:
+        return AllLayers(self.index, self.catalog)
+
+    @property
+    def program(self) -> Program:
+        if self._program is None:
+            facts = self.facts()
+            self._program = Program(facts, rules_of(self.ontology), facts.audiences)
+        return self._program
+
+    def view(self, audience: Audience) -> View:
+        """Good until the next delta."""
+        if audience not in self._views:
+            self.refresh_absences(audience)
+            extra = [absences_graph(audience)] if self._absences else []
+            self._views[audience] = View(self.index, self.catalog, audience, extra)
+        return self._views[audience]
+
+    def refresh_absences(self, audience: Audience) -> Net:
+        """Returns how what rests on absence has changed in a view, since it was last read."""
+        if not (self._absences or may_negate(self.ontology)):
+            return Net()
+        try:
+            return self._absences.refresh(audience, self.program, Budget(self.settings.max_derived))
+        except Exhausted:
+            raise over_budget(self.settings) from None
+
+    def _outdates(self, program: Program, delta: Delta) -> bool:
+        changed = (quad[:3] for quads in (delta.added, delta.removed) for quad in quads)
+        return rules_of(self.ontology) != program.pack_rules or any(
+            map(program.depends_on, changed)
+        )
+
+
+def over_budget(settings: Settings) -> Invalid:
+    limits = f"{settings.cite('max_derived')}, or {settings.cite('max_derived_per_quad')} if more"
+    return Invalid(
+        "derivation-budget",
+        f"This would derive more triples than one write may ({limits}). Nothing was changed. "
+        "Look for a rule or axiom that runs away, or raise the limit.",
+    )

@@ -1,0 +1,65 @@
+"""One audience's default graph."""
+
+from collections.abc import Iterator
+
+from doxa.access.audiences import Audience
+from doxa.access.graphs import Catalog, layer_graph, layer_of
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple
+from doxa.storage.index import Index
+
+
+class View:
+    """The closure of what an audience may see, each triple once, with canonical literals."""
+
+    def __init__(self, index: Index, catalog: Catalog, audience: Audience, extra: list[Term]):
+        self.audience = audience
+        self._index = index
+        self._catalog = catalog
+        layers = map(layer_graph, audience.lineage)
+        # Each graph slows a join, so those that were never used are left out.
+        self.graphs = [g for g in (*layers, *extra) if g == NO_GRAPH or index.has_graph(g)]
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for graph in self.graphs:
+            for quad in self._index.quads(s, p, o, graph):
+                yield quad[:3]
+
+    def layers(self) -> Iterator[tuple[Audience, Iterator[Triple]]]:
+        """The view's triples, under the widest audience that is sure to see each."""
+        for graph in self.graphs:
+            quads = self._index.quads(None, None, None, graph)
+            yield layer_of(graph) or self.audience, (quad[:3] for quad in quads)
+
+    def includes(self, graph: Term) -> bool:
+        """Whether what this graph asserts is part of the view."""
+        audience = self._catalog.audience_of(graph)
+        return audience is not None and self.audience.sees(audience)
+
+    def sources(self, triple: Triple) -> list[Quad]:
+        """The quads that assert a triple in this view, as they were written."""
+        return sorted(
+            (quad[0], quad[1], form, quad[3])
+            for quad in self._index.quads(*triple)
+            if self.includes(quad[3])
+            for form in self._index.forms(quad)
+        )
+
+    def spellings(self, triple: Triple) -> list[Triple]:
+        """One of this view's triples, in each way that it was written."""
+        sources = self.sources(triple) if self._index.was_rewritten(triple) else []
+        return list(dict.fromkeys(quad[:3] for quad in sources)) or [triple]
+
+    @property
+    def as_written(self) -> "WrittenView":
+        return WrittenView(self)
+
+
+class WrittenView:
+    """A view with its literals as they were written. A lookup finds one by its value."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for triple in self._view.match(s, p, o):
+            yield from self._view.spellings(triple)
