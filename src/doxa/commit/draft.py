@@ -1,0 +1,163 @@
+"""A commit in the making: what it changes so far, applied to the writer's clone."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from typing import Any
+
+from doxa.access.audiences import STAFF, Audience
+from doxa.access.speakers import Speaker
+from doxa.rdf.terms import Quad, Term
+from doxa.rdf.vocabulary import ENTITY
+from doxa.reasoner.negation import Net
+from doxa.storage.commits import Change, Commit, Entry, Record, seal, timestamp
+from doxa.storage.index import Delta
+from doxa.views.entailment import Entailed
+from doxa.views.identity import tier_of
+from doxa.views.reading import Reading
+from doxa.views.replica import Replica
+
+
+class Origin(Enum):
+    """How an edit came about, which decides the rules that it must keep."""
+
+    RAW = auto()
+    """Triples that a SPARQL update inserts or deletes."""
+    LOAD = auto()
+    """A load, a graph upload, or an operation on whole graphs."""
+    ENTITY = auto()
+    EFFECT = auto()
+    PACK = auto()
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Quads to remove, by value, and then quads to add. Every one names its graph."""
+
+    origin: Origin
+    add: Collection[Quad] = ()
+    remove: Collection[Quad] = ()
+
+    @property
+    def graphs(self) -> set[Term]:
+        return {quad[3] for quads in (self.add, self.remove) for quad in quads}
+
+
+class Draft(Reading):
+    """Reads see the edits made so far."""
+
+    def __init__(self, replica: Replica, speaker: Speaker, now: datetime) -> None:
+        super().__init__(replica, speaker, now)
+        self.timings: dict[str, float] = defaultdict(float)
+        self.spoilt = False
+        """Whether the clone holds a change that was too large to be worth undoing."""
+        self._start = replica.index.position
+        self._first_ontology = replica.ontology
+        self._reset()
+
+    def _reset(self) -> None:
+        self.change = Change()
+        self.records: list[Record] = []
+        self.layers: dict[Audience, Net] = defaultdict(Net)
+        self.views: dict[Audience, Net] = {}
+        """The views that must hold, and their net change: all shared data, and each believer's."""
+        self.judged = True
+        self._stored = Change()
+
+    @property
+    def changes_ontology(self) -> bool:
+        return self.ontology is not self._first_ontology
+
+    @property
+    def delta(self) -> Delta:
+        return Delta(self._stored.added, self._stored.removed, self.replica.index.position)
+
+    def keep(self, record: Record) -> None:
+        """Log a record with this commit. It gets the speaker and the time, unless it has them."""
+        speaker, when = record.speaker or self.speaker.id, record.time or timestamp(self.now)
+        self.records.append(record._replace(speaker=speaker, time=when))
+
+    def resolve(self, edit: Edit) -> Change:
+        """What an edit changes, given what is asserted now."""
+        index = self.replica.index
+        added = set(edit.add)
+        occupied = {graph for graph in {quad[3] for quad in added} if index.has_graph(graph)}
+        standing = {q for q in added if q[3] in occupied and q in index.written(q)}
+        removed = {found for quad in edit.remove for found in index.written(quad)}
+        added -= standing
+        return Change(added, removed - standing, standing)
+
+    def apply(self, change: Change, entailed: Entailed) -> None:
+        """Apply a change tentatively, and note what it does to each view that must hold."""
+        for audience in self._views_touched(change):
+            if audience not in self.views:
+                self.replica.refresh_absences(audience)
+                self.views[audience] = _net_of(self.layers, audience).copy()
+        delta = entailed.delta
+        self.replica.apply(delta, entailed.program)
+        self.judged = False
+        stored = Change(set(delta.added), set(delta.removed))
+        if self.change:
+            self.change.then(change)
+            self._stored.then(stored)
+        else:
+            self.change, self._stored = change, stored
+        for layer, net in entailed.layers.items():
+            self.layers[layer].then(net)
+        for audience, net in self.views.items():
+            net.then(_net_of(entailed.layers, audience))
+            net.then(self.replica.refresh_absences(audience))
+
+    def undo(self) -> None:
+        """Forget every edit and record."""
+        if self.delta.is_large:
+            self.spoilt = True
+        elif self._stored:
+            self.replica.apply(Delta(self._stored.removed, self._stored.added, self._start))
+        self._reset()
+
+    def seal(self) -> Entry:
+        """What the log is to hold. The clone now stands at the new commit."""
+        if not self.change:
+            return Entry(None, [], self.records)
+        chunks, change = list(self.change.chunks()), self.change
+        fields = self._start.commit + 1, timestamp(self.now), self.speaker.id
+        digest = seal(self._start.hash or self.log.store_id, *fields, chunks)
+        counts = len(change.added), len(change.removed), len(change.reaffirmed)
+        commit = Commit(fields[0], digest, fields[1], fields[2], *counts)
+        index = self.replica.index
+        index.position = index.position._replace(commit=commit.number, hash=digest)
+        return Entry(commit, chunks, self.records)
+
+    def report(self, event: Any) -> None:
+        """Tell the waiting caller of progress: a step's name, or a count of bytes read."""
+        self.replica.surroundings.notify(event)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.timings[step] += time.perf_counter() - start
+
+    def _views_touched(self, change: Change) -> set[Audience]:
+        graphs = {quad[3] for quads in (change.added, change.removed) for quad in quads}
+        believers = {a.believer for g in graphs if (a := self.catalog.audience_of(g))} - {""}
+        index = self.replica.index
+        return {STAFF} | {Speaker(tier_of(index, ENTITY[b]), b).audience for b in believers}
+
+
+def _net_of(layers: dict[Audience, Net], audience: Audience) -> Net:
+    """A view's net change. A triple that moved between its layers was neither gained nor lost."""
+    changed = [net for layer in audience.lineage if (net := layers.get(layer))]
+    if len(changed) == 1:
+        return changed[0]
+    total = Net()
+    for net in changed:
+        total.then(net)
+    return total

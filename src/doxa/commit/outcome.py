@@ -1,0 +1,47 @@
+"""What the writer hands back for the server to log and publish."""
+
+import pickle
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from doxa.commit.draft import Draft
+from doxa.errors import DoxaError
+from doxa.storage.commits import Entry
+from doxa.storage.index import Delta
+from doxa.views.replica import Replica
+
+
+class Parcel(NamedTuple):
+    """A small delta, pickled once for the index and all the readers."""
+
+    delta: bytes
+    size: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any
+    refusal: DoxaError | None
+    entry: Entry
+    update: Parcel | Path | None
+    """How the index follows: by a delta, or by a staged clone that takes its place."""
+    spoilt: bool = False
+    timings: dict[str, float] = field(default_factory=dict)
+
+
+def conclude(draft: Draft, result: Any = None, refusal: DoxaError | None = None) -> Outcome:
+    with draft.timing("commit"):
+        entry = draft.seal()
+        update = package(draft.replica, draft.delta) if entry.commit else None
+    return Outcome(result, refusal, entry, update, draft.spoilt, dict(draft.timings))
+
+
+def package(replica: Replica, delta: Delta) -> Parcel | Path:
+    """For a delta that the replica has applied."""
+    if not delta.is_large:
+        return Parcel(pickle.dumps(delta), delta.size)
+    staged = replica.surroundings.home.parent / f"staged-{uuid.uuid4().hex}"
+    replica.index.clone(staged)
+    return staged

@@ -1,0 +1,55 @@
+"""The steps of every write: evaluate → authorise → reason → apply tentatively → gate.
+
+A job evaluates a request into edits and calls `stage` with each. `attempt` runs one in the writer.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from doxa.commit.authority import authorise, catalogue, guard_equalities
+from doxa.commit.consistency import find_clashes, refuse_clashes
+from doxa.commit.draft import Draft, Edit
+from doxa.commit.outcome import Outcome, conclude
+from doxa.commit.shapes import check_shapes
+from doxa.errors import DoxaError
+from doxa.reasoner.clashes import Clash
+from doxa.views.entailment import entail
+
+
+def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
+    """The change is whole or not at all: a refusal at any step undoes it."""
+    try:
+        result = job(draft)
+        judge(draft)
+    except DoxaError as refusal:
+        draft.undo()
+        return conclude(draft, refusal=refusal)
+    return conclude(draft, result=result)
+
+
+def stage(draft: Draft, edit: Edit) -> None:
+    """Make one edit, with all that it entails. Later edits and reads see it."""
+    authorise(draft, edit)
+    edit = catalogue(draft, edit)
+    change = draft.resolve(edit)
+    with draft.timing("reason"):
+        entailed = entail(draft.replica, change)
+    with draft.timing("commit"):
+        draft.apply(change, entailed)
+
+
+def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
+    """Refuse the edits so far, or return the clashes that were tolerated.
+
+    A job calls this itself when its result depends on the answer.
+    """
+    if draft.judged:
+        return []
+    with draft.timing("gate"):
+        guard_equalities(draft)
+        clashes = find_clashes(draft)
+        if not tolerate_clashes:
+            refuse_clashes(draft, clashes)
+        check_shapes(draft)
+    draft.judged = True
+    return clashes

@@ -1,0 +1,69 @@
+"""One caller's way to the engine. A feature hands it a function, and that runs in a child."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from doxa.access.speakers import OPERATOR, Caller
+from doxa.commit.draft import Draft
+from doxa.commit.engine import Engine
+from doxa.commit.requests import Proposal, Question
+from doxa.errors import BadInput
+from doxa.storage.children import Notify, Watch
+from doxa.views.reading import Reading
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@dataclass
+class Trace:
+    """What the session's latest call saw."""
+
+    commit: int | None = None
+    timings: dict[str, float] = field(default_factory=dict)
+    """Seconds spent in each step of a write."""
+
+
+@dataclass(frozen=True)
+class Session:
+    engine: Engine
+    caller: Caller = OPERATOR
+    at: str | None = None
+    """The commit that reads look at, if not the latest."""
+    idempotency_key: str | None = None
+    fingerprint: str | None = None
+    """Stands for the request under its idempotency key, where the job's arguments cannot."""
+    limit: str | None = None
+    """The setting that gives the deadline, if not the usual one."""
+    on_progress: Notify | None = None
+    abandoned: Callable[[], bool] | None = None
+    trace: Trace = field(default_factory=Trace)
+
+    def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
+        """Run a module-level function in a reader. Arguments go by position."""
+        question = Question(self.caller, job, args, self.at)
+        answer, self.trace.commit = self.engine.read(question, self._watch("query_timeout"))
+        return cast(R, answer)
+
+    def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
+        """Run a module-level function in the writer, and commit what it stages. It returns JSON."""
+        if self.at is not None:
+            raise BadInput("read-only", "The past cannot be changed. Leave out `at` to write.")
+        proposal = Proposal(self.caller, job, args)
+        if self.idempotency_key is not None:
+            request = f"{job.__name__} {self.fingerprint or args!r}".encode()
+            digest = hashlib.sha256(request).hexdigest()
+            proposal = Proposal(self.caller, job, args, self.idempotency_key, digest)
+        outcome, self.trace.commit = self.engine.write(proposal, self._watch("write_timeout"))
+        self.trace.timings = outcome.timings
+        if outcome.refusal:
+            raise outcome.refusal
+        return cast(R, outcome.result)
+
+    def _watch(self, usual: str) -> Watch:
+        limit = self.limit or usual
+        deadline = time.monotonic() + getattr(self.engine.settings, limit)
+        return Watch(deadline, limit, self.on_progress, self.abandoned)

@@ -1,0 +1,91 @@
+"""Hold a draft to the packs' data shapes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from doxa.access.audiences import STAFF, Audience
+from doxa.commit.draft import Draft
+from doxa.errors import Invalid
+from doxa.gate.gate import Gate
+from doxa.gate.report import Report, Violation, show
+from doxa.packs.ontology import Ontology
+from doxa.rdf.terms import Triple, canonical, is_typed
+from doxa.rdf.vocabulary import DOXA
+
+HIDDEN = DOXA.Hidden
+"""The focus of a violation that rests on data that the speaker cannot see."""
+
+_NAMED_IN_DETAIL = 5
+
+
+class ShapesBroken(Invalid):
+    """`violations` holds only what the speaker may see."""
+
+    violations: Sequence[Violation] = ()
+
+
+@lru_cache(maxsize=8)
+def gate_of(ontology: Ontology) -> Gate:
+    return Gate(ontology.graph, ontology.prefixes)
+
+
+def check_shapes(draft: Draft) -> None:
+    for audience in sorted(draft.views):
+        violations = _check(draft, audience, audience).violations
+        if violations and audience == STAFF and not draft.speaker.is_staff:
+            visible = _check(draft, audience, draft.speaker.audience.shared).violations
+            violations = without_hidden(violations, visible)
+        if violations:
+            raise _refusal(draft, violations)
+
+
+def without_hidden(
+    violations: Sequence[Violation], visible: Sequence[Violation]
+) -> tuple[Violation, ...]:
+    """Keep the violations that the speaker's own view gives too. Of others, name only the rule."""
+
+    def name_only(v: Violation) -> Violation:
+        message = "This rule is broken, together with data that you cannot see."
+        return replace(Violation(v.shape, v.constraint, HIDDEN), message=message)
+
+    return tuple(dict.fromkeys(v if v in visible else name_only(v) for v in violations))
+
+
+def _check(draft: Draft, changed: Audience, reader: Audience) -> Report:
+    gate, view = gate_of(draft.ontology), draft.replica.view(reader).as_written
+    net = draft.views[changed]
+    if not changed.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
+        return gate.check_all(view, draft.now)
+    respelt = _respelt(draft, changed)
+    gained, lost = net.gained | respelt, net.lost | respelt
+    return gate.check_change(view, gained, lost, draft.now, only_new=bool(changed.believer))
+
+
+def _is_mostly_new(draft: Draft, changed: int) -> bool:
+    return draft.delta.is_large and 2 * changed > draft.replica.index.position.size
+
+
+def _respelt(draft: Draft, audience: Audience) -> set[Triple]:
+    """Triples that the view had and still has, but whose literal may now be written otherwise."""
+    net, view, change = draft.views[audience], draft.replica.view(audience), draft.change
+    quads = (q for part in (change.added, change.removed) for q in part if is_typed(q[2]))
+    triples = {(s, p, canonical(o)) for s, p, o, graph in quads if view.includes(graph)}
+    return triples - net.gained - net.lost
+
+
+def _refusal(draft: Draft, violations: Sequence[Violation]) -> ShapesBroken:
+    prefixes = draft.ontology.prefixes
+    lines = [
+        f"{show(v.shape if v.focus == HIDDEN else v.focus, prefixes)}: {v.message}"
+        for v in violations[:_NAMED_IN_DETAIL]
+    ]
+    if more := len(violations) - len(lines):
+        lines.append(f"There are {more} more.")
+    refusal = ShapesBroken(
+        "shape-violation",
+        f"The change breaks the ontology's shapes. {' '.join(lines)}",
+        violations=[violation.as_json(prefixes) for violation in violations],
+    )
+    refusal.violations = violations
+    return refusal

@@ -1,0 +1,1 @@
+"""Raw RDF: SPARQL queries and updates, loads, exports and explanations."""

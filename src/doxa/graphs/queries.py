@@ -1,0 +1,50 @@
+"""Answer a SPARQL query."""
+
+from dataclasses import dataclass, replace
+from typing import IO, cast
+
+from doxa.errors import BadInput
+from doxa.rdf.negotiation import negotiate
+from doxa.rdf.results import media_types, write_results
+from doxa.rdf.sparql import Query
+from doxa.rdf.terms import Term
+from doxa.storage.spool import Document, Spool
+from doxa.views.reading import Reading
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The graphs that the SPARQL protocol names beside the text."""
+
+    default: tuple[Term, ...] = ()
+    named: tuple[Term, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.default or self.named)
+
+    def impose(self, query: Query) -> Query:
+        return (
+            replace(query, default_graphs=self.default, named_graphs=self.named) if self else query
+        )
+
+
+@dataclass(frozen=True)
+class Sparql:
+    """A query or an update, as a client sent it."""
+
+    text: str
+    base: str | None = None
+    dataset: Dataset = Dataset()
+    infer: bool = True
+
+
+def answer(reading: Reading, request: Sparql, accept: str) -> Document:
+    query = request.dataset.impose(reading.parse(request.text, request.base))
+    media_type = negotiate(accept, media_types(query.form))
+    spool = Spool(reading.replica.surroundings.home)
+    result = reading.run(query, request.infer)
+    try:
+        write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)
+    except RuntimeError as error:
+        raise BadInput("query-failed", f"The query cannot run: {error}") from None
+    return spool.finish(media_type)

@@ -1,0 +1,1 @@
+"""Install, check and describe ontology packs."""
