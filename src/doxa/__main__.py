@@ -1,0 +1,3 @@
+from doxa.cli import main
+
+main(prog_name="doxa")

@@ -1,0 +1,55 @@
+"""A running server, for commands given `--url`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from doxa.errors import DoxaError, Unavailable
+
+if TYPE_CHECKING:
+    import httpx
+
+
+class Remote:
+    def __init__(self, url: str, token: str, speaker: str | None, at: str | None = None) -> None:
+        import httpx  # Slow to import, and most commands work on a folder.
+
+        headers = {"Authorization": token and f"Bearer {token}", "X-Speaker-Id": speaker}
+        self._url = url if "://" in url else f"http://{url}"
+        self._client = httpx.Client(
+            base_url=self._url,
+            headers={name.encode(): value.encode() for name, value in headers.items() if value},
+            params={"at": at} if at else None,
+            timeout=None,
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def stream(self, method: str, path: str, **options: Any) -> Iterator["httpx.Response"]:
+        """Options are httpx's. A refusal is raised, but an answer without a `code` is not one."""
+        import httpx
+
+        if "params" in options:
+            options["params"] = {k: v for k, v in options["params"].items() if v is not None}
+        try:
+            with self._client.stream(method, path, **options) as response:
+                if not response.is_success:
+                    _raise_refusal(response)
+                yield response
+        except httpx.TransportError as error:
+            raise Unavailable("unreachable", f"Cannot reach {self._url}: {error}") from None
+
+    def json(self, method: str, path: str, **options: Any) -> Any:
+        with self.stream(method, path, **options) as response:
+            response.read()
+            return response.json()
+
+
+def _raise_refusal(response: "httpx.Response") -> None:
+    response.read()
+    if response.headers.get("content-type") != "application/json":
+        raise DoxaError("bad-response", f"{response.url} answered {response.status_code}.")
+    if "code" in (body := response.json()):
+        raise DoxaError(body.pop("code"), str(body.pop("detail")), **body)

@@ -1,0 +1,54 @@
+"""`doxa serve`."""
+
+import socket
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from doxa.cli.target import data_option
+from doxa.errors import Unavailable
+from doxa.facade import Facade
+from doxa.packs.pack import read_pack
+from doxa.settings import Settings
+
+
+@click.command()
+@data_option
+@click.option("--host", default="127.0.0.1", envvar="DOXA_HOST", show_default=True)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8100,
+    envvar="DOXA_PORT",
+    show_default=True,
+    help="0 picks a free one.",
+)
+@click.option("--ontology", "packs", multiple=True, metavar="PACK", help="Install a pack first.")
+def serve(data: Path, host: str, port: int, packs: tuple[str, ...]) -> None:
+    """Serve a store over HTTP."""
+    import uvicorn
+
+    from doxa.http.app import create_app
+
+    settings = Settings.from_environment()
+    with _listen(host, port) as listener, closing(Facade.open(data, settings)) as doxa:
+        for pack in packs:
+            for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
+                click.echo(f"Warning: {warning}", err=True)
+        config = uvicorn.Config(create_app(doxa), log_level="warning", access_log=False)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        click.echo(f"Doxa is serving {data} at {url}", err=True)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise Unavailable(
+            "cannot-listen",
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.",
+        ) from None

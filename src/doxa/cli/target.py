@@ -1,0 +1,67 @@
+"""Where a command works: on a data folder, or on a running server."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from doxa.access.speakers import OPERATOR, Caller
+from doxa.cli.remote import Remote
+from doxa.errors import NotFound
+from doxa.facade import Facade
+from doxa.settings import Settings
+from doxa.storage.folder import Folder
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="doxa-data",
+    envvar="DOXA_DATA",
+    show_default=True,
+    help="The data folder.",
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    data: Path
+    url: str | None
+    token: str | None
+    speaker: str | None
+
+    @contextmanager
+    def open(self, create: bool = False, at: str | None = None) -> Iterator[Facade | Remote]:
+        """Only commands that write make a store, so a mistyped folder is not taken for empty."""
+        if self.url:
+            token = self.token or Settings.from_environment().api_token
+            with closing(Remote(self.url, token, self.speaker, at)) as remote:
+                yield remote
+            return
+        if not create and not Folder(self.data).log.exists():
+            raise NotFound(
+                "no-store", f"There is no store in {self.data}. Name one with --data or --url."
+            )
+        with closing(Facade.open(self.data, Settings.from_environment())) as doxa:
+            yield doxa.using(
+                caller=OPERATOR if self.speaker is None else Caller(self.speaker), at=at
+            )
+
+
+def with_target(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose a `Target`, which the command gets as its first argument."""
+
+    @data_option
+    @click.option("--url", envvar="DOXA_URL", help="A running server, in place of the folder.")
+    @click.option("--token", envvar="DOXA_TOKEN", help="For --url. By default, DOXA_API_TOKEN.")
+    @click.option("--speaker", envvar="DOXA_SPEAKER", metavar="ID", help="Speak as this Person.")
+    @wraps(command)
+    def run(
+        data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
+    ) -> None:
+        command(Target(data, url, token, speaker), **rest)
+
+    return run

@@ -1,0 +1,64 @@
+"""The one facade that every way in calls: Python, HTTP, MCP, the console and the command line."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from doxa.commit.engine import Engine
+from doxa.commit.session import Session, Trace
+from doxa.errors import Conflict, Invalid
+from doxa.graphs.service import Graphs
+from doxa.ontologies.service import Ontologies
+from doxa.packs.pack import MEMORY, read_pack
+from doxa.settings import Settings
+from doxa.storage.folder import Folder
+
+logger = logging.getLogger("doxa")
+
+
+@dataclass(frozen=True)
+class Facade:
+    """An open store, as one caller may use it."""
+
+    session: Session
+
+    @classmethod
+    def open(cls, data: Path, settings: Settings) -> Self:
+        """Open a store as its operator, making it if it is absent."""
+        doxa = cls(Session(Engine(Folder(data.absolute()), settings)))
+        try:
+            doxa._keep_memory_current()
+        except BaseException:
+            doxa.close()
+            raise
+        return doxa
+
+    def close(self) -> None:
+        self.session.engine.close()
+
+    def using(self, **changes: Any) -> Self:
+        """The same store, with other fields in its session: another caller, say."""
+        return type(self)(replace(self.session, **{"trace": Trace(), **changes}))
+
+    @property
+    def settings(self) -> Settings:
+        return self.session.engine.settings
+
+    @property
+    def graphs(self) -> Graphs:
+        return Graphs(self.session)
+
+    @property
+    def ontologies(self) -> Ontologies:
+        return Ontologies(self.session)
+
+    def _keep_memory_current(self) -> None:
+        engine, memory = self.session.engine, read_pack(MEMORY)
+        if memory.digest not in engine.catalog().pack_digests:
+            try:
+                self.ontologies.install(memory)
+            except (Invalid, Conflict) as error:
+                if not engine.commit:
+                    raise
+                logger.warning("The store keeps its earlier memory pack: %s", error)

@@ -1,0 +1,1 @@
+"""HTTP: parse a request, name the speaker, call the facade, format the answer."""

@@ -1,0 +1,30 @@
+"""The application: its routes, and what stands in front of them."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from doxa.facade import Facade
+from doxa.http import health, ontologies, reasons, sparql
+from doxa.http.context import Context
+from doxa.http.errors import HANDLERS
+
+
+def create_app(doxa: Facade) -> FastAPI:
+    app = FastAPI(
+        title="Doxa",
+        summary="A reasoning service for AI agents.",
+        version=version("doxa"),
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers=HANDLERS,
+    )
+    for routes in (
+        sparql,
+        health,
+        reasons,
+        ontologies,
+    ):
+        app.include_router(routes.router)
+    app.add_middleware(Context, doxa=doxa)
+    return app

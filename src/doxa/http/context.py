@@ -1,0 +1,53 @@
+"""Give each request its own view of the store, and stamp each response with what it saw."""
+
+from typing import Annotated
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from doxa.access.speakers import Caller
+from doxa.facade import Facade
+
+
+class Context:
+    def __init__(self, app: ASGIApp, doxa: Facade) -> None:
+        self._app = app
+        self._doxa = doxa
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = HTTPConnection(scope)
+        doxa = scope["doxa"] = self._doxa.using(
+            caller=Caller(request.headers.get("x-speaker-id") or None),
+            at=request.query_params.get("at"),
+            idempotency_key=request.headers.get("idempotency-key"),
+        )
+
+        async def send_stamped(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_stamps(doxa)]
+            await send(message)
+
+        return await self._app(scope, receive, send_stamped)
+
+
+def _stamps(doxa: Facade) -> list[tuple[bytes, bytes]]:
+    trace = doxa.session.trace
+    stamps = [(b"doxa-commit", b"%d" % (trace.commit or doxa.session.engine.commit))]
+    if trace.timings:
+        steps = (
+            f"{s};dur={trace.timings.get(s, 0) * 1000:.3f}" for s in ("reason", "gate", "commit")
+        )
+        stamps.append((b"server-timing", ", ".join(steps).encode()))
+    return stamps
+
+
+async def facade_of(request: HTTPConnection) -> Facade:
+    doxa: Facade = request.scope["doxa"]
+    return doxa
+
+
+Doxa = Annotated[Facade, Depends(facade_of)]
+"""A route's parameter: the facade, speaking as the request's caller."""

@@ -1,0 +1,43 @@
+"""The one place where errors become responses."""
+
+from collections.abc import Callable, Coroutine
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from doxa.errors import DoxaError, Invalid
+
+
+def response_for(error: DoxaError) -> Response:
+    return JSONResponse(error.as_json(), error.status)
+
+
+async def _refusal(_: Request, error: DoxaError) -> Response:
+    return response_for(error)
+
+
+async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
+    faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()]
+    return response_for(Invalid("invalid-request", " ".join(faults)))
+
+
+async def _routing(request: Request, error: HTTPException) -> Response:
+    code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
+    detail = f"{error.detail}: {request.method} {request.url.path}. /openapi.json lists the routes."
+    return JSONResponse({"detail": detail, "code": code}, error.status_code, error.headers)
+
+
+async def _failure(_: Request, __: Exception) -> Response:
+    return response_for(DoxaError("internal-error", "Doxa failed. Its log has the details."))
+
+
+HANDLERS: dict[int | type[Exception], Callable[[Request, Any], Coroutine[Any, Any, Response]]] = {
+    DoxaError: _refusal,
+    RequestValidationError: _invalid_request,
+    HTTPException: _routing,
+    Exception: _failure,
+}

@@ -1,0 +1,113 @@
+"""Doxa in a Python program. Every public name here is kept in later releases."""
+
+import copy
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, Self
+
+import pyoxigraph as ox
+
+from doxa.access.speakers import Caller
+from doxa.facade import Facade
+from doxa.graphs.loading import Load
+from doxa.graphs.queries import Sparql
+from doxa.packs.pack import read_pack
+from doxa.rdf.formats import Format, Source
+from doxa.rdf.terms import given_iri
+from doxa.settings import Settings
+
+_RESULTS = "application/sparql-results+json"
+
+
+class KnowledgeBase:
+    """A store in a folder, which is made if it is absent. Safe to share between threads.
+
+    Calls are the operator's, who may do everything; `speaking_as` gives a speaker's view. Keyword
+    arguments are settings, and win over `DOXA_*` variables. A refusal is a `DoxaError`.
+    """
+
+    def __init__(self, data: str | PathLike[str] = "doxa-data", **settings: Any) -> None:
+        self._doxa = Facade.open(Path(data), Settings.from_environment(**settings))
+
+    def close(self) -> None:
+        self._doxa.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def speaking_as(self, speaker: str | None) -> Self:
+        """The same store as a Person sees it, or as an anonymous caller does for None."""
+        return self._using(caller=Caller(speaker))
+
+    def at(self, when: int | str) -> Self:
+        """The same store, read-only, as it was at a commit, a snapshot or a time."""
+        return self._using(at=str(when))
+
+    @property
+    def commit(self) -> int:
+        """The number of the latest commit."""
+        return self._doxa.session.engine.commit
+
+    def load(
+        self,
+        *files: str | PathLike[str],
+        graph: str | None = None,
+        visibility: str | None = None,
+        format: str | None = None,
+        replace: bool = False,
+        lenient: bool = False,
+        strict: bool = False,
+    ) -> dict[str, Any]:
+        """Load files as one commit. Reports what was `read` and `inferred`, and any `warnings`."""
+        known = Format.named(format) if format else None
+        sources = tuple(Source.of_file(Path(file), known) for file in files)
+        name = given_iri(graph, "graph") if graph else None
+        return self._doxa.graphs.load(Load(sources, name, visibility, replace, lenient, strict))
+
+    def query(self, text: str, *, infer: bool = True) -> Any:
+        """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""
+        document = self._doxa.graphs.query(Sparql(text, infer=infer), f"{_RESULTS}, text/turtle")
+        if document.media_type != _RESULTS:
+            return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
+        results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.JSON)
+        if isinstance(results, ox.QueryBoolean):
+            return bool(results)
+        names = [variable.value for variable in results.variables]
+        return [dict(zip(names, solution, strict=True)) for solution in results]
+
+    def update(self, text: str) -> dict[str, Any]:
+        """Run a SPARQL update as one commit. Counts the quads `added` and `removed`."""
+        return self._doxa.graphs.update(Sparql(text))
+
+    def export(
+        self,
+        output: IO[bytes],
+        *,
+        format: str = "nquads",
+        graph: str | None = None,
+        inferred: bool = False,
+    ) -> None:
+        name = given_iri(graph, "graph") if graph else None
+        output.writelines(self._doxa.graphs.export(Format.named(format), name, inferred).chunks())
+
+    def explain(self, s: str, p: str, o: str) -> dict[str, Any]:
+        """Whether a triple holds, with its proof. Terms are N-Triples or prefixed names."""
+        return self._doxa.graphs.explain(s, p, o)
+
+    def inconsistencies(self, offset: int = 0) -> dict[str, Any]:
+        """The `count` of clashes that stand, and a page of `clashes` with their proofs."""
+        return self._doxa.graphs.inconsistencies(offset)
+
+    def install(self, pack: str | PathLike[str]) -> dict[str, Any]:
+        """Install a shipped pack by its name, or any pack from its folder."""
+        return self._doxa.ontologies.install(
+            read_pack(pack if isinstance(pack, str) else Path(pack))
+        )
+
+    def _using(self, **changes: Any) -> Self:
+        other = copy.copy(self)
+        other._doxa = self._doxa.using(**changes)
+        return other
