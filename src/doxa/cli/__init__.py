@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import ontology, serve
+from doxa.cli import load, ontology, reads, serve
 from doxa.errors import DoxaError
 
 
@@ -26,6 +26,10 @@ def main() -> None:
 
 for command in (
     serve.serve,
+    load.load,
+    reads.query,
+    reads.export,
+    reads.explain,
     ontology.ontology,
 ):
     main.add_command(command)
