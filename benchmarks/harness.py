@@ -1,0 +1,155 @@
+"""What the benchmarks share: figures, timing, datasets and a client with little cost of its own."""
+
+import argparse
+import http.client
+import json
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from doxa import KnowledgeBase
+from tests.outside_data import DATA
+
+DATASETS = {
+    "LUBM(1)": [DATA / "lubm" / "lubm1.nt.gz"],
+    "LUBM(10)": [DATA / "lubm" / "lubm10.nt.gz"],
+    "Brick": [DATA / "brick" / "Brick.nt", DATA / "brick" / "soda_hall.nt"],
+}
+CACHE = Path(tempfile.gettempdir()) / "doxa-benchmarks"
+"""Loaded stores, kept between runs. Delete the folder to load them again."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    """Such as `ms`, `s`, `MB`, or `x` for a ratio."""
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @property
+    def target(self) -> str:
+        if self.at_most is not None:
+            return f"at most {self.at_most:g}: {'met' if self.value <= self.at_most else 'missed'}"
+        if self.at_least is not None:
+            met = self.value >= self.at_least
+            return f"at least {self.at_least:g}: {'met' if met else 'missed'}"
+        return ""
+
+    @property
+    def amount(self) -> str:
+        return f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
+
+
+def main(run: Callable[[bool], list[Figure]]) -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--quick", action="store_true", help="small sizes, to try the script")
+    parser.add_argument("--json", type=Path, help="also write the figures to this file")
+    options = parser.parse_args()
+    figures = run(options.quick)
+    for figure in figures:
+        print(f"{figure.name:72} {figure.amount:>9} {figure.unit:3} {figure.target}")
+    if options.json:
+        options.json.write_text(json.dumps([vars(figure) for figure in figures], indent=1))
+
+
+def percentile(samples: Sequence[float], rank: int) -> float:
+    return statistics.quantiles(samples, n=100, method="inclusive")[rank - 1]
+
+
+def milliseconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()
+    return (time.perf_counter() - start) * 1000
+
+
+def interleaved(
+    calls: Mapping[str, Callable[[], Any]], rounds: int, warm_up: int = 3
+) -> dict[str, list[float]]:
+    """Milliseconds for each call. They take turns, so that noise falls on all alike."""
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(warm_up + rounds):
+        for name, call in calls.items():
+            samples[name].append(milliseconds(call))
+    return {name: times[warm_up:] for name, times in samples.items()}
+
+
+def medians(
+    calls: Mapping[str, Callable[[], Any]], rounds: int, warm_up: int = 3
+) -> dict[str, float]:
+    samples = interleaved(calls, rounds, warm_up)
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="doxa-bench-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def cached_store(dataset: str) -> Iterator[Path]:
+    """A data folder of the caller's own, with one of DATASETS loaded and no Person yet."""
+    original = CACHE / dataset
+    if not original.exists():
+        CACHE.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            with KnowledgeBase(Path(folder) / "store") as kb:
+                kb.load(*DATASETS[dataset])
+            shutil.move(Path(folder) / "store", original)
+    with scratch() as folder:
+        yield shutil.copytree(original, folder / "store")
+
+
+class Client:
+    """One kept-alive connection. httpx would cost more than the requests being measured."""
+
+    def __init__(self, url: str, speaker: str | None = None) -> None:
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
+        self._headers = {"X-Speaker-Id": speaker} if speaker else {}
+        self.last: http.client.HTTPResponse
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: str | bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        expect: Sequence[int] = (200, 201, 204),
+    ) -> bytes:
+        data = body.encode() if isinstance(body, str) else body
+        try:
+            self._send(method, path, data, headers)
+        except ConnectionError:  # The server closed a connection that stood idle.
+            self._connection.close()
+            self._send(method, path, data, headers)
+        content = self.last.read()
+        if self.last.status not in expect:
+            raise RuntimeError(f"{method} {path} gave {self.last.status}: {content[:500]!r}")
+        return content
+
+    def json(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
+        text = None if body is None else json.dumps(body)
+        headers = {"Content-Type": "application/json"}
+        return json.loads(self.request(method, path, text, headers, **options))
+
+    def query(self, text: str, path: str = "/sparql", **parameters: Any) -> bytes:
+        address = f"{path}?{urlencode({'query': text, **parameters})}"
+        return self.request("GET", address, headers={"Accept": "application/sparql-results+json"})
+
+    def update(self, text: str, path: str = "/sparql") -> bytes:
+        return self.request("POST", path, text, {"Content-Type": "application/sparql-update"})
+
+    def _send(
+        self, method: str, path: str, data: bytes | None, headers: Mapping[str, str] | None
+    ) -> None:
+        self._connection.request(method, path, data, {**self._headers, **(headers or {})})
+        self.last = self._connection.getresponse()
