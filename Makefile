@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench
+
+run: .venv/has-doxa
+	$(BIN)/doxa serve --demo
+
+test: .venv/has-test lint
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-test .venv/has-bench
+	$(BIN)/python -m benchmarks.suite
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-doxa: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
