@@ -5,6 +5,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,14 +53,19 @@ def load(
         if isinstance(store, Remote):
             report = _upload(store, request, format_name, bar, resources)
         else:
-            report = store.graphs.load(
-                request, lambda e: bar.update(e) if isinstance(e, int) else bar.set_description(e)
-            )
+            report = store.graphs.load(request, partial(_show_progress, bar))
     _print_problems(report)
     seconds = time.monotonic() - start
     click.echo(
         f"Read {report['read']:,} quads and inferred {report['inferred']:,} in {seconds:.1f} s."
     )
+
+
+def _show_progress(bar: "tqdm[Any]", event: int | str) -> None:
+    if isinstance(event, int):
+        bar.update(event)
+    else:
+        bar.set_description(event)
 
 
 def _source(file: str, known: Format | None, resources: ExitStack) -> Source:

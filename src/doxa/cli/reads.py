@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,7 @@ def _query_text(argument: str) -> str:
 
 def _print_results(chunks: Iterable[bytes], media_type: str, format_name: str) -> None:
     if format_name != "table" or not media_type.startswith(_JSON):
-        click.get_binary_stream("stdout").writelines(chunks)
+        sys.stdout.buffer.writelines(chunks)
         return
     results = ox.parse_query_results(b"".join(chunks), ox.QueryResultsFormat.JSON)
     if isinstance(results, ox.QueryBoolean):
@@ -106,7 +107,7 @@ def export(
 ) -> None:
     """Write the store's data to standard output, with literals as they were written."""
     name, format = given_iri(graph, "graph") if graph else None, Format.named(format_name)
-    output = click.get_binary_stream("stdout")
+    output = sys.stdout.buffer
     with target.open(at=at) as store:
         if isinstance(store, Remote):
             options = {"graph": name and text_of(name), "inferred": inferred}
