@@ -3,23 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF, Audience
 from doxa.rdf.terms import Term, Triple
 from doxa.rdf.vocabulary import RDF
-from doxa.reasoner import owl
+from doxa.reasoner import one_step, owl
 from doxa.reasoner.budget import Budget
 from doxa.reasoner.plans import plan
 from doxa.reasoner.program import Program, derivations
+from doxa.reasoner.reachability import Reachability
 from doxa.reasoner.rules import SAME_AS, THING, TYPE, Rule, is_worth_keeping
-from doxa.reasoner.tables import Name, Rows, Table, Tables, name_of, to_rows, to_triples
+from doxa.reasoner.tables import Name, Rows, Tables, name_of, to_rows, to_triples
 
 _AXIOM_TABLES = {
     *owl.AXIOM_PREDICATES,
     *((TYPE, name) for name in owl.AXIOM_CLASSES),
     RDF.first,
     RDF.rest,
-}
+} - one_step.AXIOM_TABLES
 
 
 def close(
@@ -53,6 +55,14 @@ def close(
     return layers
 
 
+class _Plan(NamedTuple):
+    rule: Rule
+    """Held so that its `id` stays its own."""
+    reads: Name
+    writes: Name
+    run: Callable[[Rows], Rows]
+
+
 class _Rules:
     """A program's rules, by the tables that they read."""
 
@@ -63,7 +73,6 @@ class _Rules:
         for rule in self.all:
             for position, atom in enumerate(rule.body.atoms):
                 self.reading[name_of(atom)].append((rule, position))
-        self.plans: dict[tuple[int, int], Callable[[Rows], Rows]] = {}
 
 
 class _Closure:
@@ -72,7 +81,9 @@ class _Closure:
         self._pack_rules = pack_rules
         self._budget = budget
         self._tables = Tables()
-        self._closed: dict[Term, Table] = defaultdict(Table)
+        self._one_step = one_step.OneStepRules(self._tables)
+        self._plans: dict[tuple[int, int], _Plan] = {}
+        self._closed: dict[Term, Reachability] = defaultdict(Reachability)
         self._layer: dict[Name, Rows] = defaultdict(set)
         self._pending: dict[Name, Rows] = defaultdict(set)
         self._axioms_changed = False
@@ -83,7 +94,7 @@ class _Closure:
         if self.rules is None:
             self._compile()
         for name, rows in to_rows(triples).items():
-            self._add(name, rows)
+            self._add(name, rows - self._tables[name].rows)
         self._run()
         while self._axioms_changed:
             self._compile()
@@ -105,14 +116,15 @@ class _Closure:
     def _compile(self) -> None:
         self._axioms_changed = False
         old = self.rules
-        program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS)
+        program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS | one_step.NAMES)
         self.rules = _Rules(program)
         known = {(rule.body, rule.head) for rule in old.all} if old else set()
-        for rule in self.rules.all:
-            if not (atoms := rule.body.atoms):
-                self._conclude(None, {d.conclusion for d in derivations(self._tables, [rule])})
-            elif self._can_match(rule) and (rule.body, rule.head) not in known:
-                self._fire(rule, 0, self._tables[name_of(atoms[0])].rows)
+        new = [rule for rule in self.rules.all if (rule.body, rule.head) not in known]
+        facts = derivations(self._tables, (rule for rule in new if not rule.body.atoms))
+        self._conclude(None, {derivation.conclusion for derivation in facts})
+        for rule in new:
+            if rule.body.atoms and self._can_match(rule):
+                self._fire(rule, 0)
         for predicate in self.rules.transitive - (old.transitive if old else set()):
             self._close_transitively(predicate, self._tables[predicate].rows)
 
@@ -120,45 +132,43 @@ class _Closure:
         assert self.rules is not None
         while self._pending:
             rows = self._pending.pop(name := next(iter(self._pending)))
-            for rule, position in self.rules.reading.get(name, ()):
+            for rule in self._one_step.reading(name):
+                self._fire(rule, 0, name, rows)
+            for rule in self._one_step.resting_on(name, rows):
+                self._fire(rule, 0)
+            for rule, position in chain(self.rules.reading[name], self.rules.reading[None]):
                 if self._can_match(rule):
-                    self._fire(rule, position, rows)
-            if general := [use for use in self.rules.reading[None] if self._can_match(use[0])]:
-                triples = set(to_triples(name, rows))
-                for rule, position in general:
-                    self._fire(rule, position, triples)
+                    self._fire(rule, position, name, rows)
             if isinstance(name, str) and name in self.rules.transitive:
                 self._close_transitively(name, rows)
 
     def _can_match(self, rule: Rule) -> bool:
         return all(map(self._tables.has_rows, map(name_of, rule.body.atoms)))
 
-    def _fire(self, rule: Rule, position: int, rows: Rows) -> None:
-        assert self.rules is not None and rule.head is not None
-        if (key := (id(rule), position)) not in self.rules.plans:
-            self.rules.plans[key] = plan(rule, position, self._tables)
-        self._conclude(name_of(rule.head), self.rules.plans[key](rows))
+    def _fire(self, rule: Rule, position: int, name: Name = None, rows: Rows | None = None) -> None:
+        """Match one atom against some rows of a table or, without them, against all."""
+        assert rule.head is not None
+        if (found := self._plans.get((id(rule), position))) is None:
+            reads, run = name_of(rule.body.atoms[position]), plan(rule, position, self._tables)
+            found = self._plans[id(rule), position] = _Plan(rule, reads, name_of(rule.head), run)
+        if rows is None:
+            rows = self._tables[found.reads].rows
+        elif found.reads is None:
+            rows = set(to_triples(name, rows))
+        self._conclude(found.writes, found.run(rows))
 
     def _close_transitively(self, predicate: Term, edges: Rows) -> None:
-        """Join what reaches each edge to what it reaches, so the work follows the output's size."""
-        closed = self._closed[predicate]
-        leaving, entering = closed.index((0,)), closed.index((1,))
-        for u, v in edges - closed.rows:
-            if (u, v) not in closed.rows:
-                sources = [u, *(x for x, _ in entering.get(u, ()) if (x, v) not in closed.rows)]
-                targets = [v, *(z for _, z in leaving.get(v, ()))]
-                closed.add(paths := {(x, z) for x in sources for z in targets} - closed.rows)
-                self._conclude(predicate, paths)
+        self._conclude(predicate, self._closed[predicate].add(edges, self._budget))
 
     def _conclude(self, name: Name, rows: Rows) -> None:
         if name is None:
             for table, found in to_rows(filter(is_worth_keeping, rows)).items():
-                self._add(table, found)
+                self._add(table, found - self._tables[table].rows)
         elif new := rows - self._tables[name].rows:
             self._add(name, _worth_keeping(name, new))
 
-    def _add(self, name: Name, rows: Rows) -> None:
-        if new := rows - self._tables[name].rows:
+    def _add(self, name: Name, new: Rows) -> None:
+        if new:
             self._budget.spend(len(new))
             self._tables.add(name, new)
             self._layer[name] |= new

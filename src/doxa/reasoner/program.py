@@ -126,7 +126,7 @@ class Program:
         compiled = [
             rule
             for template, binding, axioms in self._matches(facts, leave_out)
-            for rule in _specialise(
+            for rule in specialise(
                 template,
                 binding,
                 axioms,
@@ -196,7 +196,7 @@ def _ground(atoms: Iterable[Atom], binding: Binding) -> tuple[Atom, ...]:
     return tuple([substitute(atom, binding) for atom in atoms])
 
 
-def _specialise(
+def specialise(
     template: Template, binding: Binding, axioms: tuple[Triple, ...], audiences: Audiences
 ) -> Iterator[Rule]:
     atoms = _ground(template.body, binding)

@@ -1,0 +1,39 @@
+"""A transitive relation in memory, kept closed as edges are added."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from doxa.rdf.terms import Term
+from doxa.reasoner.budget import Budget, Exhausted
+
+Edge = tuple[Term, Term]
+
+
+class Reachability:
+    def __init__(self) -> None:
+        self._after: dict[Term, set[Term]] = defaultdict(set)
+        self._before: dict[Term, set[Term]] = defaultdict(set)
+
+    def add(self, edges: Collection[Edge], budget: Budget) -> set[Edge]:
+        """Returns the paths that the edges open. What reaches an edge is joined at once to what it
+        reaches, so the work follows the size of the output."""
+        after, before = self._after, self._before
+        paths: set[Edge] = set()
+        for u, v in edges:
+            if v in after[u]:
+                continue
+            targets = after[v] | {v}
+            for x in [u, *(before[u] - before[v])]:
+                for z in targets - after[x]:
+                    before[z].add(x)
+                    paths.add((x, z))
+                after[x] |= targets
+            paths.remove((u, v))
+            if len(paths) > budget.left + len(edges):
+                raise Exhausted(budget)
+        return paths
+
+    def remove(self, paths: Iterable[Edge]) -> None:
+        for x, z in paths:
+            self._after[x].discard(z)
+            self._before[z].discard(x)
