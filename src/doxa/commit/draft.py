@@ -32,6 +32,8 @@ class Origin(Enum):
     ENTITY = auto()
     EFFECT = auto()
     PACK = auto()
+    BELIEFS = auto()
+    """A speaker's beliefs, restored from a document or started afresh."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 from doxa.commit.authority import authorise, catalogue, guard_equalities
 from doxa.commit.consistency import find_clashes, refuse_clashes
 from doxa.commit.draft import Draft, Edit
+from doxa.commit.kinds import enforce_kinds, replace_sensed
 from doxa.commit.outcome import Outcome, conclude
 from doxa.commit.shapes import check_shapes
 from doxa.errors import DoxaError
@@ -31,9 +32,11 @@ def stage(draft: Draft, edit: Edit) -> None:
     """Make one edit, with all that it entails. Later edits and reads see it."""
     authorise(draft, edit)
     edit = catalogue(draft, edit)
-    change = draft.resolve(edit)
+    change = draft.resolve(replace_sensed(draft, edit))
     with draft.timing("reason"):
         entailed = entail(draft.replica, change)
+    with draft.timing("gate"):
+        enforce_kinds(draft, edit.origin, change, entailed)
     with draft.timing("commit"):
         draft.apply(change, entailed)
 

@@ -8,7 +8,7 @@ from doxa.packs.pack import Pack
 from doxa.rdf.contexts import Vocabulary
 from doxa.rdf.graph import Graph, subjects
 from doxa.rdf.terms import Term, is_iri, text_of
-from doxa.rdf.vocabulary import OWL, PREFIXES, RDF
+from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF
 
 
 class Ontology:
@@ -43,6 +43,11 @@ class Ontology:
     def terms(self) -> frozenset[Term]:
         """Every IRI that a pack mentions."""
         return frozenset(term for triple in self.graph for term in triple if is_iri(term))
+
+    @cached_property
+    def kinds(self) -> Mapping[Term, Term]:
+        """The `doxa:kind` of each predicate and class that has one."""
+        return {term: kind for term, _, kind in self.graph.match(None, DOXA.kind, None)}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
