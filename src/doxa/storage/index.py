@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +26,6 @@ from doxa.rdf.terms import (
     literal,
     text_of,
     to_node,
-    to_nquads,
     to_quads,
 )
 
@@ -199,13 +199,23 @@ class Index:
         if len(quads) <= _LARGE:
             self._store.extend(to_quads(quads))
             return
-        remaining = iter(quads)
-        while batch := list(islice(remaining, _BATCH)):
+        # The default graph and the named graphs have separate indexes, so both fill at once.
+        with ThreadPoolExecutor(2) as threads:
+            loads = [
+                threads.submit(self._add_in_bulk, (quad for quad in quads if quad[3])),
+                threads.submit(self._add_in_bulk, (quad for quad in quads if not quad[3])),
+            ]
+        for load in loads:
+            load.result()
+
+    def _add_in_bulk(self, quads: Iterator[Quad]) -> None:
+        while lines := [f"{s} {p} {o} {g} .\n".encode() for s, p, o, g in islice(quads, _BATCH)]:
             # Loading text is fastest, but would rename blank nodes.
-            named = [quad for quad in batch if quad[0][0] != "_" and quad[2][0] != "_"]
-            self._store.bulk_load(to_nquads(named), ox.RdfFormat.N_QUADS, lenient=True)
-            if len(named) < len(batch):
-                self._store.bulk_extend(to_quads(q for q in batch if "_" in (q[0][0], q[2][0])))
+            blank = b"".join([line for line in lines if b"_:" in line])
+            text = b"".join([line for line in lines if b"_:" not in line] if blank else lines)
+            del lines
+            self._store.bulk_load(text, ox.RdfFormat.N_QUADS, lenient=True)
+            self._store.bulk_extend(ox.parse(blank, ox.RdfFormat.N_QUADS, lenient=True))
 
     def remove(self, quads: Iterable[Quad]) -> None:
         for quad in to_quads(quads):
