@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from doxa.commit.engine import Engine
 from doxa.commit.session import Session, Trace
+from doxa.credentials.service import Tokens
 from doxa.errors import Conflict, Invalid
 from doxa.graphs.service import Graphs
 from doxa.ontologies.service import Ontologies
@@ -52,6 +53,10 @@ class Facade:
     @property
     def ontologies(self) -> Ontologies:
         return Ontologies(self.session)
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.session)
 
     def _keep_memory_current(self) -> None:
         engine, memory = self.session.engine, read_pack(MEMORY)

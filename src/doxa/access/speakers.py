@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF, Audience, believed_by
 from doxa.errors import Forbidden
@@ -14,6 +15,14 @@ class Tier(IntEnum):
     ADMIN = 3
 
 
+class Bearer(NamedTuple):
+    """The Person that a token was made for."""
+
+    id: str
+    created: str
+    """Tells them from a later Person who is given the same id."""
+
+
 @dataclass(frozen=True)
 class Caller:
     """An authenticated request's claim. It is resolved at the commit that answers the request."""
@@ -22,6 +31,10 @@ class Caller:
     """A Person's `speaker_id` or entity id."""
     operator: bool = False
     """Has the data folder in hand, and so may do everything."""
+    bearer: Bearer | None = None
+    """The only Person that the name may stand for, if the request came with their token."""
+    run: str | None = None
+    """The run that the request's token is confined to."""
 
 
 OPERATOR = Caller(operator=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import load, ontology, reads, serve
+from doxa.cli import load, ontology, reads, serve, token
 from doxa.errors import DoxaError
 
 
@@ -31,5 +31,6 @@ for command in (
     reads.export,
     reads.explain,
     ontology.ontology,
+    token.token,
 ):
     main.add_command(command)

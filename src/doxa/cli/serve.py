@@ -1,5 +1,6 @@
 """`doxa serve`."""
 
+import ipaddress
 import socket
 from contextlib import closing
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 import click
 
 from doxa.cli.target import data_option
-from doxa.errors import Unavailable
+from doxa.credentials.keyring import Keyring
+from doxa.errors import Forbidden, Unavailable
 from doxa.facade import Facade
 from doxa.packs.pack import read_pack
 from doxa.settings import Settings
@@ -33,13 +35,27 @@ def serve(data: Path, host: str, port: int, packs: tuple[str, ...]) -> None:
 
     settings = Settings.from_environment()
     with _listen(host, port) as listener, closing(Facade.open(data, settings)) as doxa:
+        keyring = _keyring(doxa, listener, host)
         for pack in packs:
             for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
                 click.echo(f"Warning: {warning}", err=True)
-        config = uvicorn.Config(create_app(doxa), log_level="warning", access_log=False)
+        app = create_app(doxa, keyring, host)
+        config = uvicorn.Config(app, log_level="warning", access_log=False)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         click.echo(f"Doxa is serving {data} at {url}", err=True)
         uvicorn.Server(config).run([listener])
+
+
+def _keyring(doxa: Facade, listener: socket.socket, host: str) -> Keyring:
+    exposed = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    keyring = Keyring(doxa.session.engine, exposed)
+    if exposed and not keyring.has_credentials():
+        raise Forbidden(
+            "no-credentials",
+            f"--host {host} would let other machines speak as anyone. "
+            "Set DOXA_API_TOKEN or run `doxa token create` first, or keep to 127.0.0.1.",
+        )
+    return keyring
 
 
 def _listen(host: str, port: int) -> socket.socket:

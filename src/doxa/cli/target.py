@@ -16,6 +16,8 @@ from doxa.facade import Facade
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
 
+Command = Callable[..., None]
+
 data_option = click.option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
@@ -51,17 +53,25 @@ class Target:
             )
 
 
-def with_target(command: Callable[..., None]) -> Callable[..., None]:
+def with_target_speaking(flag: str) -> Callable[[Command], Command]:
     """Add the options that choose a `Target`, which the command gets as its first argument."""
 
-    @data_option
-    @click.option("--url", envvar="DOXA_URL", help="A running server, in place of the folder.")
-    @click.option("--token", envvar="DOXA_TOKEN", help="For --url. By default, DOXA_API_TOKEN.")
-    @click.option("--speaker", envvar="DOXA_SPEAKER", metavar="ID", help="Speak as this Person.")
-    @wraps(command)
-    def run(
-        data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
-    ) -> None:
-        command(Target(data, url, token, speaker), **rest)
+    def decorate(command: Command) -> Command:
+        @data_option
+        @click.option("--url", envvar="DOXA_URL", help="A running server, in place of the folder.")
+        @click.option("--token", envvar="DOXA_TOKEN", help="For --url. By default, DOXA_API_TOKEN.")
+        @click.option(
+            flag, "speaker", envvar="DOXA_SPEAKER", metavar="ID", help="Speak as this Person."
+        )
+        @wraps(command)
+        def run(
+            data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
+        ) -> None:
+            command(Target(data, url, token, speaker), **rest)
 
-    return run
+        return run
+
+    return decorate
+
+
+with_target = with_target_speaking("--speaker")

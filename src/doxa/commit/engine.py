@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -37,6 +38,7 @@ class Engine:
         self._readers = self._pool("reader_memory_mb")
         self._writer = self._pool("writer_memory_mb")
         self._closed = False
+        self._revisions = Counter[str]()
         with ExitStack() as resources:
             resources.enter_context(folder.lock())
             self.log = folder.open_log(create=True)
@@ -60,6 +62,10 @@ class Engine:
     def scratch(self) -> Path:
         """A folder for temporary files, which ends with this process."""
         return self._nursery.path
+
+    def revision_of(self, *kinds: str) -> int | None:
+        """Rises whenever records of these kinds change. None where only the log can tell."""
+        return sum(self._revisions[kind] for kind in kinds)
 
     def catalog(self) -> Catalog:
         """The catalog as it stands, without troubling a child."""
@@ -98,6 +104,8 @@ class Engine:
             if isinstance(outcome.update, Path):
                 shutil.rmtree(outcome.update)
             raise
+        finally:
+            self._revisions.update(record.kind for record in outcome.entry.records)
         if outcome.entry.commit and outcome.update:
             try:
                 self._publish(outcome.update)

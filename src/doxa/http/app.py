@@ -4,13 +4,15 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
-from doxa.http import health, ontologies, reasons, sparql
+from doxa.http import health, ontologies, reasons, sparql, tokens
 from doxa.http.context import Context
+from doxa.http.doorkeeper import Doorkeeper
 from doxa.http.errors import HANDLERS
 
 
-def create_app(doxa: Facade) -> FastAPI:
+def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     app = FastAPI(
         title="Doxa",
         summary="A reasoning service for AI agents.",
@@ -24,7 +26,8 @@ def create_app(doxa: Facade) -> FastAPI:
         health,
         reasons,
         ontologies,
+        tokens,
     ):
         app.include_router(routes.router)
-    app.add_middleware(Context, doxa=doxa)
+    app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins=()))
     return app

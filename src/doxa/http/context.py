@@ -6,21 +6,30 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from doxa.access.speakers import Caller
+from doxa.errors import DoxaError
 from doxa.facade import Facade
+from doxa.http.doorkeeper import Doorkeeper
+from doxa.http.errors import response_for
 
 
 class Context:
-    def __init__(self, app: ASGIApp, doxa: Facade) -> None:
+    def __init__(self, app: ASGIApp, doxa: Facade, doorkeeper: Doorkeeper) -> None:
         self._app = app
         self._doxa = doxa
+        self._doorkeeper = doorkeeper
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        try:
+            caller = await self._doorkeeper.admit(scope)
+        except DoxaError as refusal:
+            response = response_for(refusal)
+            response.raw_headers += _stamps(self._doxa.using())
+            return await response(scope, receive, send)
         request = HTTPConnection(scope)
         doxa = scope["doxa"] = self._doxa.using(
-            caller=Caller(request.headers.get("x-speaker-id") or None),
+            caller=caller,
             at=request.query_params.get("at"),
             idempotency_key=request.headers.get("idempotency-key"),
         )

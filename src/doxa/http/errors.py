@@ -9,11 +9,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from doxa.errors import DoxaError, Invalid
+from doxa.errors import DoxaError, Invalid, Unauthenticated
+
+# Basic comes first, because some SPARQL clients read no further.
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="Doxa", Bearer realm="Doxa"'}
 
 
 def response_for(error: DoxaError) -> Response:
-    return JSONResponse(error.as_json(), error.status)
+    headers = _CHALLENGE if isinstance(error, Unauthenticated) else None
+    return JSONResponse(error.as_json(), error.status, headers)
 
 
 async def _refusal(_: Request, error: DoxaError) -> Response:

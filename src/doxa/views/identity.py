@@ -3,9 +3,10 @@
 import re
 
 from doxa.access.graphs import is_speaker_graph
-from doxa.access.speakers import Caller, Speaker, Tier
-from doxa.rdf.terms import Term, literal
-from doxa.rdf.vocabulary import ENTITY, MEM, RDF
+from doxa.access.speakers import Bearer, Caller, Speaker, Tier
+from doxa.errors import Forbidden, Unauthenticated
+from doxa.rdf.terms import Term, literal, text_of
+from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF
 from doxa.storage.index import Index
 
 ENTITY_ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+~-]*")
@@ -14,9 +15,29 @@ ENTITY_ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+~-]*")
 def identify(index: Index, caller: Caller) -> Speaker:
     if caller.operator:
         return Speaker(Tier.ADMIN)
+    if caller.bearer:
+        return _identify_bearer(index, caller.bearer, caller.name)
     if caller.name and (person := find_person(index, caller.name)):
         return Speaker(tier_of(index, person), ENTITY(person), caller.name)
     return Speaker(Tier.ANONYMOUS, name=caller.name)
+
+
+def _identify_bearer(index: Index, bearer: Bearer, name: str | None) -> Speaker:
+    person = ENTITY[bearer.id]
+    if not _stating(index, person, RDF.type, MEM.Person) or bearer_of(index, person) != bearer:
+        raise Unauthenticated(
+            "unauthenticated", "This token's Person has been deleted. Ask an admin for a new token."
+        )
+    if name and name != bearer.id and find_person(index, name) != person:
+        raise Forbidden(
+            "wrong-speaker", f"This token speaks only as {bearer.id}. Leave out X-Speaker-Id."
+        )
+    return Speaker(tier_of(index, person), bearer.id, name)
+
+
+def bearer_of(index: Index, person: Term) -> Bearer:
+    times = (q[2] for q in index.quads(person, DOXA.created, None) if is_speaker_graph(q[3]))
+    return Bearer(ENTITY(person), min(map(text_of, times), default=""))
 
 
 def find_person(index: Index, name: str) -> Term | None:

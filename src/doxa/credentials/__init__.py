@@ -1,0 +1,1 @@
+"""Tokens, and the caller that each one stands for."""
