@@ -48,7 +48,7 @@ def _check(
 ) -> tuple[list[Condition], Binding] | None:
     """Run the conditions whose inputs are known. Returns the others, or None on a failure."""
     waiting = []
-    for condition in conditions:
+    for position, condition in enumerate(conditions):
         inputs = [_known(term, binding) for term in condition.inputs]
         if None in inputs:
             waiting.append(condition)
@@ -58,6 +58,8 @@ def _check(
             if binding.get(condition.output, result) != result:
                 return None
             binding = binding | {condition.output: result}
+            if waiting:
+                return _check([*waiting, *conditions[position + 1 :]], binding)
     return waiting, binding
 
 

@@ -13,10 +13,10 @@ from doxa.access.audiences import Audience, sees_any
 from doxa.rdf.graph import Graph, holds
 from doxa.rdf.terms import Term, Triple, Triples
 from doxa.reasoner.budget import Budget
-from doxa.reasoner.joins import join, solve
+from doxa.reasoner.joins import solve
 from doxa.reasoner.program import Program, RuleSet, derivations
-from doxa.reasoner.rules import Derivation, Rule, is_worth_keeping, substitute, unify
-from doxa.reasoner.strata import negated_atoms, stratify
+from doxa.reasoner.rules import Atom, Derivation, Pattern, Rule, is_worth_keeping
+from doxa.reasoner.strata import stratify
 
 
 @dataclass
@@ -70,17 +70,29 @@ class Negation:
         return own
 
 
+def _witnesses(pattern: Pattern) -> Iterator[tuple[Atom, ...]]:
+    """The atoms whose matches decide a pattern: its own, alone and with each absent part."""
+    yield pattern.atoms
+    for inner in pattern.absent:
+        yield from (pattern.atoms + atoms for atoms in _witnesses(inner))
+
+
 class _Stratum:
     def __init__(self, rules: list[Rule], base: Triples) -> None:
         self.own = Graph()
         self._rules = RuleSet(rules)
-        self._negating = RuleSet(rule for rule in rules if rule.body.absent)
+        self._negating = [rule for rule in rules if rule.body.absent]
+        self._triggers = RuleSet(
+            rule._replace(body=Pattern(atoms, rule.body.conditions))
+            for rule in rules
+            for atoms in _witnesses(rule.body)
+        )
         self._base = base
         self._facts = Union(base, self.own)
 
     def update(self, change: Net | None, budget: Budget) -> Net:
         if change is None:
-            found = derivations(self._facts, self._negating.rules)
+            found = derivations(self._facts, self._negating)
             return Net(self._derive((derivation.conclusion for derivation in found), budget))
         doubtful = self._doubtful(change)
         withdrawn = {triple for triple in doubtful if triple in self.own}
@@ -103,15 +115,7 @@ class _Stratum:
         return doubtful
 
     def _touched(self, facts: Triples, triple: Triple) -> Iterator[Triple]:
-        yield from (derivation.conclusion for derivation in self._rules.using(facts, triple))
-        for rule in self._negating.rules:
-            assert rule.head is not None
-            outer = {term for atom in rule.body.atoms for term in atom}
-            for atom in negated_atoms(rule):
-                if (binding := unify(atom, triple, {})) is not None:
-                    shared = {name: term for name, term in binding.items() if name in outer}
-                    for solution in join(facts, rule.body.atoms, rule.body.conditions, shared):
-                        yield substitute(rule.head, solution)
+        return (derivation.conclusion for derivation in self._triggers.using(facts, triple))
 
     def _follows(self, triple: Triple) -> bool:
         return self._is_new(triple) and any(self._rules.concluding(self._facts, triple))

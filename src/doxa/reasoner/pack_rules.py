@@ -1,25 +1,31 @@
 """Read a pack's `CONSTRUCT` queries as rules. Imports rdflib, so import this only when needed."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
+import pyoxigraph as ox
 import rdflib
 from rdflib.paths import InvPath, Path, SequencePath
 from rdflib.plugins.sparql.algebra import translateQuery
 from rdflib.plugins.sparql.operators import EBV
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue, value
-from rdflib.plugins.sparql.sparql import FrozenBindings, QueryContext, SPARQLError
-from rdflib.util import from_n3
+from rdflib.plugins.sparql.sparql import FrozenBindings, Prologue, QueryContext, SPARQLError
 
 from doxa.errors import Invalid
-from doxa.rdf.terms import Term, canonical, iri, is_iri, literal
-from doxa.reasoner.rules import Atom, Condition, Pattern, Rule, is_variable
+from doxa.rdf.terms import Term, canonical, iri, is_typed, literal, to_node
+from doxa.rdf.vocabulary import XSD
+from doxa.reasoner.rules import Atom, Condition, Pattern, Rule, is_variable, substitute
 
 _CLOCK = {"?now", "?today"}
 _UNREPEATABLE = {f"Builtin_{name}" for name in ("NOW", "RAND", "UUID", "STRUUID", "BNODE")}
+_CASTS = {
+    XSD[name] for name in ["boolean", "dateTime", "decimal", "double", "float", "integer", "string"]
+}
+_FAILURES = (SPARQLError, ArithmeticError, AttributeError, TypeError, ValueError, re.error)
 _ALLOWED = "triple patterns, FILTER, BIND, UNION, VALUES and FILTER NOT EXISTS"
 
 
@@ -44,7 +50,7 @@ def _parse(name: str, text: str, prefixes: tuple[tuple[str, str], ...]) -> tuple
         if any(isinstance(term, rdflib.BNode) for triple in query.template for term in triple):
             raise _Unsafe("makes a blank node, and so would never come to an end")
         heads = [_atom(triple) for triple in query.template]
-        rules = [Rule(name, body, head) for body in _patterns(query.p) for head in heads]
+        rules = [Rule(name, body, head) for body in _patterns(query.p, set()) for head in heads]
         for rule in rules:
             _check_variables(rule.body, rule.head or (), frozenset())
     except _Unsafe as reason:
@@ -52,26 +58,28 @@ def _parse(name: str, text: str, prefixes: tuple[tuple[str, str], ...]) -> tuple
     return tuple(rules)
 
 
-def _patterns(node: CompValue) -> list[Pattern]:
-    """The alternatives of a graph pattern."""
+def _patterns(node: CompValue, outer: Set[Term]) -> list[Pattern]:
+    """The alternatives of a graph pattern. Inside EXISTS, the `outer` variables are bound."""
     match node.name:
-        case "Project" | "ToMultiSet" if node.p.name != "Project":
-            return _patterns(node.p)
+        case "Project" | "ToMultiSet" if node.p and node.p.name != "Project":
+            return _patterns(node.p, outer)
         case "BGP":
             return [Pattern(tuple(atom for triple in node.triples for atom in _steps(*triple)))]
         case "Union":
-            return _patterns(node.p1) + _patterns(node.p2)
+            return _patterns(node.p1, outer) + _patterns(node.p2, outer)
         case "Join":
-            return _both(_patterns(node.p1), _patterns(node.p2))
+            return _both(_patterns(node.p1, outer), _patterns(node.p2, outer))
         case "Filter":
-            return _both(_patterns(node.p), _filter(node.expr))
-        case "Extend":
-            return _both(_patterns(node.p), [_bind(node.var, node.expr)])
-        case "values":
             return [
-                Pattern((), tuple(c for v, t in row.items() for c in _bind(v, t).conditions))
-                for row in node.res
+                filtered
+                for pattern in _patterns(node.p, outer)
+                for filtered in _both([pattern], _filter(node.expr, outer | _bound(pattern)))
             ]
+        case "Extend":
+            return _both(_patterns(node.p, outer), [_bind(node.var, node.expr)])
+        case "values":
+            rows = ([_bind(v, t) for v, t in row.items() if t != "UNDEF"] for row in node.res)
+            return [Pattern((), tuple(bind.conditions[0] for bind in row)) for row in rows]
     raise _Unsafe(f"uses more than a rule may: {_ALLOWED}")
 
 
@@ -83,21 +91,41 @@ def _both(left: list[Pattern], right: list[Pattern]) -> list[Pattern]:
     ]
 
 
-def _filter(expression: Any) -> list[Pattern]:
+def _bound(pattern: Pattern) -> set[Term]:
+    variables = {term for atom in pattern.atoms for term in atom if is_variable(term)}
+    return variables | {c.output for c in pattern.conditions if c.output}
+
+
+def _filter(expression: Any, outer: Set[Term]) -> list[Pattern]:
     match getattr(expression, "name", None):
         case "ConditionalAndExpression":
-            patterns = _filter(expression.expr)
+            patterns = _filter(expression.expr, outer)
             for other in expression.other:
-                patterns = _both(patterns, _filter(other))
+                patterns = _both(patterns, _filter(other, outer))
             return patterns
         case "Builtin_NOTEXISTS":
-            return [Pattern((), (), tuple(_patterns(expression.graph)))]
+            return [Pattern((), (), tuple(_patterns(expression.graph, outer)))]
         case "UnaryNot" if getattr(expression.expr, "name", None) == "Builtin_EXISTS":
-            return [Pattern((), (), tuple(_patterns(expression.expr.graph)))]
+            return [Pattern((), (), tuple(_patterns(expression.expr.graph, outer)))]
         case "Builtin_EXISTS":
-            return _patterns(expression.graph)
+            return [_apart(pattern, outer) for pattern in _patterns(expression.graph, outer)]
     evaluate = _Expression.of(expression)
     return [Pattern((), (Condition(evaluate.is_true, evaluate.inputs),))]
+
+
+def _apart(pattern: Pattern, outer: Set[Term]) -> Pattern:
+    """Give new names to the variables that belong to one EXISTS, before it joins the body."""
+    names = {variable: _term(rdflib.BNode()) for variable in _bound(pattern) - outer - _CLOCK}
+
+    def rename(part: Pattern) -> Pattern:
+        conditions = (
+            Condition(function, tuple(names.get(t, t) for t in inputs), out and names.get(out, out))
+            for function, inputs, out in part.conditions
+        )
+        atoms = (substitute(atom, names) for atom in part.atoms)
+        return Pattern(tuple(atoms), tuple(conditions), tuple(map(rename, part.absent)))
+
+    return rename(pattern)
 
 
 def _bind(variable: rdflib.Variable, expression: Any) -> Pattern:
@@ -163,22 +191,37 @@ class _Expression:
     def is_true(self, *terms: Term) -> bool:
         try:
             return bool(EBV(self._evaluate(terms)))
-        except (SPARQLError, ArithmeticError, TypeError, ValueError):
+        except _FAILURES:
             return False
 
     def result(self, *terms: Term) -> Term | None:
         try:
             return _constant(self._evaluate(terms))
-        except (SPARQLError, ArithmeticError, TypeError, ValueError):
+        except _FAILURES:
             return None
 
     def _evaluate(self, terms: tuple[Term, ...]) -> Any:
-        nodes = (rdflib.URIRef(term[1:-1]) if is_iri(term) else from_n3(term) for term in terms)
-        bindings = zip(map(rdflib.Variable, self.inputs), nodes, strict=True)
-        result = value(FrozenBindings(QueryContext(), bindings), self.tree)
+        bindings = zip(map(rdflib.Variable, self.inputs), map(_node, terms), strict=True)
+        result = value(FrozenBindings(_context(), bindings), self.tree)
         if isinstance(result, SPARQLError):
             raise result
         return result
+
+
+@cache
+def _context() -> QueryContext:
+    context = QueryContext()
+    context.prologue = Prologue()
+    return context
+
+
+@lru_cache(maxsize=65536)
+def _node(term: Term) -> rdflib.term.Identifier:
+    node = to_node(term)
+    if isinstance(node, ox.Literal):
+        datatype = node.datatype.value if is_typed(term) else None
+        return rdflib.Literal(node.value, node.language, datatype, normalize=False)
+    return rdflib.BNode(node.value) if isinstance(node, ox.BlankNode) else rdflib.URIRef(node.value)
 
 
 def _variables(tree: Any) -> Iterator[Term]:
@@ -187,6 +230,8 @@ def _variables(tree: Any) -> Iterator[Term]:
     elif isinstance(tree, CompValue):
         if tree.name in _UNREPEATABLE:
             raise _Unsafe(f"calls {tree.name[8:]}(), which differs from one run to the next")
+        if tree.name == "Function" and iri(tree.iri) not in _CASTS:
+            raise _Unsafe(f"calls {iri(tree.iri)}, which is not a function of SPARQL 1.1")
         if tree.name in ("Builtin_EXISTS", "Builtin_NOTEXISTS"):
             raise _Unsafe("has EXISTS inside an expression. Give it a FILTER of its own")
         for key, child in dict.items(tree):

@@ -1,72 +1,108 @@
 """Order the rules with `NOT EXISTS`, so that nothing is called absent while it may yet follow."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
+from doxa.access.audiences import EVERYONE
 from doxa.errors import Invalid
 from doxa.reasoner.program import Key, Program, is_axiom, key_of
-from doxa.reasoner.rules import SAME_AS, Atom, Pattern, Rule
+from doxa.reasoner.rules import SAME_AS, Atom, Pattern, Rule, is_variable, substitute, unify
+
+_ANYTHING = "?"
 
 
 def stratify(program: Program) -> list[list[Rule]]:
     """The program's negating rules, each after all those that feed what it tests for absence."""
-    readers = _readers([r for r in program.monotone if not r.name.startswith("eq-")])
-    readers_of_negating = _readers(program.negating)
-    for key, rules in readers_of_negating.items():
-        readers[key] += rules
-    feeds = {rule: _downstream(rule, readers) for rule in program.negating}
+    if not program.negating:
+        return []
+    monotone = [rule for rule in program.monotone if not rule.name.startswith("eq-")]
+    flow = _Flow([*monotone, *program.negating])
+    feeds = {rule: flow.fed_by(rule) for rule in program.negating}
     after = {
-        rule: [other for other in program.negating if _overlap(feeds[other], negated_atoms(rule))]
+        rule: [other for other in program.negating if _overlap(feeds[other], _negated_atoms(rule))]
         for rule in program.negating
     }
     for rule in program.negating:
-        if any(is_axiom(head) or head[1] == SAME_AS for head in feeds[rule]):
-            raise _refusal(rule, "leads to an axiom or to owl:sameAs, which could undo any absence")
         if rule in after[rule]:
             raise _refusal(rule, "leads to the very thing that it requires to be absent")
+        if any(is_axiom(head) or head[1] == SAME_AS for head in feeds[rule]):
+            raise _refusal(rule, "leads to an axiom or to owl:sameAs, which could undo any absence")
+    # A loop through several rules feeds each of them, so none is left by now.
     strata, placed = [], set[Rule]()
-    while waiting := [rule for rule in program.negating if rule not in placed]:
-        if not (ready := [rule for rule in waiting if placed.issuperset(after[rule])]):
-            raise _refusal(waiting[0], "and other rules each wait for another's absence")
+    while ready := [r for r in program.negating if r not in placed and placed >= set(after[r])]:
         strata.append(ready)
         placed.update(ready)
     return strata
 
 
-def negated_atoms(rule: Rule) -> list[Atom]:
-    return [atom for pattern in rule.body.absent for atom in all_atoms(pattern)]
+class _Flow:
+    """Which atoms can set off which conclusions, whatever the data."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._readers: dict[Key, list[tuple[Atom, Rule]]] = defaultdict(list)
+        for rule in rules:
+            for atom in _all_atoms(rule.body):
+                self._readers[key_of((atom[0], atom[1], _ANYTHING))].append((atom, rule))
+
+    def fed_by(self, rule: Rule) -> list[Atom]:
+        """The rule's head, and all that it can lead to that its body does not imply already.
+
+        So a rule about tasks may conclude a property whose domain is `Task`.
+        """
+        assert rule.head is not None
+        return self._spread([rule.head], self._implied(rule.body.atoms))
+
+    def _implied(self, atoms: Sequence[Atom]) -> set[Atom]:
+        implied, agenda = set(atoms), list(atoms)
+        while agenda:
+            for atom, reader in self._reading(known := agenda.pop()):
+                found = _traced(known, atom, reader) if reader.audiences == EVERYONE else None
+                if found and found not in implied:
+                    implied.add(found)
+                    agenda.append(found)
+        return implied
+
+    def _spread(self, heads: list[Atom], implied: Set[Atom]) -> list[Atom]:
+        seen = {*heads, *implied}
+        for head in heads:
+            for atom, reader in self._reading(head):
+                assert reader.head is not None
+                found = _traced(head, atom, reader) or _blurred(reader.head)
+                if found not in seen:
+                    seen.add(found)
+                    heads.append(found)
+        return heads
+
+    def _reading(self, known: Atom) -> Iterator[tuple[Atom, Rule]]:
+        for key in list(self._readers) if is_variable(known[1]) else [known[1], None]:
+            yield from (use for use in self._readers.get(key, ()) if _overlap([known], use[:1]))
 
 
-def all_atoms(pattern: Pattern) -> Iterator[Atom]:
+def _traced(known: Atom, atom: Atom, rule: Rule) -> Atom | None:
+    """What a rule is sure to conclude from one atom alone, in that atom's variables."""
+    if rule.head and rule.body == Pattern((atom,)):
+        binding = unify(atom, known, {})
+        return None if binding is None else substitute(rule.head, binding)
+    return None
+
+
+def _blurred(atom: Atom) -> Atom:
+    return substitute(atom, {term: _ANYTHING for term in atom if is_variable(term)})
+
+
+def _negated_atoms(rule: Rule) -> list[Atom]:
+    return [atom for pattern in rule.body.absent for atom in _all_atoms(pattern)]
+
+
+def _all_atoms(pattern: Pattern) -> Iterator[Atom]:
     yield from pattern.atoms
     for inner in pattern.absent:
-        yield from all_atoms(inner)
+        yield from _all_atoms(inner)
 
 
-def _readers(rules: Sequence[Rule]) -> dict[Key, list[tuple[Atom, Rule]]]:
-    """Each atom of each body, by its predicate."""
-    readers = defaultdict(list)
-    for rule in rules:
-        for atom in all_atoms(rule.body):
-            readers[key_of((atom[0], atom[1], "?"))].append((atom, rule))
-    return readers
-
-
-def _downstream(rule: Rule, readers: dict[Key, list[tuple[Atom, Rule]]]) -> list[Atom]:
-    """The rule's head, and the heads of all the rules that it can set off."""
-    assert rule.head is not None
-    heads = [rule.head]
-    for head in heads:
-        keys = list(readers) if head[1][0] == "?" else [head[1], None]
-        for atom, reader in (use for key in keys for use in readers.get(key, ())):
-            if reader.head and reader.head not in heads and _overlap([head], [atom]):
-                heads.append(reader.head)
-    return heads
-
-
-def _overlap(some: list[Atom], others: list[Atom]) -> bool:
+def _overlap(some: Iterable[Atom], others: Sequence[Atom]) -> bool:
     return any(
-        all(a == b or "?" in (a[0], b[0]) for a, b in zip(one, other, strict=True))
+        all(a == b or is_variable(a) or is_variable(b) for a, b in zip(one, other, strict=True))
         for one in some
         for other in others
     )
