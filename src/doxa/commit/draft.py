@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from doxa.access.audiences import STAFF, Audience
@@ -44,7 +45,7 @@ class Edit:
     add: Collection[Quad] = ()
     remove: Collection[Quad] = ()
 
-    @property
+    @cached_property
     def graphs(self) -> set[Term]:
         return {quad[3] for quads in (self.add, self.remove) for quad in quads}
 
@@ -68,15 +69,12 @@ class Draft(Reading):
         self.views: dict[Audience, Net] = {}
         """The views that must hold, and their net change: all shared data, and each believer's."""
         self.judged = True
-        self._stored = Change()
+        self.delta = Delta((), (), self._start)
+        """The net change to the index."""
 
     @property
     def changes_ontology(self) -> bool:
         return self.ontology is not self._first_ontology
-
-    @property
-    def delta(self) -> Delta:
-        return Delta(self._stored.added, self._stored.removed, self.replica.index.position)
 
     def keep(self, record: Record) -> None:
         """Log a record with this commit. It gets the speaker and the time, unless it has them."""
@@ -87,8 +85,8 @@ class Draft(Reading):
         """What an edit changes, given what is asserted now."""
         index = self.replica.index
         added = set(edit.add)
-        occupied = {graph for graph in {quad[3] for quad in added} if index.has_graph(graph)}
-        standing = {q for q in added if q[3] in occupied and q in index.written(q)}
+        occupied = set(filter(index.has_graph, edit.graphs))
+        standing = {q for q in edit.add if q[3] in occupied and q in index.written(q)}
         removed = {found for quad in edit.remove for found in index.written(quad)}
         added -= standing
         return Change(added, removed - standing, standing)
@@ -102,12 +100,11 @@ class Draft(Reading):
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
         self.judged = False
-        stored = Change(set(delta.added), set(delta.removed))
         if self.change:
             self.change.then(change)
-            self._stored.then(stored)
+            self.delta = self.delta.then(delta)
         else:
-            self.change, self._stored = change, stored
+            self.change, self.delta = change, delta
         for layer, net in entailed.layers.items():
             self.layers[layer].then(net)
         for audience, net in self.views.items():
@@ -118,8 +115,8 @@ class Draft(Reading):
         """Forget every edit and record."""
         if self.delta.is_large:
             self.spoilt = True
-        elif self._stored:
-            self.replica.apply(Delta(self._stored.removed, self._stored.added, self._start))
+        elif self.delta.size:
+            self.replica.apply(Delta(self.delta.removed, self.delta.added, self._start))
         self._reset()
 
     def seal(self) -> Entry:
@@ -131,8 +128,8 @@ class Draft(Reading):
         digest = seal(self._start.hash or self.log.store_id, *fields, chunks)
         counts = len(change.added), len(change.removed), len(change.reaffirmed)
         commit = Commit(fields[0], digest, fields[1], fields[2], *counts)
-        index = self.replica.index
-        index.position = index.position._replace(commit=commit.number, hash=digest)
+        position = self.delta.position._replace(commit=commit.number, hash=digest)
+        self.replica.index.position, self.delta = position, self.delta._replace(position=position)
         return Entry(commit, chunks, self.records)
 
     def report(self, event: Any) -> None:

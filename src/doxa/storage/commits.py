@@ -6,9 +6,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from doxa.rdf.terms import Quad, from_nquads, to_nquads
+
+Row = TypeVar("Row")
 
 PARTS = ("removed", "added", "reaffirmed")
 _CHUNK_QUADS = 50_000
@@ -51,7 +53,7 @@ class Change:
 
     def chunks(self) -> Iterator[Chunk]:
         for part in PARTS:
-            quads = list(getattr(self, part))
+            quads = in_memory_order(getattr(self, part))
             for start in range(0, len(quads), _CHUNK_QUADS):
                 text = to_nquads(quads[start : start + _CHUNK_QUADS])
                 yield Chunk(part, zlib.compress(text.encode(), level=1))
@@ -62,6 +64,12 @@ class Change:
         for chunk in chunks:
             getattr(change, chunk.part).update(chunk.quads())
         return change
+
+
+def in_memory_order(quads: Iterable[Row]) -> list[Row]:
+    """Roughly the order in which they were read. A pass over a million quads in a set's own order
+    misses the processor's caches at every step, and takes several times as long."""
+    return sorted(quads, key=id)
 
 
 class Commit(NamedTuple):

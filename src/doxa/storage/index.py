@@ -28,6 +28,7 @@ from doxa.rdf.terms import (
     to_node,
     to_quads,
 )
+from doxa.storage.commits import Change, in_memory_order
 
 VERSION = 1
 """Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
@@ -38,6 +39,7 @@ SCRATCH = ("<urn:doxa:scratch:", "<urn:doxa:snapshot:")
 _MARKER = "<urn:doxa:index:position>"
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
+_FEW_LITERALS = 100
 _BATCH = 500_000
 
 
@@ -60,6 +62,11 @@ class Delta(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.added) + len(self.removed)
+
+    def then(self, later: "Delta") -> "Delta":
+        net = Change(set(self.added), set(self.removed))
+        net.then(Change(set(later.added), set(later.removed)))
+        return Delta(net.added, net.removed, later.position)
 
     @property
     def is_large(self) -> bool:
@@ -155,27 +162,26 @@ class Index:
 
     def to_stored(
         self, added: Collection[Quad], removed: Collection[Quad]
-    ) -> tuple[set[Quad], set[Quad]]:
+    ) -> tuple[list[Quad], list[Quad]]:
         """The quads to store and to take out, for a change to quads as written."""
-        literals = {quad[2] for quads in (added, removed) for quad in quads if is_typed(quad[2])}
-        rewritten = (
-            canonical_forms(literals)
-            if len(literals) > 100
-            else {t: canonical(t) for t in literals}
-        )
-        occupied = {g for g in {quad[3] for quad in added} if self.has_graph(g)}
-        store, take_out = set(added), set(removed)
+        sides = in_memory_order(added), in_memory_order(removed)
+        literals = {quad[2] for quads in sides for quad in quads if is_typed(quad[2])}
+        if not literals:
+            return sides
+        many = len(literals) > _FEW_LITERALS
+        rewritten = canonical_forms(literals) if many else {t: canonical(t) for t in literals}
         spellings: dict[Quad, tuple[set[Term], set[Term]]] = defaultdict(lambda: (set(), set()))
-        for side, quads in enumerate((store, take_out)):
-            for quad in [quad for quad in quads if quad[2] in literals]:
-                s, p, o, g = quad
-                quads.remove(quad)
-                spellings[s, p, rewritten.get(o, o), g][side].add(o)
+        for side, quads in enumerate(sides):
+            for s, p, o, g in quads:
+                if o in literals:
+                    spellings[s, p, rewritten.get(o, o), g][side].add(o)
+        store, take_out = ([q for q in quads if q[2] not in literals] for quads in sides)
+        occupied = set(filter(self.has_graph, {quad[3] for quad in spellings}))
         for quad, (new, old) in spellings.items():
-            before = {q[2] for q in self.written(quad)} if old or quad[3] in occupied else set()
+            before = {q[2] for q in self.written(quad)} if quad[3] in occupied else set()
             was, now = _spell_out(quad, before), _spell_out(quad, (before - old) | new)
-            store |= now - was
-            take_out |= was - now
+            store += now - was
+            take_out += was - now
         return store, take_out
 
     # Writing

@@ -13,7 +13,7 @@ from doxa.reasoner.bulk import close
 from doxa.reasoner.incremental import Maintenance
 from doxa.reasoner.negation import Net
 from doxa.reasoner.program import Program
-from doxa.storage.commits import Change
+from doxa.storage.commits import Change, in_memory_order
 from doxa.storage.index import Delta
 from doxa.views.installed import rules_of
 from doxa.views.replica import Replica, over_budget
@@ -44,7 +44,7 @@ def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
     size = position.size
     for audience, net in layers.items():
         graph = layer_graph(audience)
-        job.added.update([(s, p, o, graph) for s, p, o in net.gained])
+        job.added += [(s, p, o, graph) for s, p, o in in_memory_order(net.gained)]
         job.removed.update([(s, p, o, graph) for s, p, o in net.lost])
         size += len(net.gained) - len(net.lost)
     return Entailed(Delta(job.added, job.removed, position._replace(size=size)), layers, program)
@@ -55,7 +55,8 @@ class _Entailment:
         self._replica = replica
         self._index = replica.index
         self._allowance = allowance
-        self.added, self.removed = self._index.to_stored(change.added, change.removed)
+        self.added, removed = self._index.to_stored(change.added, change.removed)
+        self.removed = set(removed)
         self._catalog = replica.catalog.after(self.added, self.removed)
         self._rules = rules_of(replica.surroundings.shelf.ontology(self._catalog))
 
@@ -101,7 +102,7 @@ class _Entailment:
                     touched.setdefault(quad[:3], [])
             elif old.audience_of(graph) or new.audience_of(graph):
                 entering = touched.setdefault((s, p, o), [])
-                if (s, p, o, graph) in self.added:
+                if (s, p, o, graph) not in self.removed:
                     entering.append(graph)
         return touched
 
