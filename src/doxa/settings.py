@@ -22,6 +22,9 @@ class Settings:
     registration: str = _setting(
         "open", "Whether a newcomer may register after set-up.", choices=("open", "closed")
     )
+    cors_origins: str = _setting(
+        "", "Origins whose pages may call the server, separated by commas, or * for all."
+    )
 
     query_timeout: float = _setting(30.0, "Seconds that a read may take.")
     write_timeout: float = _setting(120.0, "Seconds that a write may take.")
@@ -43,6 +46,7 @@ class Settings:
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
+    max_upload_files: int = _setting(10_000, "Files in one multipart upload.")
     max_nesting: int = _setting(100, "Depth of nesting in JSON, SPARQL or RDF/XML.")
     max_sparql_tokens: int = _setting(
         5000, "Tokens in a query or update operation, aside from data, templates and lists."

@@ -30,6 +30,9 @@ def export(reading: Reading, format: Format, graph: Term | None, inferred: bool)
         if graph not in (DEFAULT, home_graph(reading.speaker)) and not reading.has_graph(graph):
             raise unknown_graph(graph)
         quads = _graph(reading, graph, format)
+        if format is Format.JSONLD and reading.catalog.audience_of(graph) == PUBLIC:
+            # Readers of one graph overlook a named graph, and there is no audience to keep.
+            quads = ((s, p, o, NO_GRAPH) for s, p, o, _ in quads)
     if inferred:
         quads = chain(quads, _inferred(reading))
     spool = Spool(reading.replica.surroundings.home)

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from doxa.access.audiences import FAMILY, PUBLIC, STAFF, Audience, private_to
-from doxa.access.graphs import CATALOG, default_graph, home_graph, is_loaded_graph
+from doxa.access.graphs import CATALOG, Catalog, default_graph, home_graph, is_loaded_graph
 from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
 from doxa.commit.consistency import describe
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.pipeline import judge, stage
 from doxa.errors import BadInput, Conflict
-from doxa.graphs.updates import contents
+from doxa.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
-from doxa.rdf.terms import Quad, Term, is_blank
-from doxa.rdf.vocabulary import DOXA
+from doxa.rdf.terms import Quad, Term, is_blank, text_of
 from doxa.reasoner.profile import limitations
 
 VISIBILITIES = ("public", "family", "private")
@@ -25,39 +24,51 @@ VISIBILITIES = ("public", "family", "private")
 class Load:
     sources: tuple[Source, ...]
     graph: Term | None = None
-    """Where triples without a graph go. Quads keep their graphs."""
+    """Where triples without a graph go. Quads keep their graphs. NO_GRAPH is the default graph."""
     visibility: str | None = None
     """For new graphs. Without it they are public, and a graph that exists keeps its audience."""
     replace: bool = False
     lenient: bool = False
     strict: bool = False
+    confined: bool = False
+    """Refuse quads of any graph but `graph`."""
+    drop_others: bool = False
+    """Drop the loaded graphs that the files do not hold."""
+    new_graph: Term | None = None
+    """Stands in for the default graph, for a speaker who may make graphs."""
+
+    @property
+    def holds_graphs(self) -> bool:
+        return any(source.format.holds_graphs for source in self.sources)
 
 
 def load(draft: Draft, request: Load) -> dict[str, Any]:
     draft.speaker.require(Tier.USER, "write")
     audience = _audience(draft, request.visibility)
-    target = request.graph or _home(draft, audience)
+    target = request.graph or _home(draft, audience, request.new_graph)
     require_writable(draft, target)
     existed = draft.has_graph(target)
 
     warnings: list[str] = []
     quads = [quad for batch in _read(draft, request, target, warnings) for quad in batch]
-    graphs = {quad[3] for quad in quads} - {CATALOG}
-    if request.graph or not graphs:
+    stated = Catalog(quad[:3] for quad in quads if quad[3] == CATALOG)
+    read = sum(quad[3] != CATALOG for quad in quads)
+    graphs = {quad[3] for quad in quads} - {CATALOG} | {graph for graph, _, _ in stated}
+    if request.graph is not None or not request.holds_graphs:
         graphs.add(target)
-    entries = [quad for quad in quads if quad[3] == CATALOG]
-    read = len(quads) - len(entries)
-    for graph in graphs:
-        require_writable(draft, graph)
+    if request.confined and (strays := graphs - {target}):
+        raise BadInput(
+            "other-graph",
+            f"This request is for {target}, but its data names the graph {min(strays)}. "
+            "Send a dataset to /store without naming a graph.",
+        )
 
-    removed = [quad for graph in graphs if request.replace for quad in contents(draft, graph)]
-    described = {graph for graph, p, _, _ in entries if p == DOXA.audience}
-    for graph in described if request.replace else ():
-        removed += [(*triple, CATALOG) for triple in draft.catalog.match(graph, None, None)]
-    for graph in sorted(graphs - described):
-        if _needs_entry(draft, graph, audience, request.replace):
+    removed = _displaced(draft, request, graphs)
+    for graph in sorted(graphs):
+        entry = _entry(draft, graph, stated, audience, request.replace)
+        if entry or (request.replace and stated.audience_of(graph) and is_loaded_graph(graph)):
             removed += [(*triple, CATALOG) for triple in draft.catalog.match(graph, None, None)]
-            quads += catalog_entry(graph, audience or PUBLIC, draft.speaker)
+            quads += entry
 
     stage(draft, Edit(Origin.LOAD, add=quads, remove=removed))
     draft.report("checking")
@@ -66,7 +77,8 @@ def load(draft: Draft, request: Load) -> dict[str, Any]:
     return {
         "read": read,
         "inferred": _count_inferred(draft, graphs),
-        "created": not existed,
+        "graph": text_of(target),
+        "created": target in graphs and not existed,
         "warnings": warnings + limitations(quads, draft.view, draft.ontology.prefixes),
         "clash_count": len(clashes),
         "clashes": describe(draft, clashes),
@@ -86,6 +98,14 @@ def _read(draft: Draft, request: Load, target: Term, warnings: list[str]) -> Ite
             yield [(s, p, o, _named(graph) if graph else target) for s, p, o, graph in batch]
 
 
+def _displaced(draft: Draft, request: Load, graphs: set[Term]) -> list[Quad]:
+    for graph in graphs:
+        require_writable(draft, graph)
+    emptied = graphs if request.replace else ()
+    dropped = set(raw_graphs(draft)) - graphs if request.drop_others else set()
+    return [q for g in (*emptied, *dropped) for q in contents(draft, g, with_entry=g in dropped)]
+
+
 def _named(graph: Term) -> Term:
     """The catalog can say who reads a graph only if it has an IRI."""
     return f"<urn:blank-graph:{graph[2:]}>" if is_blank(graph) else graph
@@ -103,10 +123,25 @@ def _audience(draft: Draft, visibility: str | None) -> Audience | None:
     return audiences[name]
 
 
-def _home(draft: Draft, audience: Audience | None) -> Term:
+def _home(draft: Draft, audience: Audience | None, new_graph: Term | None) -> Term:
+    if new_graph and draft.speaker.is_staff:
+        return new_graph
     if audience and draft.speaker.is_staff:
         return default_graph(audience)
     return home_graph(draft.speaker)
+
+
+def _entry(
+    draft: Draft, graph: Term, stated: Catalog, wanted: Audience | None, replace: bool
+) -> list[Quad]:
+    """The catalog entry that a graph needs, beyond those that an export `stated`."""
+    if is_loaded_graph(graph) and (exported := stated.audience_of(graph)):
+        if wanted and not exported.sees(wanted):
+            raise _other_audience(graph, exported, "The file says so; leave out the visibility.")
+        return []
+    if _needs_entry(draft, graph, wanted, replace):
+        return catalog_entry(graph, wanted or PUBLIC, draft.speaker)
+    return []
 
 
 def _needs_entry(draft: Draft, graph: Term, wanted: Audience | None, replace: bool) -> bool:
@@ -123,7 +158,11 @@ def _needs_entry(draft: Draft, graph: Term, wanted: Audience | None, replace: bo
         return True
     else:
         remedy = "Replace it, choose another graph, or leave out the visibility."
-    raise Conflict("visibility-differs", f"The audience of {graph} is {current.circle}. {remedy}")
+    raise _other_audience(graph, current, remedy)
+
+
+def _other_audience(graph: Term, actual: Audience, remedy: str) -> Conflict:
+    return Conflict("visibility-differs", f"The audience of {graph} is {actual.circle}. {remedy}")
 
 
 def _count_inferred(draft: Draft, graphs: set[Term]) -> int:

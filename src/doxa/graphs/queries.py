@@ -1,5 +1,7 @@
 """Answer a SPARQL query."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, cast
 
@@ -43,8 +45,15 @@ def answer(reading: Reading, request: Sparql, accept: str) -> Document:
     media_type = negotiate(accept, media_types(query.form))
     spool = Spool(reading.replica.surroundings.home)
     result = reading.run(query, request.infer)
-    try:
+    with evaluating():
         write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)
+    return spool.finish(media_type)
+
+
+@contextmanager
+def evaluating() -> Iterator[None]:
+    """Results are lazy, so a query can still fail while they are read."""
+    try:
+        yield
     except RuntimeError as error:
         raise BadInput("query-failed", f"The query cannot run: {error}") from None
-    return spool.finish(media_type)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from doxa.access.audiences import PUBLIC
-from doxa.access.graphs import CATALOG, home_graph, is_loaded_graph, is_pack_graph
+from doxa.access.graphs import CATALOG, DEFAULT, home_graph, is_loaded_graph, is_pack_graph
 from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
-from doxa.graphs.queries import Sparql
+from doxa.graphs.queries import Sparql, evaluating
 from doxa.rdf.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.views.reading import Reading, rows
@@ -32,6 +32,17 @@ def update(draft: Draft, request: Sparql) -> dict[str, Any]:
                 stage(draft, _clear(draft, operation))
             case Transfer():
                 stage(draft, _transfer(draft, operation))
+    return _report(draft)
+
+
+def drop(draft: Draft, graph: Term | None) -> dict[str, Any]:
+    draft.speaker.require(Tier.USER, "write")
+    target = "ALL" if graph is None else graph or "DEFAULT"
+    stage(draft, _clear(draft, Clear(target, silent=False, drop=True)))
+    return _report(draft)
+
+
+def _report(draft: Draft) -> dict[str, Any]:
     return {"added": _count(draft.change.added), "removed": _count(draft.change.removed)}
 
 
@@ -48,12 +59,17 @@ def _modify(draft: Draft, operation: Modify, request: Sparql) -> Edit:
             )
         where = request.dataset.impose(where)
         solutions = rows(draft.run(where, request.infer, operation.with_graph))
-    deleted, inserted = operation.quads(solutions)
+    with evaluating():
+        deleted, inserted = operation.quads(solutions)
     home = home_graph(draft.speaker)
+    # Once a request states its dataset, the default graph is one graph, as the standard has it.
+    stated = request.dataset or (where and (where.default_graphs or where.named_graphs))
+    if draft.speaker.is_staff and not stated:
+        deleted = [found for quad in deleted for found in _locate(draft, quad)]
     return Edit(
         Origin.RAW,
         add=[(s, p, o, graph or home) for s, p, o, graph in inserted],
-        remove=[found for quad in deleted for found in _locate(draft, quad)],
+        remove=[(s, p, o, graph or home) for s, p, o, graph in deleted],
     )
 
 
@@ -61,10 +77,8 @@ def _locate(draft: Draft, quad: Quad) -> Iterator[Quad]:
     """A triple deleted without a graph goes from each graph that puts it in the speaker's view."""
     if quad[3] != NO_GRAPH:
         yield quad
-    elif draft.speaker.is_staff:
-        yield from (found for found in draft.view.sources(quad[:3]) if not is_pack_graph(found[3]))
     else:
-        yield (*quad[:3], home_graph(draft.speaker))
+        yield from (found for found in draft.view.sources(quad[:3]) if not is_pack_graph(found[3]))
 
 
 def _create(draft: Draft, operation: Create) -> Edit:
@@ -77,15 +91,20 @@ def _create(draft: Draft, operation: Create) -> Edit:
 def _clear(draft: Draft, operation: Clear) -> Edit:
     home = home_graph(draft.speaker)
     if operation.target in ("NAMED", "ALL"):
-        # Packs, entities and other speakers' beliefs each have their own way to be removed.
-        named = filter(is_loaded_graph, draft.graphs()) if draft.speaker.is_staff else ()
-        graphs = [*named, home] if operation.target == "ALL" else list(named)
+        graphs = [g for g in raw_graphs(draft) if g != home or operation.target == "ALL"]
     elif operation.target == "DEFAULT":
         graphs = [home]
     else:
         require_writable(draft, operation.target)
         graphs = [operation.target] if _exists(draft, operation.target, operation.silent) else []
     return Edit(Origin.LOAD, remove=[q for g in graphs for q in contents(draft, g, operation.drop)])
+
+
+def raw_graphs(reading: Reading) -> list[Term]:
+    """What ALL stands for. Packs, entities and others' beliefs have their own ways to go."""
+    if not reading.speaker.is_staff:
+        return [home_graph(reading.speaker)]
+    return [g for g in reading.graphs() if is_loaded_graph(g) or g.startswith(DEFAULT[:-1])]
 
 
 def _transfer(draft: Draft, operation: Transfer) -> Edit:

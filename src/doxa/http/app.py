@@ -6,8 +6,10 @@ from fastapi import FastAPI
 
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
-from doxa.http import health, ontologies, reasons, sparql, tokens
+from doxa.http import health, ontologies, reasons, sparql, store, tokens
+from doxa.http.bodies import Bodies
 from doxa.http.context import Context
+from doxa.http.cors import allow_origins, origins_in
 from doxa.http.doorkeeper import Doorkeeper
 from doxa.http.errors import HANDLERS
 
@@ -23,11 +25,15 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     )
     for routes in (
         sparql,
+        store,
         health,
         reasons,
         ontologies,
         tokens,
     ):
         app.include_router(routes.router)
-    app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins=()))
+    origins = origins_in(doxa.settings)
+    app.add_middleware(Bodies)
+    app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))
+    allow_origins(app, origins)
     return app

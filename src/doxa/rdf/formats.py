@@ -55,7 +55,7 @@ class Format(Enum):
     def of_path(path: Path | str) -> "Format":
         """By the extension, or by the one before that of a compression."""
         path = Path(path)
-        plain = path.with_suffix("") if _compression_of(path) else path
+        plain = path.with_suffix("") if compression_of(path) else path
         if format := _find(plain.suffix[1:], _EXTENSIONS):
             return format
         extensions = ", ".join(f".{names[0]}" for names in _EXTENSIONS.values())
@@ -114,7 +114,7 @@ class Source:
     def of_file(cls, path: Path | str, format: Format | None = None) -> Self:
         file = Path(path).absolute()
         return cls(
-            file, str(path), format or Format.of_path(path), file.as_uri(), _compression_of(file)
+            file, str(path), format or Format.of_path(path), file.as_uri(), compression_of(file)
         )
 
 
@@ -220,7 +220,7 @@ def _find(name: str, names: Mapping[Format, tuple[str, ...]]) -> Format | None:
     return next((format for format in Format if name.lower() in names[format]), None)
 
 
-def _compression_of(path: Path) -> str | None:
+def compression_of(path: Path) -> str | None:
     suffix = path.suffix[1:].lower()
     return suffix if suffix in COMPRESSIONS else None
 

@@ -1,0 +1,96 @@
+"""Hold request bodies to their limit, and notice a client that has gone away."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from doxa.errors import TooLarge
+from doxa.facade import Facade
+from doxa.http.errors import response_for
+from doxa.settings import Settings, variable
+
+_UPLOADS = ("/store/", "/loads/")
+"""Routes that stream their bodies to disk, under a limit of their own."""
+
+
+class Bodies:
+    """Stands behind `Context`, so that nothing is read from a caller who is turned away."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        doxa: Facade = scope["doxa"]
+        client = _Client(receive)
+        scope["doxa"] = doxa.using(abandoned=client.is_gone, trace=doxa.session.trace)
+        try:
+            if scope["method"] == "GET" or not f"{scope['path']}/".startswith(_UPLOADS):
+                chunks = limited(Request(scope, client.receive), doxa.settings, "max_body_bytes")
+                try:
+                    client.body = b"".join([chunk async for chunk in chunks])
+                except TooLarge as error:
+                    return await response_for(error)(scope, receive, send)
+            await self._app(scope, client.receive, send)
+        except ClientDisconnect:
+            pass
+        finally:
+            client.forget()
+
+
+async def limited(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
+    """A request's body, if it is no larger than the setting `limit` allows."""
+
+    def check(size: int) -> None:
+        if size > getattr(settings, limit):
+            raise TooLarge(
+                "too-large",
+                f"The request body is larger than {settings.cite(limit)} bytes. "
+                f"Send less at a time, or raise {variable(limit)}.",
+            )
+
+    check(int(request.headers.get("content-length", 0)))
+    size = 0
+    async for chunk in request.stream():
+        check(size := size + len(chunk))
+        yield chunk
+
+
+class _Client:
+    """Listens for a disconnection only once a job asks, so that a quick request pays nothing."""
+
+    def __init__(self, receive: Receive) -> None:
+        self.body: bytes | None = None
+        """Read already, and still to be handed to the route."""
+        self._receive = receive
+        self._loop = asyncio.get_running_loop()
+        self._may_listen = False
+        self._listener: asyncio.Future[Message] | None = None
+
+    async def receive(self) -> Message:
+        if self.body is not None:
+            body, self.body = self.body, None
+            return {"type": "http.request", "body": body}
+        message = await self._receive()
+        self._may_listen = not message.get("more_body")
+        return message
+
+    def is_gone(self) -> bool:
+        """Called from the thread that waits for a child."""
+        if listener := self._listener:
+            return listener.done()
+        self._loop.call_soon_threadsafe(self._listen)
+        return False
+
+    def forget(self) -> None:
+        listener, self._listener, self._may_listen = self._listener, None, False
+        if listener:
+            listener.cancel()
+
+    def _listen(self) -> None:
+        # After the body, the only message that can come is the disconnection.
+        if self._may_listen and not self._listener:
+            self._listener = asyncio.ensure_future(self._receive())

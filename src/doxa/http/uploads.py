@@ -1,0 +1,185 @@
+"""Put uploaded files on disk, where the writer parses them."""
+
+import hashlib
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote, urljoin
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.requests import Request
+
+from doxa.errors import BadInput, TooLarge, Unavailable, UnsupportedFormat
+from doxa.facade import Facade
+from doxa.http.bodies import limited
+from doxa.http.documents import media_type_of
+from doxa.rdf.formats import Format, Source, compression_of
+from doxa.settings import Settings
+
+_ENCODINGS = {"identity": None, "gzip": "gz", "bzip2": "bz2", "bz2": "bz2", "xz": "xz"}
+
+
+@dataclass
+class Upload:
+    """A request's body, or one part of it."""
+
+    path: Path
+    headers: Headers
+    filename: str = ""
+    digest: Any = field(default_factory=hashlib.sha256)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for the same upload sent again, whatever its multipart boundary."""
+        return self.filename, media_type_of(self.headers), self.digest.hexdigest()
+
+    def source(
+        self, format: Format | None, base: str | None, url: str, settings: Settings
+    ) -> Source:
+        """Without a `base`, relative IRIs resolve as if the file stood at or beside `url`."""
+        name = self.filename or "the request body"
+        source = Source(self.path, name, format or self._format(), compression=self._compression())
+        if self.filename:
+            url = self.headers.get("content-location") or urljoin(url, quote(self.filename))
+        return replace(source, base=base or url, max_bytes=settings.max_upload_bytes)
+
+    def _format(self) -> Format:
+        """Clients guess a part's media type, so its file name goes first."""
+        media_type = media_type_of(self.headers)
+        try:
+            return Format.of_path(self.filename)
+        except UnsupportedFormat:
+            if self.filename and media_type in ("", "application/octet-stream"):
+                raise
+        return Format.of_media_type(media_type)
+
+    def _compression(self) -> str | None:
+        encoding = self.headers.get("content-encoding", "").lower().removeprefix("x-")
+        if not encoding:
+            return compression_of(Path(self.filename))
+        if encoding not in _ENCODINGS:
+            raise UnsupportedFormat(
+                "unsupported-format",
+                f"Cannot undo Content-Encoding: {encoding}. Use gzip, bzip2 or xz.",
+            )
+        return _ENCODINGS[encoding]
+
+
+@asynccontextmanager
+async def uploads_of(request: Request, doxa: Facade) -> AsyncIterator[list[Upload]]:
+    """The request's files, which are removed afterwards."""
+    settings = doxa.settings
+    length = int(request.headers.get("content-length", 0))
+    if length > settings.max_body_bytes or "transfer-encoding" in request.headers:
+        await run_in_threadpool(doxa.graphs.require_writer)
+    try:
+        with tempfile.TemporaryDirectory(dir=doxa.session.engine.scratch, prefix="upload-") as home:
+            with closing(_Files(Path(home), settings)) as files:
+                await _receive(request, files, settings)
+            yield files.uploads
+    except OSError as error:
+        raise Unavailable(
+            "storage-failed", f"Cannot keep the upload: {error.strerror}. Nothing was changed."
+        ) from error
+
+
+class _Files:
+    def __init__(self, home: Path, settings: Settings) -> None:
+        self.uploads: list[Upload] = []
+        self._home = home
+        self._settings = settings
+        self._open: list[IO[bytes]] = []
+
+    def begin(self, headers: Headers, filename: str = "") -> None:
+        self.close()
+        if len(self.uploads) == self._settings.max_upload_files:
+            limit = self._settings.cite("max_upload_files")
+            raise TooLarge("too-large", f"The upload has over {limit} files. Send it in parts.")
+        self.uploads.append(Upload(self._home / str(len(self.uploads)), headers, filename))
+        self._open.append(self.uploads[-1].path.open("wb"))
+
+    def write(self, data: bytes) -> None:
+        self._open[0].write(data)
+        self.uploads[-1].digest.update(data)
+
+    def close(self) -> None:
+        if self._open:
+            self._open.pop().close()
+
+
+async def _receive(request: Request, files: _Files, settings: Settings) -> None:
+    parts = None
+    if media_type_of(request.headers) == "multipart/form-data":
+        parts = _Parts(request.headers, files)
+    else:
+        files.begin(request.headers)
+    async for chunk in limited(request, settings, "max_upload_bytes"):
+        await run_in_threadpool((parts or files).write, chunk)
+    if parts and not parts.ended:
+        raise _bad_multipart("it ends before its last boundary")
+    if not files.uploads:
+        raise _bad_multipart("it has no part")
+
+
+class _Parts:
+    """Splits a multipart body into files as it arrives."""
+
+    def __init__(self, headers: Headers, files: _Files) -> None:
+        boundary = parse_options_header(headers["content-type"])[1].get(b"boundary")
+        if not boundary:
+            raise _bad_multipart("its Content-Type names no boundary")
+        if headers.get("content-encoding", "identity") != "identity":
+            raise _bad_multipart("it is compressed as a whole; compress each file instead")
+        self.ended = False
+        self._files = files
+        self._head = bytearray()
+        try:
+            self._parser = MultipartParser(
+                boundary,
+                {
+                    "on_header_field": lambda data, start, end: self._head.extend(data[start:end]),
+                    "on_header_value": self._on_value,
+                    "on_header_end": self._on_header_end,
+                    "on_headers_finished": self._begin,
+                    "on_part_data": lambda data, start, end: files.write(data[start:end]),
+                    "on_end": lambda: setattr(self, "ended", True),
+                },
+            )
+        except FormParserError as error:
+            raise _bad_multipart(str(error)) from None
+        self._value = bytearray()
+        self._headers: list[tuple[bytes, bytes]] = []
+
+    def write(self, chunk: bytes) -> None:
+        try:
+            self._parser.write(chunk)
+        except FormParserError as error:
+            raise _bad_multipart(str(error)) from None
+
+    def _on_value(self, data: bytes, start: int, end: int) -> None:
+        self._value += data[start:end]
+
+    def _on_header_end(self) -> None:
+        self._headers.append((bytes(self._head.lower()), bytes(self._value)))
+        self._head.clear()
+        self._value.clear()
+
+    def _begin(self) -> None:
+        headers, self._headers = Headers(raw=self._headers), []
+        options = parse_options_header(headers.get("content-disposition"))[1]
+        name, filename = (
+            options.get(key, b"").decode(errors="replace") for key in (b"name", b"filename")
+        )
+        if not filename and "content-type" not in headers:
+            raise _bad_multipart(f"the part {name!r} is not a file; options go in the URL")
+        self._files.begin(headers, filename or name)
+
+
+def _bad_multipart(cause: str) -> BadInput:
+    return BadInput("bad-multipart", f"Cannot read the multipart body: {cause}.")
