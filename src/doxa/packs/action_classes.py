@@ -1,0 +1,193 @@
+"""What an ontology says of each action class: who may commit it, and which fields it has."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from doxa.packs.ontology import Ontology
+from doxa.rdf.graph import Graph, members, objects, subjects, value
+from doxa.rdf.terms import Term, is_iri, is_literal, text_of
+from doxa.rdf.vocabulary import DOXA, RDF, RDFS, SH, SKOS
+
+STAMPS = (DOXA.at, DOXA.day)
+"""Doxa gives these to every action. A shape may test them, but they are not fields."""
+
+_ALTERNATIVES = (SH["or"], SH.xone)
+_REFERENCE_KINDS = (SH.IRI, SH.BlankNode, SH.BlankNodeOrIRI)
+
+
+def local_name(term: Term) -> str:
+    return re.split(r"[#/:]", text_of(term).rstrip("#/:"))[-1]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One property of an action, or of a node nested in it, from all the shapes that name it."""
+
+    path: Term
+    datatype: Term | None = None
+    classes: tuple[Term, ...] = ()
+    min_count: int = 0
+    max_count: int | None = None
+    choices: tuple[Term, ...] = ()
+    """The members of `sh:in`."""
+    is_reference: bool = False
+    """Whether its values are nodes, so that a plain string stands for an IRI."""
+    node: "Form | None" = None
+    """What a nested node may hold, where the shape says `sh:node`."""
+    description: str = ""
+    shapes: tuple[Term, ...] = field(default=(), repr=False)
+    """The property shapes, for what else they say: `sh:minExclusive`, `sh:pattern`."""
+
+    @property
+    def name(self) -> str:
+        """Its key in plain JSON."""
+        return local_name(self.path)
+
+
+@dataclass(frozen=True)
+class Form:
+    """What some node shapes let a node hold."""
+
+    graph: Graph = field(repr=False, compare=False)
+    shapes: tuple[Term, ...]
+
+    @cached_property
+    def fields(self) -> Mapping[Term, Field]:
+        """By path, in the order written. A shape may call on itself, so mind the depth."""
+        required = set(self._properties(_parts(self.graph, self.shapes)))
+        named = defaultdict[Term, list[Term]](list)
+        for shape in self._properties(_parts(self.graph, self.shapes, *_ALTERNATIVES)):
+            path = value(self.graph, shape, SH.path)
+            if path and is_iri(path) and path not in (RDF.type, *STAMPS):
+                named[path].append(shape)
+        return {
+            path: _field(self.graph, path, shapes, [s for s in shapes if s in required])
+            for path, shapes in named.items()
+        }
+
+    @cached_property
+    def classes(self) -> tuple[Term, ...]:
+        """The types that the shapes ask of the node itself."""
+        return _all(self.graph, _parts(self.graph, self.shapes), SH["class"])
+
+    def _properties(self, shapes: Iterable[Term]) -> list[Term]:
+        own = [shape for shape in shapes if value(self.graph, shape, SH.path)]
+        return [*own, *_all(self.graph, shapes, SH.property)]
+
+
+@dataclass(frozen=True)
+class ActionClass:
+    term: Term
+    pack: str
+    proposer: Term
+    """The least tier that may commit it: `doxa:User`, `doxa:Agent` or `doxa:Admin`."""
+    scope: Term
+    """`doxa:Shared` or `doxa:Beliefs`."""
+    needs_approval: bool
+    effect: str | None
+    """The text of `effects/<name>.ru`. Without it, the effect is to store the action."""
+    recognised_by: tuple[str, ...]
+    """ASK queries, any of which tells that an action of another type is one of these."""
+    description: str
+    form: Form
+
+    @property
+    def name(self) -> str:
+        return local_name(self.term)
+
+    @property
+    def fields(self) -> list[Field]:
+        return list(self.form.fields.values())
+
+
+@lru_cache(maxsize=8)
+def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
+    graph, found = ontology.graph, {}
+    for pack in ontology.packs.values():
+        effects = pack.folder("effects", ".ru")
+        for term in filter(is_iri, subjects(pack.graph, RDF.type, DOXA.ActionClass)):
+            scope = value(graph, term, DOXA.scope) or DOXA.Shared
+            usual_proposer = DOXA.User if scope == DOXA.Beliefs else DOXA.Agent
+            approval = objects(graph, term, DOXA.needsApproval)
+            found[term] = ActionClass(
+                term=term,
+                pack=pack.name,
+                proposer=value(graph, term, DOXA.proposer) or usual_proposer,
+                scope=scope,
+                needs_approval=any(text_of(flag) not in ("false", "0") for flag in approval),
+                effect=effects.get(local_name(term)),
+                recognised_by=tuple(map(text_of, objects(graph, term, DOXA.recognisedBy))),
+                description=_description(graph, [term]),
+                form=Form(graph, _shapes_of(graph, term)),
+            )
+    return found
+
+
+def _shapes_of(graph: Graph, action_class: Term) -> tuple[Term, ...]:
+    """Those that target the class or a superclass. A class may be its own shape."""
+    kinds = [action_class]
+    for kind in kinds:
+        kinds += [above for above in objects(graph, kind, RDFS.subClassOf) if above not in kinds]
+    return (*kinds, *(shape for kind in kinds for shape in subjects(graph, SH.targetClass, kind)))
+
+
+def _parts(graph: Graph, shapes: Iterable[Term], *lists: Term) -> list[Term]:
+    """These shapes, and those that they apply to the same node."""
+    found = list(dict.fromkeys(shapes))
+    for shape in found:
+        if not value(graph, shape, SH.path):
+            listed = _listed(graph, [shape], SH["and"], *lists)
+            found += [s for s in (*objects(graph, shape, SH.node), *listed) if s not in found]
+    return found
+
+
+def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -> Field:
+    """Counts and choices come only from `required`, the shapes that are not mere alternatives."""
+    hints = [*shapes, *_listed(graph, shapes, SH["and"], *_ALTERNATIVES)]
+    nested = _all(graph, hints, SH.node) + _all(graph, shapes, SH.qualifiedValueShape)
+    datatypes = _all(graph, [*hints, *nested], SH.datatype)
+    classes = _all(graph, hints, SH["class"])
+    choices = tuple(_listed(graph, required, SH["in"]))
+    examples = (*_listed(graph, hints, SH["in"]), *_all(graph, hints, SH.hasValue))
+    is_reference = not datatypes and bool(
+        classes
+        or nested
+        or set(_all(graph, hints, SH.nodeKind)).intersection(_REFERENCE_KINDS)
+        or (examples and not any(map(is_literal, examples)))
+    )
+    return Field(
+        path=path,
+        datatype=datatypes[0] if len(datatypes) == 1 else None,
+        classes=classes,
+        min_count=max(_counts(graph, required, SH.minCount), default=0),
+        max_count=min(_counts(graph, required, SH.maxCount), default=None),
+        choices=choices,
+        is_reference=is_reference,
+        node=Form(graph, nested) if nested and not datatypes else None,
+        description=_description(graph, [*shapes, path]),
+        shapes=tuple(shapes),
+    )
+
+
+def _all(graph: Graph, nodes: Iterable[Term], predicate: Term) -> tuple[Term, ...]:
+    return tuple(dict.fromkeys(o for node in nodes for o in objects(graph, node, predicate)))
+
+
+def _listed(graph: Graph, nodes: list[Term], *keywords: Term) -> list[Term]:
+    heads = (head for keyword in keywords for head in _all(graph, nodes, keyword))
+    return list(dict.fromkeys(member for head in heads for member in members(graph, head)))
+
+
+def _counts(graph: Graph, shapes: list[Term], keyword: Term) -> list[int]:
+    texts = map(text_of, _all(graph, shapes, keyword))
+    return [int(text) for text in texts if text.isdecimal()]
+
+
+def _description(graph: Graph, nodes: list[Term]) -> str:
+    for predicate in SH.description, RDFS.comment, SKOS.definition:
+        if texts := _all(graph, nodes, predicate):
+            return " ".join(text_of(texts[0]).split())
+    return ""
