@@ -21,7 +21,7 @@ _AXIOM_TABLES = {
     *((TYPE, name) for name in owl.AXIOM_CLASSES),
     RDF.first,
     RDF.rest,
-} - one_step.AXIOM_TABLES
+}
 
 
 def close(
@@ -116,7 +116,8 @@ class _Closure:
     def _compile(self) -> None:
         self._axioms_changed = False
         old = self.rules
-        program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS | one_step.NAMES)
+        covered = {template.name for template in self._one_step.covered()}
+        program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS | covered)
         self.rules = _Rules(program)
         known = {(rule.body, rule.head) for rule in old.all} if old else set()
         new = [rule for rule in self.rules.all if (rule.body, rule.head) not in known]
@@ -173,7 +174,7 @@ class _Closure:
             self._tables.add(name, new)
             self._layer[name] |= new
             self._pending[name] |= new
-            self._axioms_changed |= name in _AXIOM_TABLES
+            self._axioms_changed |= name in _AXIOM_TABLES and not self._one_step.covers(name)
 
 
 def _worth_keeping(name: Name, rows: Rows) -> Rows:

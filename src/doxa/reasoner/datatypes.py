@@ -3,13 +3,14 @@
 import re
 import struct
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
-from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, text_of
+from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, literal, text_of
 from doxa.rdf.vocabulary import RDF, RDFS, XSD
 
 
@@ -46,22 +47,37 @@ _STRINGS = {
 }
 
 
-def _decimal(text: str) -> Decimal:
-    if not re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)", text):
-        raise ValueError(text)
-    return Decimal(text)
+_DECIMAL = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)"
+_MOMENT = r"-?\d{4,}-(0[1-9]|1[0-2])-([0-2]\d|3[01])T[0-2]\d:[0-5]\d:[0-5]\d(\.\d+)?"
+_ZONE = r"(Z|[+-]\d\d:\d\d)"
+_SPELLINGS = {
+    **dict.fromkeys(_INTEGERS, r"[+-]?[0-9]+"),
+    **dict.fromkeys((XSD.double, XSD.float), rf"{_DECIMAL}([eE][+-]?[0-9]+)?|[+-]?INF|NaN"),
+    XSD.decimal: _DECIMAL,
+    XSD.boolean: r"true|false|1|0",
+    XSD.dateTime: rf"{_MOMENT}{_ZONE}?",
+    XSD.dateTimeStamp: rf"{_MOMENT}{_ZONE}",
+    XSD.hexBinary: r"([0-9a-fA-F]{2})*",
+    XSD.base64Binary: r"[A-Za-z0-9+/=\s]*",
+}
+
+
+def _moment(text: str) -> Hashable:
+    """In OWL, one instant in two time zones is two values."""
+    moment = datetime.fromisoformat(text)
+    return moment, moment.utcoffset()
 
 
 _PRIMITIVES: dict[Term, Callable[[str], Hashable]] = {
-    XSD.decimal: _decimal,
+    XSD.decimal: Decimal,
     XSD.string: str,
     # By their bits, because OWL tells 0.0 from -0.0 and takes NaN for itself.
     XSD.double: lambda text: struct.pack("d", float(text)),
     XSD.float: lambda text: struct.pack("f", float(text)),
-    XSD.boolean: {"true": True, "1": True, "false": False, "0": False}.__getitem__,
-    XSD.dateTime: datetime.fromisoformat,
+    XSD.boolean: lambda text: text in ("true", "1"),
+    XSD.dateTime: _moment,
     XSD.hexBinary: bytes.fromhex,
-    XSD.base64Binary: lambda text: text.replace(" ", ""),
+    XSD.base64Binary: lambda text: "".join(text.split()),
     XSD.anyURI: str,
 }
 
@@ -83,12 +99,16 @@ def value_of(term: Term) -> Value | None:
     if not is_typed(term):
         plain = term.endswith('"')
         return Value(XSD.string, text_of(term)) if plain else Value(RDF.langString, term)
-    if space := _SPACE_OF.get(datatype_of(term)):
-        try:
-            return Value(space, _PRIMITIVES[space](text_of(term)))
-        except (ValueError, KeyError, OverflowError):
-            return None
+    if (space := _SPACE_OF.get(datatype_of(term))) and not _is_ill_formed(term):
+        text = text_of(term)
+        with suppress(ValueError, OverflowError):  # Such as a year that Python cannot hold.
+            return Value(space, _PRIMITIVES[space](text if space == XSD.string else text.strip()))
     return None
+
+
+def _is_ill_formed(term: Term) -> bool:
+    spelling = _SPELLINGS.get(datatype_of(term)) if is_typed(term) else None
+    return spelling is not None and not re.fullmatch(spelling, text_of(term).strip())
 
 
 def is_datatype(term: Term) -> bool:
@@ -99,8 +119,10 @@ def is_member(term: Term, datatype: Term) -> bool:
     """Whether a term is a literal whose value the datatype holds."""
     if not is_literal(term):
         return False
-    if datatype == RDFS.Literal or (found := value_of(term)) is None:
-        return datatype in (RDFS.Literal, datatype_of(term))
+    if datatype == RDFS.Literal:
+        return True
+    if (found := value_of(term)) is None:
+        return datatype == datatype_of(term) and not _is_ill_formed(term)
     space, value = found
     if datatype == RDF.PlainLiteral:
         return space in (XSD.string, RDF.langString)
@@ -109,13 +131,15 @@ def is_member(term: Term, datatype: Term) -> bool:
     if isinstance(value, Decimal) and datatype in _INTEGERS:
         least, most = _INTEGERS[datatype]
         return value == value.to_integral_value() and least <= int(value) <= most
-    if isinstance(value, datetime) and datatype == XSD.dateTimeStamp:
-        return value.tzinfo is not None
+    if datatype == XSD.dateTimeStamp:
+        return re.search(f"{_ZONE}$", text_of(term)) is not None
     return datatype not in _STRINGS or _STRINGS[datatype].fullmatch(str(value)) is not None
 
 
 def is_outside(term: Term, datatype: Term) -> bool:
-    return value_of(term) is not None and not is_member(term, datatype)
+    """Whether a term is a literal that the datatype is known not to hold."""
+    is_known = value_of(term) is not None or _is_ill_formed(term)
+    return is_known and not is_member(term, datatype)
 
 
 def have_same_value(a: Term, b: Term) -> bool:
@@ -130,4 +154,12 @@ def have_different_values(a: Term, b: Term) -> bool:
 def has_other_spellings(term: Term) -> bool:
     """Whether the store could hold this literal's value under another term: `1` and `1.0`."""
     found = value_of(term)
-    return found is not None and found.space in (XSD.decimal, XSD.dateTime)
+    return found is not None and found.space in (XSD.decimal, XSD.string, XSD.hexBinary)
+
+
+def respelt(term: Term) -> Term | None:
+    """A whole number as the store's other term for it: a decimal for an integer, and back."""
+    if is_typed(term) and re.fullmatch(_SPELLINGS[XSD.integer], text := text_of(term)):
+        other = {XSD.integer: XSD.decimal, XSD.decimal: XSD.integer}.get(datatype_of(term))
+        return other and literal(text, other)
+    return None

@@ -122,7 +122,7 @@ class Maintenance:
     def _rederive(self, remaining: Mapping[Triple, Audiences]) -> None:
         self.facts = Overlay(self._stored, remaining)
         if self._retired or any(map(self.program.depends_on, remaining)):
-            kept = [rule for rule in self.program.pack_rules if rule not in self._retired]
+            kept = tuple(rule for rule in self.program.pack_rules if rule not in self._retired)
             self.program = Program(self.facts, kept, self.facts.audiences)
         found = []
         for triple in remaining:

@@ -5,9 +5,9 @@ A large ontology has tens of thousands of subclass axioms, and most of its class
 
 from collections.abc import Iterator
 
-from doxa.access.audiences import EVERYONE
 from doxa.rdf.terms import Triple
 from doxa.reasoner import owl
+from doxa.reasoner.inverses import has_anonymous_inverses
 from doxa.reasoner.notation import Template
 from doxa.reasoner.program import specialise
 from doxa.reasoner.rules import TYPE, Rule, unify
@@ -18,7 +18,6 @@ TEMPLATES = [
     for template in owl.TEMPLATES
     if template.name in {"cax-sco", "prp-dom", "prp-rng", "prp-spo1", "prp-inv1", "prp-inv2"}
 ]
-NAMES = frozenset(template.name for template in TEMPLATES)
 AXIOM_TABLES = frozenset(name_of(template.axioms[0]) for template in TEMPLATES)
 
 
@@ -26,6 +25,16 @@ class OneStepRules:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._rules: dict[tuple[str, Triple], list[Rule]] = {}
+
+    def covered(self) -> list[Template]:
+        """The templates that a program may leave out. Only it can rewrite anonymous inverses."""
+        if has_anonymous_inverses(self._tables):
+            return [template for template in TEMPLATES if template.name == "cax-sco"]
+        return TEMPLATES
+
+    def covers(self, name: Name) -> bool:
+        """Whether a table's axioms need no new program."""
+        return name in AXIOM_TABLES and any(name == t.axioms[0][1] for t in self.covered())
 
     def reading(self, name: Name) -> Iterator[Rule]:
         """The rules that a table's rows can set off."""
@@ -60,6 +69,6 @@ class OneStepRules:
     def _of(self, template: Template, axiom: Triple) -> list[Rule]:
         if (rules := self._rules.get((template.name, axiom))) is None:
             binding = unify(template.axioms[0], axiom, {}) or {}
-            rules = list(specialise(template, binding, (axiom,), EVERYONE))
+            rules = list(specialise(template, binding, (axiom,)))
             self._rules[template.name, axiom] = rules
         return rules

@@ -7,6 +7,7 @@ that tests the literals instead.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from operator import ne
 
 from doxa.rdf.terms import Term
@@ -19,15 +20,17 @@ from doxa.reasoner.datatypes import (
     is_datatype,
     is_member,
     is_outside,
+    respelt,
 )
 from doxa.reasoner.notation import ListTemplate, Template, atoms, rule, step, when
-from doxa.reasoner.rules import SAME_AS, TYPE
+from doxa.reasoner.rules import SAME_AS, TYPE, Condition
 
 _ANNOTATIONS = """rdfs:label rdfs:comment rdfs:seeAlso rdfs:isDefinedBy owl:deprecated
     owl:versionInfo owl:priorVersion owl:backwardCompatibleWith owl:incompatibleWith"""
 
 _DISTINCT = when(ne, "?y1 ?y2")
 _DIFFERENT_VALUES = when(have_different_values, "?y1 ?y2")
+_ONE_VALUE = (_DISTINCT, when(have_same_value, "?y1 ?y2"))
 _DATATYPE = when(is_datatype, "?c")
 # eq-sym and eq-trans already carry equality through equality.
 _NOT_EQUALITY = when(ne, "?p owl:sameAs")
@@ -38,10 +41,19 @@ _ALL = "?x owl:allValuesFrom ?c . ?x owl:onProperty ?p"
 _VALUE = "?x owl:hasValue ?y . ?x owl:onProperty ?p"
 _MAX = "?x owl:maxCardinality {} . ?x owl:onProperty ?p"
 _QUALIFIED = "?x owl:maxQualifiedCardinality {} . ?x owl:onProperty ?p . ?x owl:onClass {}"
+_QUALIFIED_DATA = "?x owl:maxQualifiedCardinality {} . ?x owl:onProperty ?p . ?x owl:{} ?c"
+_QUALIFIERS = ("onClass", "onDataRange")
 _TWO_VALUES = "?u a ?x . ?u ?p ?y1 . ?u ?p ?y2"
 _TWO_RESTRICTIONS = (
     "?c1 owl:{0} {1} . ?c1 owl:onProperty {2} . ?c2 owl:{0} {3} . ?c2 owl:onProperty {4}"
 )
+_RESPELT_KEYS = 4
+
+
+def _respelt(a: str, b: str) -> tuple[Condition, Condition]:
+    """Bind either variable from the other, so that a join may start from both sides."""
+    return Condition(respelt, (a,), b), Condition(respelt, (b,), a)
+
 
 # fmt: off
 EQUALITY = [
@@ -103,14 +115,18 @@ LITERALS = [
     *(rule("dt-type1", f"=> {datatype} a rdfs:Datatype") for datatype in DATATYPES),
     rule("dt-not-type", "?p rdfs:range ?c | ?x ?p ?v => false", _DATATYPE, when(is_outside, "?v ?c")),
     rule("dt-not-type", f"{_ALL} | ?u a ?x . ?u ?p ?v => false", _DATATYPE, when(is_outside, "?v ?c")),
+    rule("dt-not-type", f"{_ALL} . ?c owl:intersectionOf ?list . ?c rdfs:subClassOf ?d | ?u a ?x . ?u ?p ?v => false", when(is_datatype, "?d"), when(is_outside, "?v ?d")),
     rule("dt-diff",     "?x owl:sameAs ?y1 . ?x owl:sameAs ?y2 => false", _DIFFERENT_VALUES),
     rule("dt-diff",     "?p a owl:FunctionalProperty | ?x ?p ?y1 . ?x ?p ?y2 => false", _DIFFERENT_VALUES),
     rule("dt-diff",     f"{_MAX.format(1)} | {_TWO_VALUES} => false", _DIFFERENT_VALUES),
     rule("dt-diff",     f"{_QUALIFIED.format(1, 'owl:Thing')} | {_TWO_VALUES} => false", _DIFFERENT_VALUES),
+    *(rule("dt-diff",    f"{_QUALIFIED_DATA.format(1, on)} | {_TWO_VALUES} => false", _DATATYPE, _DIFFERENT_VALUES, when(is_member, "?y1 ?c"), when(is_member, "?y2 ?c")) for on in _QUALIFIERS),
+    *(rule("cls-maxqc1", f"{_QUALIFIED_DATA.format(0, on)} | ?u a ?x . ?u ?p ?y => false", _DATATYPE, when(is_member, "?y ?c")) for on in _QUALIFIERS),
+    rule("prp-ifp",     "?p a owl:InverseFunctionalProperty | ?y1 ?p ?v . ?y2 ?p ?w => ?y1 owl:sameAs ?y2", _DISTINCT, *_respelt("?v", "?w")),
     rule("cls-svf1",    f"{_SOME} | ?u ?p ?v => ?u a ?x", _DATATYPE, when(is_member, "?v ?c")),
     rule("cls-hv2",     f"{_VALUE} | ?u ?p ?v => ?u a ?x", when(has_other_spellings, "?y"), when(have_same_value, "?v ?y")),
     rule("prp-npa2",    f"{_NEGATIVE} . ?x owl:targetValue ?v | ?i ?p ?w => false", when(ne, "?v ?w"), when(have_same_value, "?v ?w")),
-    rule("prp-pdw",     "?p1 owl:propertyDisjointWith ?p2 | ?x ?p1 ?y1 . ?x ?p2 ?y2 => false", _DISTINCT, when(have_same_value, "?y1 ?y2")),
+    rule("prp-pdw",     "?p1 owl:propertyDisjointWith ?p2 | ?x ?p1 ?y1 . ?x ?p2 ?y2 => false", *_ONE_VALUE),
 ]
 
 SCHEMA = [
@@ -142,8 +158,14 @@ def _chain(properties: Sequence[Term]) -> Iterator[Template]:
 
 
 def _key(properties: Sequence[Term]) -> Iterator[Template]:
-    values = [(y, p, f"?z{n}") for n, p in enumerate(properties) for y in ("?y1", "?y2")]
-    yield step([*values, *atoms("?y1 a ?c . ?y2 a ?c")], [("?y1", SAME_AS, "?y2")], _DISTINCT)
+    """One rule for each choice of the properties whose two values are one number, spelt twice."""
+    for choice in product((False, True), repeat=min(len(properties), _RESPELT_KEYS)):
+        body, conditions = [], [_DISTINCT]
+        for n, p in enumerate(properties):
+            differs = n < len(choice) and choice[n]
+            body += [("?y1", p, f"?z{n}"), ("?y2", p, f"?w{n}" if differs else f"?z{n}")]
+            conditions += _respelt(f"?z{n}", f"?w{n}") if differs else ()
+        yield step([*body, *atoms("?y1 a ?c . ?y2 a ?c")], [("?y1", SAME_AS, "?y2")], *conditions)
 
 
 def _in_all(classes: Sequence[Term]) -> Iterator[Template]:
@@ -188,6 +210,7 @@ def _disjoint_properties(properties: Sequence[Term]) -> Iterator[Template]:
     for n, first in enumerate(properties):
         for second in properties[n + 1 :]:
             yield step([("?u", first, "?v"), ("?u", second, "?v")], [None])
+            yield step([("?u", first, "?y1"), ("?u", second, "?y2")], [None], *_ONE_VALUE)
 
 
 # fmt: off

@@ -10,9 +10,10 @@ from typing import TypeAlias
 
 from doxa.access.audiences import EVERYONE, Audiences, meet_all
 from doxa.rdf.terms import Term, Triple, Triples
-from doxa.rdf.vocabulary import RDF
 from doxa.reasoner import owl
+from doxa.reasoner.inverses import with_named_predicates
 from doxa.reasoner.joins import join, solve
+from doxa.reasoner.lists import Lists
 from doxa.reasoner.notation import Template
 from doxa.reasoner.rules import (
     THING,
@@ -122,16 +123,15 @@ class Program:
         leave_out: frozenset[str] = frozenset(),
     ) -> None:
         self.pack_rules = pack_rules
-        self._cells: set[Term] = set()
+        audiences_of = audiences_of or (lambda _: EVERYONE)
+        lists = Lists(facts, audiences_of)
+        self._cells = lists.cells
         compiled = [
-            rule
-            for template, binding, axioms in self._matches(facts, leave_out)
-            for rule in specialise(
-                template,
-                binding,
-                axioms,
-                meet_all(map(audiences_of, axioms)) if audiences_of else EVERYONE,
-            )
+            rule._replace(audiences=audiences) if audiences != EVERYONE else rule
+            for template, binding, axioms in _matches(facts, lists, leave_out)
+            for general in specialise(template, binding, axioms)
+            for rule in with_named_predicates(general, facts)
+            if (audiences := meet_all(map(audiences_of, rule.axioms)))
         ]
         self.monotone = [r for r in (*pack_rules, *compiled) if r.head and not r.body.absent]
         self.negating = [rule for rule in pack_rules if rule.body.absent]
@@ -160,58 +160,40 @@ class Program:
                 rules[predicate].append(rule)
         return {predicate: RuleSet(found) for predicate, found in rules.items()}
 
-    def _matches(
-        self, facts: Triples, leave_out: frozenset[str]
-    ) -> Iterator[tuple[Template, Binding, tuple[Triple, ...]]]:
-        for template in owl.TEMPLATES:
-            if template.name not in leave_out:
-                for binding in join(facts, template.axioms, template.conditions, {}):
-                    yield template, binding, _ground(template.axioms, binding)
-        lists: dict[Term, list[tuple[list[Term], list[Triple]]]] = {}
-        for name, axioms, expand in owl.LISTS:
-            for binding in () if name in leave_out else join(facts, axioms, (), {}):
-                if (start := binding["?list"]) not in lists:
-                    lists[start] = list(self._readings(facts, start))
-                for members, cells in lists[start]:
-                    premises = (*_ground(axioms, binding), *cells)
-                    for template in expand(members):
-                        yield template._replace(name=name), binding, premises
 
-    def _readings(self, facts: Triples, start: Term) -> Iterator[tuple[list[Term], list[Triple]]]:
-        """A list's members, with its triples. Equal members give a list several readings."""
-        pending: list[tuple[Term, list[Triple], frozenset[Term]]] = [(start, [], frozenset())]
-        while pending:
-            cell, path, seen = pending.pop()
-            if cell == RDF.nil:
-                if path:
-                    yield [member for _, _, member in path[::2]], path
-            elif cell not in seen:
-                self._cells.add(cell)
-                for first in facts.match(cell, RDF.first, None):
-                    for rest in facts.match(cell, RDF.rest, None):
-                        pending.append((rest[2], [*path, first, rest], seen | {cell}))
+def _matches(
+    facts: Triples, lists: Lists, leave_out: frozenset[str]
+) -> Iterator[tuple[Template, Binding, tuple[Triple, ...]]]:
+    for template in owl.TEMPLATES:
+        if template.name not in leave_out:
+            for binding in join(facts, template.axioms, template.conditions, {}):
+                yield template, binding, _ground(template.axioms, binding)
+    for name, axioms, expand in owl.LISTS:
+        for binding in () if name in leave_out else join(facts, axioms, (), {}):
+            for members, cells in lists.readings(binding["?list"]):
+                premises = (*_ground(axioms, binding), *cells)
+                for template in expand(members):
+                    yield template._replace(name=name), binding, premises
 
 
 def _ground(atoms: Iterable[Atom], binding: Binding) -> tuple[Atom, ...]:
     return tuple([substitute(atom, binding) for atom in atoms])
 
 
-def specialise(
-    template: Template, binding: Binding, axioms: tuple[Triple, ...], audiences: Audiences
-) -> Iterator[Rule]:
+def specialise(template: Template, binding: Binding, axioms: tuple[Triple, ...]) -> Iterator[Rule]:
     atoms = _ground(template.body, binding)
     if len(atoms) > 1:
         atoms = _without_things(atoms)
     conditions = []
-    for function, inputs, _ in template.conditions:
+    for function, inputs, output in template.conditions:
         known = tuple(binding.get(term, term) for term in inputs)
         if any(map(is_variable, known)):
-            conditions.append(Condition(function, known))
+            conditions.append(Condition(function, known, output))
     body = Pattern(atoms, tuple(conditions))
-    for atom in template.heads if audiences else ():
+    for atom in template.heads:
         head = atom and substitute(atom, binding)
         if head is None or not (head in atoms or head[1:] == (TYPE, THING)):
-            yield Rule(template.name, body, head, axioms, audiences)
+            yield Rule(template.name, body, head, axioms)
 
 
 def _without_things(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:

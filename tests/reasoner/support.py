@@ -1,0 +1,109 @@
+"""A real replica in this process, and owlrl to compare it with."""
+
+from datetime import UTC, datetime
+
+import owlrl
+import pyoxigraph as ox
+import rdflib
+
+from doxa.access.audiences import PUBLIC
+from doxa.access.graphs import CATALOG, DEFAULT, pack_graph
+from doxa.access.speakers import Speaker, Tier
+from doxa.packs.pack import Pack
+from doxa.rdf.terms import canonical, from_quad, literal
+from doxa.rdf.vocabulary import DOXA, PREFIXES
+from doxa.reasoner.clashes import clashes_in
+from doxa.reasoner.rules import is_worth_keeping
+from doxa.settings import Settings
+from doxa.storage.commits import Change
+from doxa.storage.folder import Folder
+from doxa.storage.index import Index
+from doxa.views.entailment import entail
+from doxa.views.explanation import Explainer
+from doxa.views.reading import Reading
+from doxa.views.replica import Replica, Surroundings
+
+NAMES = {**PREFIXES, "": "urn:x:"}
+
+
+def turtle(text):
+    return [from_quad(q)[:3] for q in ox.parse(_declared(text), ox.RdfFormat.TURTLE)]
+
+
+def _declared(text):
+    return "".join(f"PREFIX {name}: <{base}>\n" for name, base in NAMES.items()) + text
+
+
+def surroundings_in(path):
+    folder = Folder(path)
+    folder.open_log(create=True).close()
+    return Surroundings(folder, path, Settings(), lambda event: None)
+
+
+class Store:
+    """Writes go straight to the reasoner and an index in memory, past the log and the gate."""
+
+    def __init__(self, surroundings, text=""):
+        self.replica = Replica(Index(None), surroundings)
+        self.quads = set()
+        self._pack_entry = set()
+        self.insert(turtle(text))
+
+    def change(self, added=(), removed=()):
+        added, removed = set(added) - self.quads, (set(removed) - set(added)) & self.quads
+        entailed = entail(self.replica, Change(added, removed))
+        self.replica.apply(entailed.delta, entailed.program)
+        self.quads = (self.quads - removed) | added
+
+    def insert(self, triples, graph=DEFAULT):
+        self.change(added=[(*triple, graph) for triple in triples])
+
+    def delete(self, triples, graph=DEFAULT):
+        self.change(removed=[(*triple, graph) for triple in triples])
+
+    def install(self, rules):
+        """Put these rules, by name, in the place of those installed before."""
+        pack = Pack("x", {f"rules/{name}.rq": _declared(text) for name, text in rules.items()})
+        self.replica.surroundings.shelf.offer(pack)
+        entry = {(pack_graph("x"), DOXA.packDigest, literal(pack.digest), CATALOG)}
+        self.change(entry, self._pack_entry)
+        self._pack_entry = entry
+
+    def asserted(self, audience=PUBLIC):
+        view = self.replica.view(audience)
+        return {(s, p, canonical(o)) for s, p, o, graph in self.quads if view.includes(graph)}
+
+    def view(self, audience=PUBLIC):
+        triples = list(self.replica.view(audience).match(None, None, None))
+        assert len(triples) == len(set(triples)), "A view holds a triple twice."
+        return set(triples)
+
+    def entails(self, text, audience=PUBLIC):
+        return self.view(audience).issuperset((s, p, canonical(o)) for s, p, o in turtle(text))
+
+    def clashes(self, audience=PUBLIC):
+        return list(clashes_in(self.replica.program, self.replica.view(audience), audience))
+
+    def reading(self):
+        return Reading(self.replica, Speaker(Tier.ADMIN), datetime.now(UTC))
+
+    def explainer(self, audience=PUBLIC):
+        return Explainer(self.reading(), audience)
+
+
+def by_owlrl(triples):
+    """The legal, non-trivial triples of owlrl's closure, and whether it found a clash."""
+    graph = rdflib.Graph()
+    for triple in triples:
+        graph.add(tuple(map(rdflib.util.from_n3, triple)))
+    reasoner = owlrl.OWLRL_Semantics(graph, axioms=False, daxioms=False)
+    reasoner.closure()
+    closure = {tuple(map(_term, t)) for t in graph if "agent-ont" not in f"{t[1]}{t[2]}"}
+    return set(filter(is_worth_keeping, closure)), bool(reasoner.error_messages)
+
+
+def _term(node):
+    if not isinstance(node, rdflib.Literal):
+        return node.n3()
+    datatype = node.datatype and ox.NamedNode(node.datatype)
+    return canonical(str(ox.Literal(str(node), datatype=datatype, language=node.language)))
