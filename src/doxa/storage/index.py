@@ -5,7 +5,9 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from io import BytesIO
+from itertools import filterfalse
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +28,7 @@ from doxa.rdf.terms import (
     literal,
     text_of,
     to_node,
+    to_nquads,
     to_quads,
 )
 from doxa.storage.commits import Change, in_memory_order
@@ -40,7 +43,9 @@ _MARKER = "<urn:doxa:index:position>"
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
-_BATCH = 500_000
+_BATCH = 400_000
+_BLOCK = 200
+_graph_of = itemgetter(3)
 
 
 class Position(NamedTuple):
@@ -206,22 +211,19 @@ class Index:
             self._store.extend(to_quads(quads))
             return
         # The default graph and the named graphs have separate indexes, so both fill at once.
+        parts = list(filter(_graph_of, quads)), list(filterfalse(_graph_of, quads))
         with ThreadPoolExecutor(2) as threads:
-            loads = [
-                threads.submit(self._add_in_bulk, (quad for quad in quads if quad[3])),
-                threads.submit(self._add_in_bulk, (quad for quad in quads if not quad[3])),
-            ]
-        for load in loads:
-            load.result()
+            list(threads.map(self._add_in_bulk, parts))
 
-    def _add_in_bulk(self, quads: Iterator[Quad]) -> None:
-        while lines := [f"{s} {p} {o} {g} .\n".encode() for s, p, o, g in islice(quads, _BATCH)]:
+    def _add_in_bulk(self, quads: list[Quad]) -> None:
+        for start in range(0, len(quads), _BATCH):
             # Loading text is fastest, but would rename blank nodes.
-            blank = b"".join([line for line in lines if b"_:" in line])
-            text = b"".join([line for line in lines if b"_:" not in line] if blank else lines)
-            del lines
-            self._store.bulk_load(text, ox.RdfFormat.N_QUADS, lenient=True)
-            self._store.bulk_extend(ox.parse(blank, ox.RdfFormat.N_QUADS, lenient=True))
+            plain, blank = BytesIO(), BytesIO()
+            for first in range(start, min(start + _BATCH, len(quads)), _BLOCK):
+                text = to_nquads(quads[first : first + _BLOCK])
+                (blank if "_:" in text else plain).write(text.encode())
+            self._store.bulk_load(plain.getvalue(), ox.RdfFormat.N_QUADS, lenient=True)
+            self._store.bulk_extend(ox.parse(blank.getvalue(), ox.RdfFormat.N_QUADS, lenient=True))
 
     def remove(self, quads: Iterable[Quad]) -> None:
         for quad in to_quads(quads):

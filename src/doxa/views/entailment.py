@@ -3,6 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 from typing import NamedTuple
 
 from doxa.access.audiences import Audience, Audiences, layers_holding
@@ -13,7 +14,7 @@ from doxa.reasoner.bulk import close
 from doxa.reasoner.incremental import Maintenance
 from doxa.reasoner.negation import Net
 from doxa.reasoner.program import Program
-from doxa.storage.commits import Change, in_memory_order
+from doxa.storage.commits import Change
 from doxa.storage.index import Delta
 from doxa.views.installed import rules_of
 from doxa.views.replica import Replica, over_budget
@@ -38,16 +39,13 @@ def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
     allowance = max(settings.max_derived, settings.max_derived_per_quad * len(change.added))
     job = _Entailment(replica, change, allowance if limited else float("inf"))
     try:
-        layers, program = job.maintain() or (job.recompute(), None)
+        if (program := job.maintain()) is None:
+            job.recompute()
     except Exhausted:
         raise over_budget(settings) from None
-    size = position.size
-    for audience, net in layers.items():
-        graph = layer_graph(audience)
-        job.added += [(s, p, o, graph) for s, p, o in in_memory_order(net.gained)]
-        job.removed.update([(s, p, o, graph) for s, p, o in net.lost])
-        size += len(net.gained) - len(net.lost)
-    return Entailed(Delta(job.added, job.removed, position._replace(size=size)), layers, program)
+    size = position.size + sum(len(net.gained) - len(net.lost) for net in job.layers.values())
+    delta = Delta(job.added, job.removed, position._replace(size=size))
+    return Entailed(delta, job.layers, program)
 
 
 class _Entailment:
@@ -57,11 +55,12 @@ class _Entailment:
         self._allowance = allowance
         self.added, removed = self._index.to_stored(change.added, change.removed)
         self.removed = set(removed)
+        self.layers: dict[Audience, Net] = {}
         self._catalog = replica.catalog.after(self.added, self.removed)
         self._rules = rules_of(replica.surroundings.shelf.ontology(self._catalog))
 
-    def maintain(self) -> tuple[dict[Audience, Net], Program] | None:
-        """None where starting again would be quicker."""
+    def maintain(self) -> Program | None:
+        """The program after the change, or None where starting again would be quicker."""
         size = self._index.position.size
         most = max(_ALWAYS_MAINTAINED, size // _RECOMPUTE_RATIO)
         if size == 0 or len(self.added) + len(self.removed) > most:
@@ -90,7 +89,9 @@ class _Entailment:
                 layers[layer].gained.add(triple)
             for layer in before - after:
                 layers[layer].lost.add(triple)
-        return layers, run.program
+        for layer, net in layers.items():
+            self._lay(layer, net.gained, net.lost)
+        return run.program
 
     def _touched(self) -> dict[Triple, list[Term]]:
         """Each triple whose assertions change, with the graphs that it enters."""
@@ -106,7 +107,7 @@ class _Entailment:
                     entering.append(graph)
         return touched
 
-    def recompute(self) -> dict[Audience, Net]:
+    def recompute(self) -> None:
         self._replica.surroundings.notify("reasoning")
         stored = _by_graph(
             q for q in map(_shared, self._index.everything()) if q not in self.removed
@@ -119,10 +120,16 @@ class _Entailment:
         budget = Budget(self._index.position.size + len(self.added) + self._allowance)
         after = close(asserted, self._rules, budget)
         before = {layer: ts for graph, ts in stored.items() if (layer := layer_of(graph))}
-        return {
-            layer: _difference(before.get(layer, ()), after.get(layer, ()))
-            for layer in before.keys() | after.keys()
-        }
+        for layer in before.keys() | after.keys():
+            old, new = set(before.get(layer, ())), after.get(layer, [])
+            # A list keeps the triples in the order in which they lie in memory.
+            self._lay(layer, list(filterfalse(old.__contains__, new)), old.difference(new))
+
+    def _lay(self, layer: Audience, gained: Collection[Triple], lost: Collection[Triple]) -> None:
+        graph = layer_graph(layer)
+        self.added += [(s, p, o, graph) for s, p, o in gained]
+        self.removed.update([(s, p, o, graph) for s, p, o in lost])
+        self.layers[layer] = Net(set(gained), set(lost))
 
 
 def _shared(quad: Quad) -> Quad:
@@ -135,10 +142,3 @@ def _by_graph(quads: Iterable[Quad]) -> dict[Term, list[Triple]]:
     for quad in quads:
         graphs[quad[3]].append(quad[:3])
     return graphs
-
-
-def _difference(before: Collection[Triple], after: Collection[Triple]) -> Net:
-    gained = set(after)
-    lost = {triple for triple in before if triple not in gained}
-    gained.difference_update(before)
-    return Net(gained, lost)
