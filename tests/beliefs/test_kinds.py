@@ -4,8 +4,8 @@ import io
 
 import pytest
 
-from doxa import DoxaError, KnowledgeBase
-from tests.beliefs.support import write_pack
+from doxa import KnowledgeBase
+from tests.beliefs.support import refusal, values, write_pack
 
 PLANT = """
 @prefix p: <urn:plant:> .
@@ -33,16 +33,6 @@ def plant(tmp_path_factory):
         kb.install(write_pack(folder / "plant", PLANT))
         kb.load(folder / "start.ttl", graph="urn:x:start")
         yield kb
-
-
-def refusal(call, *arguments, **options):
-    with pytest.raises(DoxaError) as caught:
-        call(*arguments, **options)
-    return caught.value
-
-
-def values(kb, pattern):
-    return sorted(row["v"].value for row in kb.query(f"SELECT ?v {{ {pattern} }}"))
 
 
 @pytest.mark.parametrize(
@@ -112,6 +102,8 @@ def test_an_export_loads_into_a_new_store(plant, kb, tmp_path):
         ("<urn:plant:loose> doxa:kind doxa:Derived .", "derived-fact"),
         ("<urn:plant:loose> doxa:kind doxa:Exogeneous .", "bad-pack"),
         ("<urn:plant:reads> doxa:kind doxa:Static .", "bad-pack"),
+        ("<urn:plant:reads> doxa:maxAge 'soon' .", "bad-pack"),
+        ("<urn:plant:reads> doxa:maxAge -5 .", "bad-pack"),
     ],
 )
 def test_a_pack_whose_kinds_cannot_hold_is_refused(plant, tmp_path, turtle, code):

@@ -15,26 +15,24 @@ from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.errors import Forbidden, Invalid
-from doxa.packs.ontology import Ontology
+from doxa.packs.ontology import Ontology, term_of
 from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Quad, Term, Triple, canonical
 from doxa.rdf.vocabulary import DOXA, shorten
 from doxa.reasoner.rules import TYPE
 from doxa.storage.commits import Change
 from doxa.views.entailment import Entailed
+from doxa.views.freshness import max_ages
 
 KINDS = (DOXA.Exogenous, DOXA.Controllable, DOXA.Static, DOXA.Derived)
 
 Fact = TypeVar("Fact", Triple, Quad)
 
 
-def term_of(fact: Triple | Quad) -> Term:
-    """The term that gives a fact its Kind: its class if it states one, or else its predicate."""
-    return fact[2] if fact[1] == TYPE else fact[1]
-
-
 def replace_sensed(draft: Draft, edit: Edit) -> Edit:
     """Sensing again replaces what an earlier commit sensed of that subject, in that graph only."""
+    if edit.origin is Origin.BELIEFS:
+        return edit
     index, sensed = draft.replica.index, _having(draft.ontology, DOXA.Exogenous)
     slots = {(s, p, graph) for s, p, _, graph in _among(edit.add, sensed) if p != TYPE}
     occupied = set(filter(index.has_graph, {graph for _, _, graph in slots}))
@@ -173,6 +171,7 @@ def _vet_pack(draft: Draft, change: Change) -> None:
                 f"{shorten(term, ontology.prefixes)} has the doxa:kind {shorten(kind)}. Give it "
                 f"exactly one of {', '.join(map(shorten, KINDS))}.",
             )
+    max_ages(ontology)  # Refuses one that is no duration.
     derived = _having(ontology, DOXA.Derived)
     for quad in (*_among(change.added, derived), *_stored(draft, derived)):
         audience = catalog.audience_of(quad[3])

@@ -3,22 +3,23 @@
 from typing import Any
 
 from doxa.commit.consistency import describe
-from doxa.rdf.graph import holds, value
+from doxa.packs.ontology import term_of
+from doxa.rdf.graph import holds
 from doxa.rdf.sparql import parse_term
 from doxa.rdf.terms import Triple, canonical
-from doxa.rdf.vocabulary import DOXA, RDF
+from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.clashes import clashes_in
 from doxa.reasoner.rules import SAME_AS, is_trivial
-from doxa.views.explanation import Explainer
+from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
 
 
 def explain(reading: Reading, s: str, p: str, o: str) -> dict[str, Any]:
     s, p, o = (canonical(parse_term(text, reading.ontology.prefixes)) for text in (s, p, o))
     triple, view = (s, p, o), reading.view
-    proof = None
+    proof, stale = None, False
     if holds(view, *triple):
-        proof = Explainer(reading, view.audience).proof(triple)
+        proof, stale = Freshness(reading, view.audience).proof(triple)
     elif is_trivial(triple):
         rule = "eq-ref" if p == SAME_AS else "cls-thing"
         proof = {"s": s, "p": p, "o": o, "rule": rule, "premises": []}
@@ -26,13 +27,13 @@ def explain(reading: Reading, s: str, p: str, o: str) -> dict[str, Any]:
         "holds": proof is not None,
         "asserted": bool(view.sources(triple)),
         "kind": _kind(reading, triple),
+        "stale": stale,
         "proof": proof,
     }
 
 
 def _kind(reading: Reading, triple: Triple) -> str | None:
-    _, p, o = triple
-    kind = value(reading.ontology.graph, o if p == RDF.type else p, DOXA.kind)
+    kind = reading.ontology.kinds.get(term_of(triple))
     return DOXA(kind) if kind else None
 
 

@@ -4,7 +4,7 @@ and each operation becomes an edit."""
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from doxa.access.audiences import PUBLIC
+from doxa.access.audiences import PUBLIC, STAFF
 from doxa.access.graphs import CATALOG, DEFAULT, home_graph, is_loaded_graph, is_pack_graph
 from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
@@ -130,7 +130,7 @@ def _entry_if_new(draft: Draft, graph: Term, like: Term = NO_GRAPH) -> list[Quad
     """A new copy of a graph is no more widely seen than the original."""
     if draft.catalog.audience_of(graph) or not is_loaded_graph(graph):
         return []
-    audience = draft.catalog.audience_of(like) or PUBLIC
+    audience = draft.catalog.audience_of(like) or (STAFF if like else PUBLIC)
     return catalog_entry(graph, audience.shared, draft.speaker)
 
 

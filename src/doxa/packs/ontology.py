@@ -7,8 +7,13 @@ from functools import cached_property
 from doxa.packs.pack import Pack
 from doxa.rdf.contexts import Vocabulary
 from doxa.rdf.graph import Graph, subjects
-from doxa.rdf.terms import Term, is_iri, text_of
+from doxa.rdf.terms import Quad, Term, Triple, is_iri, text_of
 from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF
+
+
+def term_of(fact: Triple | Quad) -> Term:
+    """The term that gives a fact its Kind: its class if it states one, or else its predicate."""
+    return fact[2] if fact[1] == RDF.type else fact[1]
 
 
 class Ontology:

@@ -2,7 +2,9 @@
 
 import shutil
 
+from doxa.storage.commits import Change
 from doxa.storage.index import Delta, Index
+from doxa.storage.log import Log
 from doxa.views.entailment import entail
 from doxa.views.replica import Replica
 
@@ -10,10 +12,15 @@ from doxa.views.replica import Replica
 _CLONING = 200
 
 
+def change_between(log: Log, start: int, end: int) -> Change:
+    """The net change that leads from one commit to a later or earlier one."""
+    return log.change(start, end) if end >= start else log.change(end, start).inverse()
+
+
 def move(replica: Replica, commit: int) -> Delta:
     """Bring a replica to a later or earlier commit, by one net change."""
-    log, here = replica.surroundings.log, replica.index.position.commit
-    change = log.change(here, commit) if commit >= here else log.change(commit, here).inverse()
+    log = replica.surroundings.log
+    change = change_between(log, replica.index.position.commit, commit)
     target = log.commit(commit)
     delta, _, program = entail(replica, change, limited=False)
     position = delta.position._replace(commit=commit, hash=target.hash if target else "")
@@ -22,9 +29,12 @@ def move(replica: Replica, commit: int) -> Delta:
     return delta
 
 
-def replica_at(head: Replica, commit: int) -> Replica:
-    """Good until another earlier commit is asked for."""
-    if commit == head.index.position.commit:
+def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Replica:
+    """Good until another earlier commit is asked for.
+
+    `unlogged` is what a draft has applied to `head` beyond its commit.
+    """
+    if commit == head.index.position.commit and not unlogged:
         return head
 
     def distance(start: int) -> int:
@@ -36,14 +46,32 @@ def replica_at(head: Replica, commit: int) -> Replica:
         past is None
         or distance(past.index.position.commit) > min(from_nothing, from_head) + _CLONING
     ):
-        if past:
-            past.index.close()
-        path = head.surroundings.home / "past"
-        shutil.rmtree(path, ignore_errors=True)
-        if from_head <= from_nothing:
-            head.index.clone(path)
-        past = Replica(Index(path), head.surroundings)
-    if past.index.position.commit != commit:
-        move(past, commit)
+        _close(past)
+        past = _new_past(head, from_head <= from_nothing, unlogged)
+    try:
+        if past.index.position.commit != commit:
+            move(past, commit)
+    except BaseException:
+        _close(past)
+        raise
     head.past = past
     return past
+
+
+def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replica:
+    path = head.index.path.with_name(f"{head.index.path.name}-past")
+    shutil.rmtree(path, ignore_errors=True)
+    if from_head:
+        head.index.clone(path)
+    past = Replica(Index(path), head.surroundings)
+    if from_head and unlogged:
+        delta, _, program = entail(past, unlogged.inverse(), limited=False)
+        past.apply(delta, program)
+    return past
+
+
+def _close(replica: Replica | None) -> None:
+    """The past has a past of its own when a query there has read an earlier snapshot."""
+    while replica:
+        replica.index.close()
+        replica = replica.past

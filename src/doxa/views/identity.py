@@ -4,7 +4,7 @@ import re
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Bearer, Caller, Speaker, Tier
-from doxa.errors import Forbidden, Unauthenticated
+from doxa.errors import Forbidden, NotFound, Unauthenticated
 from doxa.rdf.terms import Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF
 from doxa.storage.index import Index
@@ -47,6 +47,17 @@ def find_person(index: Index, name: str) -> Term | None:
         candidates.append(ENTITY[name])
     people = (c for c in candidates if c in ENTITY and _stating(index, c, RDF.type, MEM.Person))
     return next(people, None)
+
+
+def find_speaker(index: Index, asker: Speaker, name: str | None, deed: str) -> Speaker:
+    """The speaker that a request is about: the asker, or whoever an admin or agent names."""
+    asker.require(Tier.USER, deed)
+    named = asker if name is None else identify(index, Caller(name))
+    if named.tier is Tier.ANONYMOUS or named.id != asker.id:
+        asker.require(Tier.AGENT, f"{deed} of another speaker")
+    if named.tier is Tier.ANONYMOUS:
+        raise NotFound("unknown-speaker", f"No Person has the speaker_id or the id {name!r}.")
+    return named
 
 
 def tier_of(index: Index, person: Term) -> Tier:

@@ -1,5 +1,6 @@
 """The store as one speaker may read it, at one commit. Every read goes through this."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import cast
@@ -12,12 +13,17 @@ from doxa.errors import NotFound
 from doxa.packs.ontology import Ontology
 from doxa.rdf.results import Result
 from doxa.rdf.sparql import Query, bind, parse_query
+from doxa.rdf.sparql.reach import predicates_reached
 from doxa.rdf.terms import Quad, Term
-from doxa.storage.commits import Commit, timestamp
+from doxa.storage.commits import Change, Commit, timestamp
 from doxa.storage.side_index import Stamps
 from doxa.views.history import replica_at
 from doxa.views.replica import Replica
+from doxa.views.snapshots import Snapshots, is_snapshot_graph
 from doxa.views.view import View
+
+_UNESCAPED_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d(:?\d\d)?$)")
+"""A URL turns the + of a time's offset into a space."""
 
 
 class Reading:
@@ -27,6 +33,8 @@ class Reading:
         self.now = now
         self.settings = replica.settings
         self.log = replica.surroundings.log
+        self.change = Change()
+        """What the replica holds beyond its commit. Only a draft has any."""
 
     @property
     def commit(self) -> int:
@@ -45,33 +53,34 @@ class Reading:
         """The speaker's default graph."""
         return self.replica.view(self.speaker.audience)
 
+    @property
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self.replica, self.speaker, self.change)
+
     def at(self, when: str) -> "Reading":
         """The same speaker, with today's tier, reading the store as it was."""
         self.speaker.require(Tier.AGENT, "read the past")
-        commit = self.find_commit(when)
-        past = replica_at(self.replica, commit.number)
-        return Reading(past, self.speaker, datetime.fromisoformat(commit.time))
+        commit, time = self.locate(when)
+        return Reading(replica_at(self.replica, commit), self.speaker, time)
 
-    def find_commit(self, when: str) -> Commit:
-        """By its number, or the last one by a time."""
+    def locate(self, when: str) -> tuple[int, datetime]:
+        """The commit and the time meant by a commit's number, a snapshot's name or a time."""
         if when.isascii() and when.isdigit():
-            found = self.log.commit(int(when)) if len(when) < 18 else None
-            found = found if found and found.number <= self.commit else None
-        else:
-            try:
-                moment = datetime.fromisoformat(when)
-                found = self.log.commit_at(timestamp(moment.replace(tzinfo=moment.tzinfo or UTC)))
-            except (ValueError, OverflowError):
-                found = None
-            if found and found.number > self.commit:
-                found = self.log.commit(self.commit)
-        if found is None:
-            raise NotFound(
-                "unknown-commit",
-                f"{when!r} names no commit. Give a number from 1 to {self.commit}, "
-                "or an ISO 8601 time since the store was made.",
-            )
-        return found
+            if (
+                len(when) < 18
+                and int(when) <= self.commit
+                and (found := self.log.commit(int(when)))
+            ):
+                return found.number, datetime.fromisoformat(found.time)
+        elif snapshot := self.snapshots.named(when):
+            return snapshot.commit, datetime.fromisoformat(snapshot.time)
+        elif (time := _time_in(when)) and (found := self.log.commit_at(timestamp(time))):
+            return min(found.number, self.commit), min(time, self.now)
+        raise NotFound(
+            "unknown-commit",
+            f"{when!r} names no commit. Give a number from 1 to {self.commit}, a snapshot's name, "
+            "or an ISO 8601 time since the store was made.",
+        )
 
     # Asserted quads
 
@@ -80,19 +89,25 @@ class Reading:
 
     def has_graph(self, graph: Term) -> bool:
         """Whether a graph exists and the speaker may read it. Only loaded graphs can be empty."""
+        if is_snapshot_graph(graph):
+            return self.snapshots.of_graph(graph) is not None
         return self.may_read(graph) and (
             is_loaded_graph(graph) or not self.replica.index.is_empty(graph)
         )
 
     def graphs(self) -> list[Term]:
+        """The graphs of asserted quads that the speaker may read. No snapshot is among them."""
         known = {*self.replica.index.graphs(), *(graph for graph, _, _ in self.catalog)}
-        return sorted(filter(self.has_graph, known))
+        return sorted(filter(self.has_graph, filter(self.may_read, known)))
 
     def asserted(
         self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None = None
     ) -> Iterator[Quad]:
         """Matching quads of the graphs that the speaker may read, as they were written."""
         index, readable = self.replica.index, dict[Term, bool]()
+        if graph and (snapshot := self.snapshots.of_graph(graph)):
+            self.snapshots.fill([snapshot], frozenset([p]) if p else None)
+            readable[graph] = True
         for quad in index.quads(s, p, o, graph):
             if quad[3] not in readable:
                 readable[quad[3]] = self.may_read(quad[3])
@@ -102,6 +117,8 @@ class Reading:
 
     def last_stated(self, quad: Quad) -> Commit | None:
         """The commit that last asserted or reaffirmed a quad. None while that is under way."""
+        if quad in self.change.added or quad in self.change.reaffirmed:
+            return None
         number = self.replica.surroundings.side(Stamps).latest(quad, self.commit)
         return self.log.commit(number) if number else None
 
@@ -115,14 +132,16 @@ class Reading:
 
         `default` stands in for the default graph, unless the query has a dataset of its own.
         """
-        named = list(filter(self.has_graph, query.named_graphs))
         if query.default_graphs or query.named_graphs:
-            graphs = self.replica.merges.of(list(filter(self.may_read, query.default_graphs)))
+            chosen = list(filter(self.has_graph, query.default_graphs))
+            named = list(filter(self.has_graph, query.named_graphs))
+            self._fill_snapshots(query, [*chosen, *named])
+            graphs = self.replica.merges.of(chosen)
         else:
+            named = list(filter(self.has_graph, query.mentioned_graphs))
             if query.ranges_over_graphs:
-                named = self.graphs()
-            else:
-                named = list(filter(self.has_graph, query.mentioned_graphs))
+                named = sorted({*named, *self.graphs()})
+            self._fill_snapshots(query, named)
             if default:
                 graphs = [default] if self.may_read(default) else []
             elif infer:
@@ -134,6 +153,18 @@ class Reading:
     def select(self, query: Query, values: Mapping[str, Term] = {}) -> list[dict[str, Term]]:
         """The rows of a SELECT, with some of its variables given."""
         return list(rows(self.run(bind(query, values) if values else query)))
+
+    def _fill_snapshots(self, query: Query, graphs: list[Term]) -> None:
+        if found := [s for graph in graphs if (s := self.snapshots.of_graph(graph))]:
+            self.snapshots.fill(found, predicates_reached(query))
+
+
+def _time_in(text: str) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(_UNESCAPED_PLUS.sub(r"\1+", text))
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
 
 
 def rows(result: Result) -> Iterator[dict[str, Term]]:

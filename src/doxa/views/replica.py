@@ -10,11 +10,13 @@ from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph
 from doxa.access.speakers import Caller, Speaker
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
+from doxa.rdf.terms import Term
 from doxa.reasoner.budget import Budget, Exhausted
 from doxa.reasoner.negation import Net
 from doxa.reasoner.program import Program
 from doxa.settings import Settings
 from doxa.storage.children import Notify
+from doxa.storage.commits import Record
 from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index
 from doxa.storage.log import Log
@@ -69,6 +71,8 @@ class Replica:
         self.merges = Merges(index)
         self.past: Replica | None = None
         """Another clone, kept at whichever earlier commit was read last."""
+        self.snapshots: dict[Term, tuple[Record, frozenset[Term] | None]] = {}
+        """The snapshot graphs that this clone has filled, and with which predicates if not all."""
         self._absences = Absences(index)
         self._program: Program | None = None
         self._views: dict[Audience, View] = {}
