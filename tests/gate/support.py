@@ -2,25 +2,81 @@
 
 import warnings
 from collections import Counter
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import pyoxigraph as ox
 import pyshacl
 import rdflib
 
+from doxa.access.audiences import PUBLIC
+from doxa.access.graphs import DEFAULT, Catalog, home_graph
+from doxa.access.speakers import Speaker, Tier
+from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.pipeline import attempt, stage
 from doxa.gate.adapter import from_rdflib, to_rdflib
+from doxa.ontologies.installing import install
+from doxa.packs.pack import Pack
 from doxa.rdf.graph import Graph, objects, value
-from doxa.rdf.terms import from_quad, is_blank
+from doxa.rdf.terms import NO_GRAPH, from_quad, is_blank
 from doxa.rdf.vocabulary import PREFIXES, SH
+from doxa.settings import Settings
+from doxa.storage.folder import Folder
+from doxa.storage.index import Index
+from doxa.views.replica import settle
+from doxa.views.view import View
 
 NOW = datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)
 X = {"": "urn:x:"}
 HEADER = "".join(f"@prefix {name}: <{base}> .\n" for name, base in {**PREFIXES, **X}.items())
+ADMIN, ANN = Speaker(Tier.ADMIN), Speaker(Tier.USER, "ann")
 
 
 def view_of(triples):
-    """The view that the gate judges."""
-    return Graph(triples)
+    """A real view of just these triples, without inferences, on an index in memory."""
+    index, triples = Index(None), list(triples)
+    asserted, _ = index.to_stored([(*triple, DEFAULT) for triple in triples], [])
+    index.add([*asserted, *((*triple, NO_GRAPH) for triple in triples)])
+    return View(index, Catalog(()), PUBLIC, []).as_written
+
+
+class Writer:
+    """What the writer does, on an index on disk, but in this process so that tests can look in."""
+
+    def __init__(self, path):
+        Folder(path).open_log(create=True).close()
+        self.replica = settle(Folder(path), path, Settings(), lambda event: None)
+
+    def close(self):
+        self.replica.surroundings.log.close()
+        self.replica.index.close()
+
+    def view(self, speaker=ADMIN):
+        return self.replica.view(speaker.audience).as_written
+
+    def install(self, text):
+        """The refusal, if there is one."""
+        pack = Pack("test", {"pack.ttl": HEADER + text})
+        return attempt(Draft(self.replica, ADMIN, NOW), lambda d: install(d, pack)).refusal
+
+    def write(self, add=(), remove=(), speaker=ADMIN, graph=None, origin=Origin.RAW):
+        """The refusal, if there is one."""
+        edit = _edit(add, remove, graph or home_graph(speaker), origin)
+        return attempt(Draft(self.replica, speaker, NOW), lambda d: stage(d, edit)).refusal
+
+    @contextmanager
+    def trying(self, add=(), remove=(), speaker=ADMIN):
+        """The speaker's view with a change and all that it entails, unjudged and then undone."""
+        draft = Draft(self.replica, speaker, NOW)
+        try:
+            stage(draft, _edit(add, remove, home_graph(speaker)))
+            yield self.view(speaker)
+        finally:
+            draft.undo()
+
+
+def _edit(add, remove, graph, origin=Origin.RAW):
+    return Edit(origin, [(*t, graph) for t in add], [(*t, graph) for t in remove])
 
 
 def turtle(text):

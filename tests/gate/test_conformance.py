@@ -1,5 +1,6 @@
 """The W3C SHACL test suite, and real shapes on their publishers' own examples."""
 
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -12,7 +13,7 @@ from doxa.gate.report import CANNOT_JUDGE
 from doxa.rdf.graph import Graph, objects, value
 from doxa.rdf.terms import text_of
 from doxa.rdf.vocabulary import SH, Namespace
-from tests.gate.support import NOW, read, results, view_of, whole_graph_report
+from tests.gate.support import NOW, Writer, read, results, whole_graph_report
 from tests.outside_data import DATA, needs
 
 MF = Namespace("http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#")
@@ -20,6 +21,12 @@ SHT = Namespace("http://www.w3.org/ns/shacl-test#")
 
 SUITE = DATA / "shacl"
 EXCEPTIONS = {"shapesGraph-001": "$shapesGraph is optional in SHACL, and pySHACL lacks it too"}
+
+
+@pytest.fixture(scope="module")
+def writer(tmp_path_factory):
+    with closing(Writer(tmp_path_factory.mktemp("store"))) as opened:
+        yield opened
 
 
 def suite():
@@ -33,7 +40,7 @@ def suite():
 @needs("shacl")
 @pytest.mark.filterwarnings("ignore:Parsing weird boolean")
 @pytest.mark.parametrize("path", list(suite()))
-def test_w3c_suite_gives_the_expected_report(path):
+def test_w3c_suite_gives_the_expected_report(writer, path):
     manifest = read(path)
     [action], [expected] = objects(manifest, None, MF.action), objects(manifest, None, MF.result)
 
@@ -42,7 +49,8 @@ def test_w3c_suite_gives_the_expected_report(path):
         return manifest if file == path else read(file)
 
     shapes, data = graph(SHT.shapesGraph), graph(SHT.dataGraph)
-    report = Gate(shapes).check_all(view_of(data), NOW)
+    with writer.trying(data) as view:
+        report = Gate(shapes).check_all(view, NOW)
 
     if expected == SHT.Failure:
         assert {violation.constraint for violation in report.violations} == {CANNOT_JUDGE}
@@ -61,7 +69,7 @@ def test_w3c_suite_gives_the_expected_report(path):
     "file",
     ["shacl/dcat-ap-SHACL.ttl", "html/shacl/shapes.ttl", "html/shacl/shapes_recommended.ttl"],
 )
-def test_dcat_ap_examples_get_the_reports_that_pyshacl_gives(file):
+def test_dcat_ap_examples_get_the_reports_that_pyshacl_gives(writer, file):
     shapes = read(DATA / "dcat-ap" / file)
     gate, sizes = Gate(shapes), []
     for path in sorted((DATA / "dcat-ap/html/examples").glob("*.ttl")):
@@ -69,8 +77,9 @@ def test_dcat_ap_examples_get_the_reports_that_pyshacl_gives(file):
             data = read(path)
         except SyntaxError:
             continue
-        report = gate.check_all(view_of(data), NOW)
-        assert gate.check_change(view_of(data), list(data), [], NOW) == report
+        with writer.trying(data) as view:
+            report = gate.check_all(view, NOW)
+            assert gate.check_change(view, list(view.match(None, None, None)), [], NOW) == report
         try:
             assert results(report.triples) == results(whole_graph_report(shapes, data)), path.name
         except ReportableRuntimeError:  # One published property shape has no path.
