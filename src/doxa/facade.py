@@ -8,6 +8,7 @@ from typing import Any, Self
 from doxa.commit.engine import Engine
 from doxa.commit.session import Session, Trace
 from doxa.credentials.service import Tokens
+from doxa.entities.service import Entities
 from doxa.errors import Conflict, Invalid
 from doxa.graphs.service import Graphs
 from doxa.ontologies.service import Ontologies
@@ -45,6 +46,10 @@ class Facade:
     @property
     def settings(self) -> Settings:
         return self.session.engine.settings
+
+    @property
+    def entities(self) -> Entities:
+        return Entities(self.session)
 
     @property
     def graphs(self) -> Graphs:

@@ -9,8 +9,10 @@ from typing import Any
 from doxa.commit.authority import authorise, catalogue, guard_equalities
 from doxa.commit.consistency import find_clashes, refuse_clashes
 from doxa.commit.draft import Draft, Edit
+from doxa.commit.entity_rules import keep_entity_rules
 from doxa.commit.kinds import enforce_kinds, replace_sensed
 from doxa.commit.outcome import Outcome, conclude
+from doxa.commit.setup import notice_end_of_setup
 from doxa.commit.shapes import check_shapes
 from doxa.errors import DoxaError
 from doxa.reasoner.clashes import Clash
@@ -22,6 +24,7 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
     try:
         result = job(draft)
         judge(draft)
+        notice_end_of_setup(draft)
     except DoxaError as refusal:
         draft.undo()
         return conclude(draft, refusal=refusal)
@@ -31,7 +34,7 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
 def stage(draft: Draft, edit: Edit) -> None:
     """Make one edit, with all that it entails. Later edits and reads see it."""
     authorise(draft, edit)
-    edit = catalogue(draft, edit)
+    edit = catalogue(draft, keep_entity_rules(draft, edit))
     change = draft.resolve(replace_sensed(draft, edit))
     with draft.timing("reason"):
         entailed = entail(draft.replica, change)

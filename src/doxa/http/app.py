@@ -6,7 +6,7 @@ from fastapi import FastAPI
 
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
-from doxa.http import health, ontologies, reasons, sparql, store, tokens
+from doxa.http import entities, health, ontologies, reasons, relations, sparql, store, tokens
 from doxa.http.bodies import Bodies
 from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
@@ -24,6 +24,8 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         exception_handlers=HANDLERS,
     )
     for routes in (
+        entities,
+        relations,
         sparql,
         store,
         health,

@@ -1,0 +1,1 @@
+"""Typed entities and their relations, as JSON, for whichever types the packs declare."""

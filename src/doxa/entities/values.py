@@ -1,0 +1,86 @@
+"""One JSON value as one RDF term, and back."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, literal, text_of
+from doxa.rdf.vocabulary import ENTITY, RDF, XSD
+
+_INTEGERS = {XSD.integer, XSD.int, XSD.long, XSD.nonNegativeInteger, XSD.positiveInteger}
+_FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
+_NOT_TEXT = {*_INTEGERS, *_FRACTIONS, XSD.boolean, RDF.JSON}
+_DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
+_MOST_PLACES = 100
+
+
+def to_json(value: Any) -> str:
+    """JSON text in which a `Decimal` keeps its digits, as the `json` module cannot."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{to_json(k)}:{to_json(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(to_json, value)) + "]"
+    if isinstance(value, Decimal):
+        return format(value, "f") if _is_plain(value) else str(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def to_term(value: Any, datatypes: frozenset[Term] = frozenset()) -> Term:
+    """With one of these datatypes, if it can be read so. If not, the gate will refuse it."""
+    if isinstance(value, str):
+        return _text_term(value, datatypes)
+    if isinstance(value, bool):
+        return literal(to_json(value), XSD.boolean)
+    if isinstance(value, int):
+        fitting = datatypes & _INTEGERS or datatypes & _FRACTIONS
+        return literal(str(value), min(fitting, default=XSD.integer))
+    if isinstance(value, Decimal):
+        fitting = datatypes & _FRACTIONS if _is_plain(value) else frozenset([XSD.double])
+        return literal(to_json(value), min(fitting, default=XSD.decimal))
+    return literal(to_json(value), RDF.JSON)
+
+
+def from_term(term: Term) -> Any:
+    """An entity becomes its id. A literal that JSON has no form for becomes its text."""
+    if not is_literal(term):
+        return ENTITY(term) if term in ENTITY else text_of(term)
+    text = text_of(term)
+    datatype = datatype_of(term) if is_typed(term) else None
+    with suppress(ValueError, ArithmeticError, RecursionError):
+        if datatype in _INTEGERS:
+            return int(text)
+        if datatype in _FRACTIONS and (number := Decimal(text)).is_finite():
+            return number
+        if datatype == XSD.boolean:
+            return text in ("true", "1")
+        if datatype == RDF.JSON:
+            return json.loads(text, parse_float=Decimal, parse_constant=str)
+    return text
+
+
+def instant_of(text: str) -> datetime | None:
+    """An ISO 8601 date or time. Without a zone it is UTC."""
+    with suppress(ValueError, OverflowError):
+        if _DAY.match(text):
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    return None
+
+
+def _text_term(text: str, datatypes: frozenset[Term]) -> Term:
+    if XSD.date in datatypes and _DAY.fullmatch(text):
+        with suppress(ValueError):
+            return literal(date.fromisoformat(text).isoformat(), XSD.date)
+    if XSD.dateTime in datatypes and (moment := instant_of(text)):
+        return literal(text if _INSTANT.fullmatch(text) else moment.isoformat(), XSD.dateTime)
+    others = datatypes - _NOT_TEXT - {XSD.date, XSD.dateTime, RDF.langString}
+    return literal(text, None if XSD.string in others else min(others, default=None))
+
+
+def _is_plain(number: Decimal) -> bool:
+    """Whether a number is one to write without an exponent."""
+    return -_MOST_PLACES <= int(number.as_tuple().exponent) <= 0

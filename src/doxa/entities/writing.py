@@ -1,0 +1,179 @@
+"""Create, patch and delete entities. The pipeline's entity rules place what is staged here."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from doxa.access.audiences import PUBLIC
+from doxa.access.graphs import speaker_graph
+from doxa.access.speakers import Caller, Speaker, Tier
+from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.entity_revision import is_shared
+from doxa.commit.entity_rules import id_taken
+from doxa.commit.setup import in_setup
+from doxa.entities import lookup
+from doxa.entities.lookup import Entity
+from doxa.entities.properties import Resolve, Statement, decode, encode, field_for, field_of, merge
+from doxa.entities.refusals import commit, invalid, unknown
+from doxa.errors import Forbidden
+from doxa.packs.entity_schema import EntityType, entity_schema, local_name
+from doxa.rdf.terms import Quad, Term, literal
+from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD
+from doxa.storage.commits import timestamp
+from doxa.views.homes import NO_OWNER, VISIBILITIES
+from doxa.views.identity import ENTITY_ID, find_person, identify
+from doxa.views.reading import Reading
+
+
+class NewEntity(NamedTuple):
+    type: str
+    properties: Mapping[str, Any]
+    id: str | None = None
+
+
+def create(draft: Draft, item: NewEntity) -> dict[str, Any]:
+    return _create(draft, [item], [item.type])[0]
+
+
+def create_all(draft: Draft, items: Sequence[NewEntity]) -> list[dict[str, Any]]:
+    """All or none. Items that are given ids may refer to each other, in any order."""
+    return _create(draft, items, [f"Item {n} ({item.type})" for n, item in enumerate(items)])
+
+
+def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    entity = _own(draft, name)
+    faults: list[str] = []
+    changes = _settle_visibility(changes, faults)
+    if changes.get("owner", "") is None:
+        faults.append("owner cannot be removed. An admin may name another.")
+    edit = patched(draft, entity.term, entity.home.type, changes, faults)
+    if faults:
+        raise invalid(f"{entity.id}: {fault}" for fault in faults)
+    now = literal(timestamp(draft.now), XSD.dateTime)
+    stamp = quads_about(draft, entity.term, [(DOXA.updated, now)])
+    commit(draft, Edit(Origin.ENTITY, [*edit.add, *stamp], edit.remove))
+    return lookup.as_json(draft, lookup.require(draft, entity.id))
+
+
+def delete(draft: Draft, name: str) -> dict[str, str]:
+    entity = _own(draft, name)
+    commit(draft, Edit(Origin.ENTITY, remove=list(lookup.stored(draft, entity.term, None, None))))
+    return {"status": "deleted", "id": entity.id}
+
+
+def patched(
+    draft: Draft, subject: Term, kind: EntityType, changes: Mapping[str, Any], faults: list[str]
+) -> Edit:
+    """A merge patch of what the speaker sees, which leaves hidden references alone."""
+    fields = {field_for(kind, key) for key in changes}
+    old = [q for q in lookup.stored(draft, subject, None, None) if field_of(kind, q[1:3]) in fields]
+    current = {field_for(kind, k): v for k, v in decode(kind, (q[1:3] for q in old)).items()}
+    merged = {
+        key: merge(current.get(field_for(kind, key)), value)
+        for key, value in changes.items()
+        if value is not None
+    }
+    statements = encode(kind, merged, resolver(draft), faults)
+    return Edit(Origin.ENTITY, quads_about(draft, subject, statements), old)
+
+
+def quads_about(draft: Draft, subject: Term, statements: Sequence[Statement]) -> list[Quad]:
+    graph = speaker_graph(draft.speaker.id or NO_OWNER, PUBLIC)
+    return [(subject, p, o, graph) for p, o in statements]
+
+
+def resolver(draft: Draft, coming: Mapping[str, Term] = {}) -> Resolve:
+    def resolve(name: str) -> Term | None:
+        if name in coming:
+            return coming[name]
+        entity = lookup.find(draft, name)
+        return entity.term if entity else None
+
+    return resolve
+
+
+def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list[dict[str, Any]]:
+    newcomer = _admit(draft, items) if draft.speaker.tier is Tier.ANONYMOUS else None
+    types = entity_schema(draft.ontology).types
+    given = _claim_ids(draft, items, labels)
+    resolve = resolver(draft, given)
+    quads: list[Quad] = []
+    faults: list[str] = []
+    named: dict[Term, str] = {}
+    for item, label in zip(items, labels, strict=True):
+        if not (kind := types.get(item.type)):
+            faults.append(f"{label}: {unknown('type', item.type, types)}")
+            continue
+        entity = given[item.id] if item.id else _mint(kind)
+        found: list[str] = []
+        properties = _settle_visibility(item.properties, found)
+        if newcomer and not named:
+            properties["speaker_id"] = properties.get("speaker_id") or newcomer
+        statements = [(RDF.type, kind.term), *encode(kind, properties, resolve, found)]
+        quads += quads_about(draft, entity, statements)
+        faults += [f"{label}: {fault}" for fault in found]
+        named[entity] = label
+    if faults:
+        raise invalid(faults)
+    commit(draft, Edit(Origin.ENTITY, quads), named)
+    if newcomer:
+        draft.speaker = identify(draft.replica.index, Caller(newcomer))
+    # A private Person owns itself, and so is hidden from its maker, who has posted all there is.
+    everything = Reading(draft.replica, Speaker(Tier.ADMIN), draft.now)
+    return [lookup.as_json(everything, lookup.require(everything, ENTITY(e))) for e in named]
+
+
+def _admit(draft: Draft, items: Sequence[NewEntity]) -> str:
+    """An unknown speaker may register, and is the first Person that they post."""
+    name = draft.speaker.name
+    if not name:
+        draft.speaker.require(Tier.USER, "write")
+    if any(item.type != "Person" for item in items):
+        raise invalid([f"The speaker {name!r} is unknown. Register first, by creating a Person."])
+    if draft.settings.registration == "closed" and not in_setup(draft):
+        raise Forbidden(
+            "registration-closed",
+            "Registration is closed (DOXA_REGISTRATION=closed). Ask an admin to add you.",
+        )
+    return name or ""
+
+
+def _claim_ids(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> dict[str, Term]:
+    index, given = draft.replica.index, dict[str, Term]()
+    for item, label in zip(items, labels, strict=True):
+        if item.id is None:
+            continue
+        if not ENTITY_ID.fullmatch(item.id):
+            rule = "starts with a letter, a digit or _, and holds only those and . @ + ~ -"
+            raise invalid([f"{label}: the id {item.id!r} will not do. An id {rule}"])
+        described = any(is_shared(draft, q[3]) for q in index.quads(ENTITY[item.id], None, None))
+        if described or item.id in given or find_person(index, item.id):
+            raise id_taken(item.id)
+        given[item.id] = ENTITY[item.id]
+    return given
+
+
+def _mint(kind: EntityType) -> Term:
+    stem = local_name(kind.term)[:4].lower()
+    return ENTITY[f"{stem if ENTITY_ID.fullmatch(stem) else 'enti'}_{secrets.token_hex(8)}"]
+
+
+def _settle_visibility(properties: Mapping[str, Any], faults: list[str]) -> dict[str, Any]:
+    """Any case will do, and null is the default. What is not understood is never public."""
+    settled = dict(properties)
+    for key in settled.keys() & {"visibility", "visibility_enum"}:
+        settled[key] = "public" if settled[key] is None else str(settled[key]).strip().lower()
+        if settled[key] not in VISIBILITIES:
+            choices = ", ".join(VISIBILITIES)
+            faults.append(f"{key} must be one of {choices}, not {properties[key]!r}.")
+    return settled
+
+
+def _own(draft: Draft, name: str) -> Entity:
+    draft.speaker.require(Tier.USER, "write")
+    entity = lookup.require(draft, name)
+    if not entity.is_writable_by(draft.speaker):
+        raise Forbidden(
+            "forbidden", f"Only its owner, an admin or an agent may change {entity.id}."
+        )
+    return entity

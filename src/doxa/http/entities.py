@@ -1,0 +1,130 @@
+"""Entities."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Body as FromBody
+from fastapi import Path, Query
+from pydantic import BaseModel, Field
+from starlette.requests import Request
+from starlette.responses import Response
+
+from doxa.entities import writing
+from doxa.entities.listing import Selection
+from doxa.entities.service import PAGE
+from doxa.http.context import Doxa
+from doxa.http.entity_api import (
+    Body,
+    Direction,
+    Entity,
+    Limit,
+    Offset,
+    Patch,
+    answer,
+    answer_page,
+    entity_router,
+)
+
+router = entity_router("entities")
+
+Id = Annotated[str, Path(description="An entity's id, or a Person's speaker_id.")]
+OfType = Annotated[str | None, Query(description="Only entities of this type, such as Task.")]
+
+
+class NewEntity(Body):
+    type: str = Field(description="A type of an installed pack.", examples=["Task"])
+    properties: dict[str, Any] = Field(
+        default={},
+        description="Those of the type, and any others. `visibility` is public, family or private.",
+        examples=[{"title": "Water the plants", "status_enum": "open"}],
+    )
+    id: str | None = Field(default=None, description="Made up if it is left out.")
+
+    def as_request(self) -> writing.NewEntity:
+        return writing.NewEntity(self.type, self.properties, self.id)
+
+
+class Deleted(BaseModel):
+    status: Literal["deleted"]
+    id: str
+
+
+class Related(BaseModel):
+    relation: str
+    direction: Direction
+    entity: Entity
+    properties: dict[str, Any]
+
+
+class Validity(BaseModel):
+    valid: bool
+    errors: list[str]
+
+
+@router.post("/entities", response_model=Entity)
+def create_entity(doxa: Doxa, entity: NewEntity) -> Response:
+    """Create an entity. An unknown speaker registers by creating a Person."""
+    return answer(doxa.entities.create(entity.as_request()))
+
+
+@router.post("/entities/bulk", response_model=list[Entity])
+def create_entities(doxa: Doxa, entities: list[NewEntity]) -> Response:
+    """Create several entities, all or none. Those that are given ids may refer to each other."""
+    return answer(doxa.entities.create_all([entity.as_request() for entity in entities]))
+
+
+@router.get("/entities", response_model=list[Entity])
+def list_entities(
+    doxa: Doxa, request: Request, type: OfType = None, limit: Limit = PAGE, offset: Offset = 0
+) -> Response:
+    """List entities, the latest update first. The Link header leads to the next page."""
+    page = doxa.entities.page(Selection(type, {}, limit, offset))
+    return answer_page(request, page, offset + limit)
+
+
+@router.post("/entities/query", response_model=list[Entity])
+def query_entities(
+    doxa: Doxa,
+    request: Request,
+    where: Annotated[dict[str, Any] | None, FromBody(examples=[{"status_enum": "open"}])] = None,
+    type: OfType = None,
+    limit: Limit = PAGE,
+    offset: Offset = 0,
+) -> Response:
+    """List the entities that have all of these property values. A list matches by its items."""
+    page = doxa.entities.page(Selection(type, where or {}, limit, offset))
+    return answer_page(request, page, offset + limit)
+
+
+@router.get("/entities/{id}", response_model=Entity)
+def get_entity(doxa: Doxa, id: Id) -> Response:
+    """Get one entity."""
+    return answer(doxa.entities.get(id))
+
+
+@router.patch("/entities/{id}", response_model=Entity)
+def update_entity(doxa: Doxa, id: Id, patch: Patch) -> Response:
+    """Change some of an entity's properties."""
+    return answer(doxa.entities.patch(id, patch.properties))
+
+
+@router.delete("/entities/{id}", response_model=Deleted)
+def delete_entity(doxa: Doxa, id: Id) -> Response:
+    """Delete an entity, with its relations and the references to it."""
+    return answer(doxa.entities.delete(id))
+
+
+@router.get("/entities/{id}/related", response_model=list[Related])
+def get_related(
+    doxa: Doxa,
+    id: Id,
+    rel: Annotated[str | None, Query(description="Only this relation, such as blocks.")] = None,
+    dir: Literal["outgoing", "incoming", "both"] = "outgoing",
+) -> Response:
+    """List the entities related to one, in whichever spelling each relation was written."""
+    return answer(doxa.entities.related(id, rel, dir))
+
+
+@router.post("/admin/validate", response_model=Validity)
+def validate_store(doxa: Doxa) -> Response:
+    """Check all shared data against every shape. For admins, agents and trusted callers."""
+    return answer(doxa.entities.validate())
