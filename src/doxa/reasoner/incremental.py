@@ -56,7 +56,7 @@ class Maintenance:
         while self._axioms_changed:
             known = set(self.program.monotone)
             self._axioms_changed = False
-            self.program = Program(self.facts, self._pack_rules, self.facts.audiences)
+            self.program = Program.of(self.facts, self._pack_rules)
             new = [rule for rule in self.program.monotone if rule not in known]
             self._insert(self._conclusions(derivations(self.facts, new)))
 
@@ -85,7 +85,7 @@ class Maintenance:
                         seen.add((triple, audience))
                         suspects.append((triple, audience, is_edge))
 
-        retired = [rule for rule in self._retired if not rule.body.absent]
+        retired = filter(_is_monotone, self._retired)
         suspect((d.conclusion for d in derivations(stored, retired)), PUBLIC)
         while suspects:
             triple, audience, is_edge = suspects.popleft()
@@ -104,14 +104,14 @@ class Maintenance:
         def is_asserted(premise: Triple) -> bool:
             return sees_any(audience, self._asserted_for(premise))
 
-        def derive(goal: Triple) -> Iterator[Derivation]:
+        def is_usable(rule: Rule) -> bool:
             # Inferred axioms are left out: the asserted ones nearly always give a proof too.
-            for derivation in self.program.everything.concluding(self._stored, goal):
-                self._work.spend()
-                rule = derivation.rule
-                usable = not rule.body.absent and not (self._retired and rule in self._retired)
-                if usable and all(map(is_asserted, rule.axioms)) and is_worth_keeping(goal):
-                    yield derivation
+            is_current = not (self._retired and rule in self._retired)
+            return is_current and _is_monotone(rule) and all(map(is_asserted, rule.axioms))
+
+        def derive(goal: Triple) -> Iterator[Derivation]:
+            if is_worth_keeping(goal):
+                yield from self.program.everything.concluding(self._stored, goal, is_usable)
 
         if audience not in self._provers:
             self._provers[audience] = Prover(derive, is_asserted, self._proof_steps)
@@ -123,12 +123,12 @@ class Maintenance:
         self.facts = Overlay(self._stored, remaining)
         if self._retired or any(map(self.program.depends_on, remaining)):
             kept = tuple(rule for rule in self.program.pack_rules if rule not in self._retired)
-            self.program = Program(self.facts, kept, self.facts.audiences)
+            self.program = Program.of(self.facts, kept)
         found = []
         for triple in remaining:
-            others = self.program.everything.concluding(self.facts, triple)
+            others = self.program.everything.concluding(self.facts, triple, _is_monotone)
             self._work.spend()
-            for conclusion in self._conclusions(d for d in others if not d.rule.body.absent):
+            for conclusion in self._conclusions(others):
                 found.append(conclusion)
                 if conclusion[1] == PUBLIC:
                     break
@@ -177,6 +177,10 @@ class Maintenance:
             if is_worth_keeping(conclusion := derivation.conclusion):
                 for audience in audiences_of(derivation, self.facts):
                     yield conclusion, audience
+
+
+def _is_monotone(rule: Rule) -> bool:
+    return not rule.body.absent
 
 
 def _paths_through(facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:

@@ -9,13 +9,16 @@ from functools import cached_property
 from typing import TypeAlias
 
 from doxa.access.audiences import EVERYONE, Audiences, meet_all
+from doxa.rdf.graph import holds
 from doxa.rdf.terms import Term, Triple, Triples
 from doxa.reasoner import owl
+from doxa.reasoner.facts import Facts
 from doxa.reasoner.inverses import with_named_predicates
 from doxa.reasoner.joins import join, solve
 from doxa.reasoner.lists import Lists
 from doxa.reasoner.notation import Template
 from doxa.reasoner.rules import (
+    SAME_AS,
     THING,
     TYPE,
     Atom,
@@ -31,6 +34,8 @@ from doxa.reasoner.rules import (
 )
 
 Key: TypeAlias = tuple[Term, Term] | Term | None
+
+_REPLACEMENT = frozenset(["eq-rep-s", "eq-rep-p", "eq-rep-o"])
 
 
 def is_axiom(triple: Triple) -> bool:
@@ -65,10 +70,12 @@ class RuleSet:
                     for solution in join(facts, others, rule.body.conditions, binding):
                         yield Derivation(rule, solution)
 
-    def concluding(self, facts: Triples, triple: Triple) -> Iterator[Derivation]:
+    def concluding(
+        self, facts: Triples, triple: Triple, is_usable: Callable[[Rule], bool] = bool
+    ) -> Iterator[Derivation]:
         for key in keys_of(triple):
             for rule, head in self._by_head.get(key, ()):
-                if (binding := unify(head, triple, {})) is not None:
+                if is_usable(rule) and (binding := unify(head, triple, {})) is not None:
                     for solution in solve(facts, rule.body, binding):
                         yield Derivation(rule, solution)
 
@@ -123,6 +130,7 @@ class Program:
         leave_out: frozenset[str] = frozenset(),
     ) -> None:
         self.pack_rules = pack_rules
+        self._awaits_equality = leave_out >= _REPLACEMENT
         audiences_of = audiences_of or (lambda _: EVERYONE)
         lists = Lists(facts, audiences_of)
         self._cells = lists.cells
@@ -137,9 +145,16 @@ class Program:
         self.negating = [rule for rule in pack_rules if rule.body.absent]
         self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
 
+    @classmethod
+    def of(cls, facts: Facts, pack_rules: Sequence[Rule]) -> "Program":
+        """Leaves out the rules that every triple would set off, until two things are equal."""
+        idle = frozenset() if holds(facts, None, SAME_AS, None) else _REPLACEMENT
+        return cls(facts, pack_rules, facts.audiences, idle)
+
     def depends_on(self, triple: Triple) -> bool:
         """Whether gaining or losing this triple could change the program."""
-        return is_axiom(triple) or triple[0] in self._cells
+        is_first_equality = self._awaits_equality and triple[1] == SAME_AS
+        return is_axiom(triple) or triple[0] in self._cells or is_first_equality
 
     @cached_property
     def everything(self) -> RuleSet:

@@ -24,7 +24,7 @@ from doxa.storage.side_index import SideIndex
 from doxa.views.absences import Absences, absences_graph
 from doxa.views.identity import identify
 from doxa.views.installed import Shelf, may_negate, rules_of
-from doxa.views.layers import AllLayers
+from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
 from doxa.views.view import View
 
@@ -75,6 +75,7 @@ class Replica:
         """The snapshot graphs that this clone has filled, and with which predicates if not all."""
         self._absences = Absences(index)
         self._program: Program | None = None
+        self._axioms = AxiomSources()
         self._views: dict[Audience, View] = {}
         self._speakers: dict[Caller, Speaker] = {}
 
@@ -83,6 +84,7 @@ class Replica:
         self.index.apply(delta)
         self._absences.notice(delta)
         self.merges.notice(delta)
+        self._axioms.notice(delta)
         self._views.clear()
         graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
         if any(map(is_speaker_graph, graphs)):
@@ -101,13 +103,12 @@ class Replica:
         return self._speakers[caller]
 
     def facts(self) -> AllLayers:
-        return AllLayers(self.index, self.catalog)
+        return AllLayers(self.index, self.catalog, self._axioms)
 
     @property
     def program(self) -> Program:
         if self._program is None:
-            facts = self.facts()
-            self._program = Program(facts, rules_of(self.ontology), facts.audiences)
+            self._program = Program.of(self.facts(), rules_of(self.ontology))
         return self._program
 
     def view(self, audience: Audience) -> View:
