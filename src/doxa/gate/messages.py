@@ -76,6 +76,18 @@ def default_message(shapes: Shapes, shape: Term, constraint: Term) -> str:
     return f"{subject} {demand}."
 
 
+def demands(shapes: Shapes, shape: Term) -> list[str]:
+    """What each of a shape's own Core constraints asks for, in the gate's words."""
+    keywords = {p for _, p, _ in shapes.graph.match(shape, None, None)}
+    return [default_message(shapes, shape, c) for c, k in _KEYWORDS.items() if SH[k] in keywords]
+
+
+def unfilled(templates: Iterable[Term]) -> str:
+    """A message as it reads before there are values for it: `{?total}` becomes `[total]`."""
+    named = [_PLACEHOLDER.sub(r"[\1]", template) for template in templates]
+    return "".join(" ".join(text_of(message).split()) for message in fill(named, {}, {})[:1])
+
+
 def _describe(shapes: Shapes, node: Term, depth: int = 3) -> str:
     """A constraint's parameter: a term, a list, or a shape without a name."""
     if not is_blank(node):

@@ -2,12 +2,32 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi.responses import JSONResponse
 
 from doxa.http.context import Doxa
+from doxa.http.documents import accept_of
+from doxa.ontologies.prompt import as_markdown
 from doxa.packs.pack import Pack
+from doxa.rdf.negotiation import negotiate
 
 router = APIRouter(tags=["ontologies"])
+
+_MARKDOWN = "text/markdown"
+
+
+@router.get("/schema", responses={200: {"content": {_MARKDOWN: {}}}})
+def schema(
+    doxa: Doxa,
+    request: Request,
+    pack: Annotated[str | None, Query(description="Describe only this pack.")] = None,
+) -> Response:
+    """List the packs' classes, predicates, Kinds, rules and actions. Markdown suits a prompt."""
+    media_type = negotiate(accept_of(request), ("application/json", _MARKDOWN))
+    described, headers = doxa.ontologies.schema(pack), {"Vary": "Accept"}
+    if media_type == _MARKDOWN:
+        return Response(as_markdown(described), media_type=_MARKDOWN, headers=headers)
+    return JSONResponse(described, headers=headers)
 
 
 @router.put("/ontologies/{name}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from doxa.commit.session import Session
-from doxa.ontologies import installing
+from doxa.ontologies import description, installing
 from doxa.packs.pack import Pack
 
 
@@ -14,3 +14,8 @@ class Ontologies:
 
     def install(self, pack: Pack) -> dict[str, Any]:
         return replace(self._session, limit="load_timeout").write(installing.install, pack)
+
+    def schema(self, pack: str | None = None) -> dict[str, Any]:
+        """What the installed packs define, or one of them: rules in plain words, and each
+        action's JSON Schema. `prompt.as_markdown` shortens it for a model."""
+        return self._session.read(description.installed, pack)

@@ -40,6 +40,8 @@ class Field:
     description: str = ""
     shapes: tuple[Term, ...] = field(default=(), repr=False)
     """The property shapes, for what else they say: `sh:minExclusive`, `sh:pattern`."""
+    required: tuple[Term, ...] = field(default=(), repr=False)
+    """Those of them that can refuse: no alternative, no warning, and none deactivated."""
 
     @property
     def name(self) -> str:
@@ -57,7 +59,13 @@ class Form:
     @cached_property
     def fields(self) -> Mapping[Term, Field]:
         """By path, in the order written. A shape may call on itself, so mind the depth."""
-        required = set(self._properties(_parts(self.graph, self.shapes)))
+        active = [shape for shape in self.shapes if _is_active(self.graph, shape)]
+        required = {
+            shape
+            for shape in self._properties(_parts(self.graph, active))
+            if _is_active(self.graph, shape)
+            and value(self.graph, shape, SH.severity) not in (SH.Warning, SH.Info)
+        }
         named = defaultdict[Term, list[Term]](list)
         for shape in self._properties(_parts(self.graph, self.shapes, *_ALTERNATIVES)):
             path = value(self.graph, shape, SH.path)
@@ -120,7 +128,7 @@ def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
                 needs_approval=any(text_of(flag) not in ("false", "0") for flag in approval),
                 effect=effects.get(local_name(term)),
                 recognised_by=tuple(map(text_of, objects(graph, term, DOXA.recognisedBy))),
-                description=_description(graph, [term]),
+                description=description_of(graph, [term]),
                 form=Form(graph, _shapes_of(graph, term)),
             )
     return found
@@ -132,6 +140,10 @@ def _shapes_of(graph: Graph, action_class: Term) -> tuple[Term, ...]:
     for kind in kinds:
         kinds += [above for above in objects(graph, kind, RDFS.subClassOf) if above not in kinds]
     return (*kinds, *(shape for kind in kinds for shape in subjects(graph, SH.targetClass, kind)))
+
+
+def _is_active(graph: Graph, shape: Term) -> bool:
+    return all(text_of(flag) != "true" for flag in objects(graph, shape, SH.deactivated))
 
 
 def _parts(graph: Graph, shapes: Iterable[Term], *lists: Term) -> list[Term]:
@@ -167,8 +179,9 @@ def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -
         choices=choices,
         is_reference=is_reference,
         node=Form(graph, nested) if nested and not datatypes else None,
-        description=_description(graph, [*shapes, path]),
+        description=description_of(graph, [*shapes, path]),
         shapes=tuple(shapes),
+        required=tuple(required),
     )
 
 
@@ -186,7 +199,7 @@ def _counts(graph: Graph, shapes: list[Term], keyword: Term) -> list[int]:
     return [int(text) for text in texts if text.isdecimal()]
 
 
-def _description(graph: Graph, nodes: list[Term]) -> str:
+def description_of(graph: Graph, nodes: list[Term]) -> str:
     for predicate in SH.description, RDFS.comment, SKOS.definition:
         if texts := _all(graph, nodes, predicate):
             return " ".join(text_of(texts[0]).split())

@@ -1,0 +1,146 @@
+"""A JSON Schema for an action in plain JSON.
+
+It holds only what the gate demands too, so it never turns away a value that the gate would take.
+Whether a well-formed action conforms still depends on the store.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from doxa.packs.action_classes import ActionClass, Field, Form
+from doxa.rdf.graph import Graph, holds, objects
+from doxa.rdf.terms import Term, datatype_of, is_literal, text_of
+from doxa.rdf.vocabulary import SH, XSD, shorten
+
+Schema = dict[str, Any]
+
+_FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
+_INTEGERS = {
+    XSD[name]
+    for name in """integer long int short byte unsignedLong unsignedInt unsignedShort unsignedByte
+    positiveInteger nonNegativeInteger negativeInteger nonPositiveInteger""".split()  # noqa: SIM905
+}
+_NUMBER_AS_TEXT = r"^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$"
+_FORMATS = {XSD.date: "date", XSD.dateTime: "date-time", XSD.duration: "duration"}
+_LIMITS = {
+    SH.minInclusive: ("minimum", max),
+    SH.minExclusive: ("exclusiveMinimum", max),
+    SH.maxInclusive: ("maximum", min),
+    SH.maxExclusive: ("exclusiveMaximum", min),
+}
+_LENGTHS = {SH.minLength: ("minLength", max), SH.maxLength: ("maxLength", min)}
+
+
+def action_schema(action: ActionClass, prefixes: Mapping[str, str]) -> Schema:
+    """The body of `POST /actions`."""
+    fields = fields_schema(action, prefixes)
+    names = [_name(action.term, prefixes), action.name, text_of(action.term)]
+    keywords = {"@type": {"enum": list(dict.fromkeys(names))}, "@id": {"type": "string"}}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **fields,
+        "properties": {**keywords, "@context": {}, **fields["properties"]},
+        "required": ["@type", *fields["required"]],
+    }
+
+
+def fields_schema(action: ActionClass, prefixes: Mapping[str, str]) -> Schema:
+    """The fields alone, as the arguments of a tool that implies the action's type."""
+    heading = {"title": action.name, "description": action.description}
+    return _given(heading) | _object(action.form, prefixes, within=())
+
+
+def _object(form: Form, prefixes: Mapping[str, str], within: tuple[Form, ...]) -> Schema:
+    fields = list(form.fields.values())
+    names = [field.name for field in fields]
+    keys = [f.name if names.count(f.name) == 1 else _name(f.path, prefixes) for f in fields]
+    keyed = dict(zip(keys, fields, strict=True))
+    return {
+        "type": "object",
+        "properties": {
+            key: _values(form.graph, field, prefixes, (*within, form))
+            for key, field in keyed.items()
+        },
+        "required": [key for key, field in keyed.items() if field.min_count],
+        "additionalProperties": False,
+    }
+
+
+def _values(
+    graph: Graph, field: Field, prefixes: Mapping[str, str], within: tuple[Form, ...]
+) -> Schema:
+    one = _node(field, prefixes, within) if field.is_reference else _literal(graph, field)
+    if field.max_count != 1:
+        counts = _given({"minItems": field.min_count}) | (
+            {} if field.max_count is None else {"maxItems": field.max_count}
+        )
+        several = {"type": "array", "items": one, **counts}
+        one = several if field.min_count > 1 else {"anyOf": [several, one]}
+    kinds = " and ".join(_name(kind, prefixes) for kind in field.classes)
+    hint = f"Names an instance of {kinds}." if kinds and not field.node else ""
+    return _given({"description": f"{field.description} {hint}".strip()}) | one
+
+
+def _node(field: Field, prefixes: Mapping[str, str], within: tuple[Form, ...]) -> Schema:
+    if field.choices:
+        spellings = [*(_name(c, prefixes) for c in field.choices), *map(text_of, field.choices)]
+        return {"type": "string", "enum": list(dict.fromkeys(spellings))}
+    if not field.node:
+        return {"type": "string"}
+    if field.node in within:
+        return {"type": ["object", "string"]}
+    nested = _object(field.node, prefixes, within)
+    nested["properties"] = {"@type": {"type": "string"}, **nested["properties"]}
+    return {"anyOf": [nested, {"type": "string"}]}
+
+
+def _literal(graph: Graph, field: Field) -> Schema:
+    """A number may come as text, which is how a client keeps a long decimal exact."""
+    if field.choices:
+        return {"enum": [as_json(choice) for choice in field.choices]}
+    if field.datatype in _FRACTIONS | _INTEGERS:
+        kind = "number" if field.datatype in _FRACTIONS else "integer"
+        return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT, **_limits(graph, field)}
+    if field.datatype == XSD.boolean:
+        return {"type": "boolean"}
+    if field.datatype is None:
+        return {"type": ["string", "number", "boolean"], **_limits(graph, field)}
+    text = {"type": "string", **_given({"format": _FORMATS.get(field.datatype)})}
+    plain = (shape for shape in field.required if not holds(graph, shape, SH.flags, None))
+    if patterns := [pattern for shape in plain for pattern in objects(graph, shape, SH.pattern)]:
+        text["pattern"] = text_of(patterns[0])
+    return text | _limits(graph, field, _LENGTHS)
+
+
+def _limits(graph: Graph, field: Field, keywords: Mapping[Term, Any] = _LIMITS) -> Schema:
+    def numbers(keyword: Term) -> Iterator[float]:
+        for shape in field.required:
+            given = map(as_json, objects(graph, shape, keyword))
+            yield from (number for number in given if type(number) in (int, float))
+
+    return {
+        name: tightest(found)
+        for keyword, (name, tightest) in keywords.items()
+        if (found := list(numbers(keyword)))
+    }
+
+
+def as_json(term: Term) -> Any:
+    """A literal as plain JSON would give it."""
+    text, datatype = text_of(term), datatype_of(term) if is_literal(term) else None
+    with suppress(ValueError):
+        if datatype in _INTEGERS:
+            return int(text)
+        if datatype in _FRACTIONS and math.isfinite(number := float(text)):
+            return number
+    return text in ("true", "1") if datatype == XSD.boolean else text
+
+
+def _name(term: Term, prefixes: Mapping[str, str]) -> str:
+    return shorten(term, prefixes).strip("<>")
+
+
+def _given(keywords: Schema) -> Schema:
+    return {keyword: given for keyword, given in keywords.items() if given}
