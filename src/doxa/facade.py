@@ -13,6 +13,7 @@ from doxa.errors import Conflict, Invalid
 from doxa.graphs.service import Graphs
 from doxa.ontologies.service import Ontologies
 from doxa.packs.pack import MEMORY, read_pack
+from doxa.search.service import Texts
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
 
@@ -58,6 +59,10 @@ class Facade:
     @property
     def ontologies(self) -> Ontologies:
         return Ontologies(self.session)
+
+    @property
+    def texts(self) -> Texts:
+        return Texts(self.session)
 
     @property
     def tokens(self) -> Tokens:

@@ -44,6 +44,8 @@ class Settings:
     )
     max_proof_depth: int = _setting(150, "Levels of a proof that one explanation shows.")
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
+    max_hits: int = _setting(1000, "Hits on one page of a search.")
+    max_search_words: int = _setting(200, "Words in one search.")
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
     max_upload_files: int = _setting(10_000, "Files in one multipart upload.")

@@ -6,7 +6,17 @@ from fastapi import FastAPI
 
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
-from doxa.http import entities, health, ontologies, reasons, relations, sparql, store, tokens
+from doxa.http import (
+    entities,
+    health,
+    ontologies,
+    reasons,
+    relations,
+    search,
+    sparql,
+    store,
+    tokens,
+)
 from doxa.http.bodies import Bodies
 from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
@@ -30,6 +40,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         store,
         health,
         reasons,
+        search,
         ontologies,
         tokens,
     ):

@@ -1,0 +1,1 @@
+"""Find entities and resources by the words in their text."""
