@@ -16,6 +16,7 @@ from doxa.commit.setup import notice_end_of_setup
 from doxa.commit.shapes import check_shapes
 from doxa.errors import DoxaError
 from doxa.reasoner.clashes import Clash
+from doxa.storage.failures import damage_in
 from doxa.views.entailment import entail
 
 
@@ -26,6 +27,8 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
         judge(draft)
         notice_end_of_setup(draft)
     except DoxaError as refusal:
+        if damage := damage_in(refusal):
+            raise damage from None
         draft.undo()
         return conclude(draft, refusal=refusal)
     return conclude(draft, result=result)

@@ -3,7 +3,6 @@
 pyoxigraph cannot cancel a query, and crashes on some deep input.
 """
 
-import logging
 import os
 import pickle
 import resource
@@ -15,22 +14,23 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import MIB, Settings, variable
+from doxa.storage.failures import explain
 from doxa.storage.index import Delta
 
-logger = logging.getLogger("doxa")
-
 _GLANCE_MS = 100
+_START_SECONDS = 60
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
 # its process group, which the children have joined, and removes their clones.
 _JANITOR = """trap '' TERM; read _; kill -TERM 0
-until rm -rf -- "$1" 2>/dev/null && sleep 0.2 && [ ! -e "$1" ]; do sleep 0.2; done"""
+for _ in 1 2 3 4 5 6 7 8 9; do rm -rf -- "$1"; sleep 0.2; [ -e "$1" ] || exit; done"""
 
 
 class Resident(Protocol):
@@ -40,6 +40,8 @@ class Resident(Protocol):
 
 
 Notify = Callable[[Any], None]
+Message = tuple[str, Any]
+"""Progress, or how a job ended: done, refused, failed or crashed. The last two end the child."""
 
 
 class Watch(NamedTuple):
@@ -85,6 +87,7 @@ class Child:
         """Pickled deltas that the child applies before its next job."""
         self.drift = 0
         self.retired = False
+        self._started = False
         self._home = home
         self._settings = nursery.settings
         self._memory = memory
@@ -111,13 +114,7 @@ class Child:
         """Run a job on the child's state. Raises what it raises."""
         outcome = None
         try:
-            self._connection.send((backlog, job))
-            while (message := self._receive(watch))[0] == "progress":
-                if watch.on_progress:
-                    watch.on_progress(message[1])
-            outcome, value = message
-        except (EOFError, ConnectionError):
-            outcome, value = "crashed", None
+            outcome, value = self._exchange((backlog, job), watch)
         finally:
             if outcome not in ("done", "refused"):
                 self.retired = True
@@ -138,13 +135,30 @@ class Child:
         self._connection.close()
         shutil.rmtree(self._home, ignore_errors=True)
 
-    def _receive(self, watch: Watch) -> tuple[str, Any]:
+    def _exchange(self, request: object, watch: Watch) -> Message:
+        if not self._started:
+            # The start is not charged to the job, or a short limit could kill every new child.
+            began = time.monotonic()
+            greeting = self._receive(watch._replace(deadline=watch.deadline + _START_SECONDS))
+            if greeting[0] != "done":
+                return greeting
+            self._started = True
+            watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
+        with suppress(ConnectionError):  # The next read finds that the child has gone.
+            self._connection.send(request)
+        while (message := self._receive(watch))[0] == "progress":
+            check(watch, self._settings)
+            if watch.on_progress:
+                watch.on_progress(message[1])
+        return message
+
+    def _receive(self, watch: Watch) -> Message:
         while not self._readable.poll(_GLANCE_MS):
             check(watch, self._settings)
-        message: tuple[str, Any] = self._connection.recv()
-        if message[0] == "progress":
-            check(watch, self._settings)
-        return message
+        try:
+            return cast(Message, self._connection.recv())
+        except (EOFError, OSError):
+            return "crashed", None
 
 
 def check(watch: Watch, settings: Settings) -> None:
@@ -164,28 +178,33 @@ def serve(descriptor: int) -> None:
     connection = Connection(descriptor)
     try:
         settle, memory = connection.recv()
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        _lower(resource.RLIMIT_CORE, 0)
+        _lower(resource.RLIMIT_DATA, memory)
         resident = settle(lambda event: connection.send(("progress", event)))
+        connection.send(("done", None))
         while True:
-            connection.send(_answer(resident, *connection.recv()))
-    except (EOFError, ConnectionError):
-        os._exit(0)
+            backlog, job = connection.recv()
+            for delta in backlog:
+                resident.apply(pickle.loads(delta))
+            connection.send(_answer(resident, job))
+    except (EOFError, ConnectionError, MemoryError):
+        pass
+    except Exception as error:
+        with suppress(ConnectionError):
+            connection.send(("failed", explain(error)))
+    os._exit(0)
 
 
-def _answer(resident: Resident, backlog: list[bytes], job: Callable[[Any], Any]) -> tuple[str, Any]:
+def _answer(resident: Resident, job: Callable[[Any], Any]) -> Message:
+    """A refusal leaves the child's state sound. Anything else may not have."""
     try:
-        for delta in backlog:
-            resident.apply(pickle.loads(delta))
         return "done", job(resident)
     except DoxaError as error:
-        return "refused", error
-    except MemoryError:
-        return "crashed", None
-    except OSError as error:
-        cause = error.strerror or str(error).rpartition(": ")[2]
-        logger.error("Storage failed: %s", error)
-        return "failed", Unavailable("storage-failed", f"{cause}. Nothing was changed.")
-    except Exception:
-        logger.exception("A job failed")
-        return "failed", DoxaError("internal-error", "Doxa failed. Its log has the details.")
+        refusal = explain(error)
+        return "failed" if isinstance(refusal, Unavailable) else "refused", refusal
+
+
+def _lower(kind: int, limit: int) -> None:
+    if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
+        limit = min(limit, ceiling)
+    resource.setrlimit(kind, (limit, limit))

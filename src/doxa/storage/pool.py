@@ -1,6 +1,7 @@
 """Children that are started as they are needed, and replaced when they are spent."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,36 +16,57 @@ _MAX_BACKLOG = 2000
 
 
 class Turnstile:
-    """Lets a few in at a time, and only so many wait."""
+    """Lets a few in at a time, in the order that they came, and only so many wait."""
 
     def __init__(self, places: int, settings: Settings) -> None:
-        self._places = threading.Semaphore(places)
-        self._waiting = threading.Semaphore(settings.max_waiting)
+        self._places = places
         self._settings = settings
+        self._lock = threading.Lock()
+        self._line: deque[threading.Event] = deque()
+        """A ticket for each caller. The first few are inside."""
+
+    @property
+    def busy(self) -> int:
+        return min(len(self._line), self._places)
+
+    @property
+    def waiting(self) -> int:
+        return max(len(self._line) - self._places, 0)
 
     @contextmanager
     def passing(self, watch: Watch) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
-            self._wait(watch)
+        ticket = threading.Event()
         try:
+            if not self._join(ticket):
+                while not ticket.wait(_GLANCE_SECONDS):
+                    check(watch, self._settings)
             yield
         finally:
-            self._places.release()
+            self._leave(ticket)
 
-    def _wait(self, watch: Watch) -> None:
-        if not self._waiting.acquire(blocking=False):
-            limit = self._settings.cite("max_waiting")
-            raise Unavailable("busy", f"Too many requests are waiting ({limit}). Try again soon.")
-        try:
-            while not self._places.acquire(timeout=_GLANCE_SECONDS):
-                check(watch, self._settings)
-        finally:
-            self._waiting.release()
+    def _join(self, ticket: threading.Event) -> bool:
+        """Whether there was a place free."""
+        with self._lock:
+            if self.waiting >= self._settings.max_waiting:
+                limit = self._settings.cite("max_waiting")
+                raise Unavailable(
+                    "busy", f"Too many requests are waiting ({limit}). Try again soon."
+                )
+            self._line.append(ticket)
+            return not self.waiting
+
+    def _leave(self, ticket: threading.Event) -> None:
+        with self._lock:
+            if ticket in self._line:
+                self._line.remove(ticket)
+            if len(self._line) >= self._places:
+                self._line[self._places - 1].set()
 
 
 class Pool:
     def __init__(self, spawn: Callable[[], Child], lock: threading.RLock, max_drift: int) -> None:
         """`lock` is held while the index changes, so a child gets each delta exactly once."""
+        self.started = 0
         self._spawn = spawn
         self._lock = lock
         self._max_drift = max_drift
@@ -55,8 +77,7 @@ class Pool:
         with self._lock:
             self._stop_spent()
             if not self._idle:
-                self._children.append(new := self._spawn())
-                self._idle.append(new)
+                self._start_one()
             child = self._idle.pop()
             backlog, child.backlog = child.backlog, []
         try:
@@ -66,6 +87,16 @@ class Pool:
                 self._idle.append(child)
                 if child.retired:
                     self._stop_spent()
+
+    def warm(self) -> None:
+        """Start a child if there is none, so that the next job need not wait for one.
+
+        One that has died is left for that job to replace, or a child that cannot start would be
+        started without end.
+        """
+        with self._lock:
+            if not self._children:
+                self._start_one()
 
     def publish(self, delta: bytes | None, size: int) -> None:
         """Pass on a pickled delta, or just count one that the children have applied already."""
@@ -90,6 +121,11 @@ class Pool:
             for child in self._children:
                 child.kill()
             self.retire()
+
+    def _start_one(self) -> None:
+        self._children.append(child := self._spawn())
+        self._idle.append(child)
+        self.started += 1
 
     def _stop_spent(self) -> None:
         for child in [child for child in self._idle if not child.is_usable]:

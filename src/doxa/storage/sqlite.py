@@ -1,27 +1,40 @@
-"""A SQLite file, as the log and the side index use one."""
+"""A SQLite file, as the log, a backup and the side indexes use one."""
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from doxa.errors import Unavailable
+from doxa.errors import DoxaError
+from doxa.storage.failures import SIDE_DAMAGED, Damaged, disk_failure
 
 _LOCK_WAIT_SECONDS = 60
+_WAL_BYTES_KEPT = 16 * 1024 * 1024
 
 
 class SqliteDatabase:
-    def __init__(self, path: Path, synced: bool = True) -> None:
+    def __init__(self, path: Path, synced: bool = True, read_only: bool = False) -> None:
+        """A file that is not `synced` is one that can be rebuilt from the log."""
         self._path = path
+        self._synced = synced
         self._lock = threading.RLock()
         with self._using():
             self._connection = sqlite3.connect(
-                path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}",
+                uri=True,
+                timeout=_LOCK_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
-        self.run("PRAGMA journal_mode = WAL")
-        self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        if not read_only:
+            self.run("PRAGMA journal_mode = WAL")
+            self.run(f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}")
+            self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+
+    def __str__(self) -> str:
+        return self._path.name
 
     def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         with self._using():
@@ -31,15 +44,30 @@ class SqliteDatabase:
         with self._using():
             self._connection.executemany(statement, rows)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._using(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            yield
+    def transaction(
+        self, waiting: Callable[[], None] | None = None
+    ) -> AbstractContextManager[None]:
+        return self._within("BEGIN IMMEDIATE")
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        return self._within("BEGIN")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.run("SELECT 1 FROM sqlite_schema WHERE name = ?", (name,)))
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    @contextmanager
+    def _within(self, begin: str) -> Iterator[None]:
+        with self._using():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute(begin)
+                yield
 
     @contextmanager
     def _using(self) -> Iterator[None]:
@@ -47,6 +75,16 @@ class SqliteDatabase:
             with self._lock:
                 yield
         except sqlite3.Error as error:
-            raise Unavailable(
-                "storage-failed", f"Cannot use {self._path.name}: {error}. Nothing was changed."
-            ) from error
+            raise self._explain(error) from error
+
+    def _explain(self, error: sqlite3.Error) -> DoxaError:
+        name = getattr(error, "sqlite_errorname", "")
+        if not name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return disk_failure(str(self), error)
+        if not self._synced:
+            return Damaged(SIDE_DAMAGED, f"{self} is damaged. Nothing was lost. Try again.")
+        return DoxaError(
+            "log-damaged",
+            f"{self} is damaged, or is not a Doxa log: {error}. "
+            "Restore a sound backup into a new folder.",
+        )
