@@ -25,7 +25,14 @@ class Settings:
     cors_origins: str = _setting(
         "", "Origins whose pages may call the server, separated by commas, or * for all."
     )
+    request_log: str = _setting(
+        "on", "Whether a server writes a line for each request.", choices=("on", "off")
+    )
+    log_url: str = _setting("", "The PostgreSQL database of a log that nodes share.", secret=True)
 
+    log_timeout: float = _setting(10.0, "Seconds that PostgreSQL may take to answer.")
+    log_lease: float = _setting(10.0, "Seconds that a stalled node keeps the shared log's lock.")
+    shutdown_timeout: int = _setting(20, "Seconds that a stopping server waits for requests.")
     query_timeout: float = _setting(30.0, "Seconds that a read may take.")
     write_timeout: float = _setting(120.0, "Seconds that a write may take.")
     load_timeout: float = _setting(3600.0, "Seconds that a load or pack install may take.")

@@ -11,7 +11,6 @@ import click
 
 from doxa.access.speakers import OPERATOR, Caller
 from doxa.cli.remote import Remote
-from doxa.errors import NotFound
 from doxa.facade import Facade
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
@@ -43,11 +42,10 @@ class Target:
             with closing(Remote(self.url, token, self.speaker, at)) as remote:
                 yield remote
             return
-        if not create and not Folder(self.data).log.exists():
-            raise NotFound(
-                "no-store", f"There is no store in {self.data}. Name one with --data or --url."
-            )
-        with closing(Facade.open(self.data, Settings.from_environment())) as doxa:
+        settings = Settings.from_environment()
+        if not create:
+            Folder(self.data, settings).require_store()
+        with closing(Facade.open(self.data, settings)) as doxa:
             yield doxa.using(
                 caller=OPERATOR if self.speaker is None else Caller(self.speaker), at=at
             )

@@ -3,12 +3,16 @@
 from fastapi import APIRouter
 
 from doxa.http.context import Doxa
+from doxa.storage.failures import behind
 
 router = APIRouter(tags=["service"])
 
 
-@router.get("/health")
+@router.get("/health", responses={503: {"description": "Not ready. `detail` says why."}})
 def health(doxa: Doxa) -> dict[str, str]:
-    """Answers 200 while the log can be read, and otherwise 503."""
-    doxa.session.engine.log.head()
+    """Answers 200 while the log can be read and the index is sound, however busy the readers."""
+    engine = doxa.session.engine
+    engine.log.head()
+    if not engine.follower.is_ready:
+        raise behind()
     return {"status": "ok", "db": "connected"}

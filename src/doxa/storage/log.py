@@ -1,69 +1,116 @@
 """The commit log: the one record of a store. Everything else can be rebuilt from it."""
 
 import json
+import time
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, Protocol
 
-from doxa.errors import DoxaError
+from doxa.errors import DoxaError, NotFound, Unavailable
 from doxa.storage.commits import Change, Chunk, Commit, Entry, Record
+from doxa.storage.failures import InDoubt
 
 FORMAT = 1
 
 _TABLES = [
-    "CREATE TABLE IF NOT EXISTS store (id TEXT NOT NULL, format INTEGER NOT NULL)",
-    """CREATE TABLE IF NOT EXISTS commits (
+    "CREATE TABLE store (id TEXT NOT NULL, format INTEGER NOT NULL)",
+    """CREATE TABLE commits (
         number BIGINT PRIMARY KEY, hash TEXT NOT NULL, time TEXT NOT NULL, speaker TEXT NOT NULL,
         added BIGINT NOT NULL, removed BIGINT NOT NULL, reaffirmed BIGINT NOT NULL)""",
-    "CREATE INDEX IF NOT EXISTS commits_by_time ON commits (time, number)",
-    """CREATE TABLE IF NOT EXISTS chunks (
+    "CREATE INDEX commits_by_time ON commits (time, number)",
+    """CREATE TABLE chunks (
         number BIGINT NOT NULL, position INTEGER NOT NULL, part TEXT NOT NULL, data BYTEA NOT NULL,
         PRIMARY KEY (number, position))""",
-    """CREATE TABLE IF NOT EXISTS records (
+    """CREATE TABLE records (
         kind TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL, speaker TEXT NOT NULL,
         time TEXT NOT NULL, PRIMARY KEY (kind, key))""",
-    "CREATE INDEX IF NOT EXISTS records_by_time ON records (kind, time, key)",
-    "CREATE INDEX IF NOT EXISTS records_by_speaker ON records (kind, speaker, time, key)",
+    "CREATE INDEX records_by_time ON records (kind, time, key)",
+    "CREATE INDEX records_by_speaker ON records (kind, speaker, time, key)",
 ]
 _COMMIT = "SELECT number, hash, time, speaker, added, removed, reaffirmed FROM commits"
 _RECORD = "SELECT kind, key, body, speaker, time FROM records"
+_PUT_RECORD = """INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT (kind, key)
+    DO UPDATE SET body = excluded.body, speaker = excluded.speaker, time = excluded.time"""
+_RETRY_SECONDS = 0.1
+
+Row = tuple[Any, ...]
+Waiting = Callable[[], None]
+"""Called now and then during a wait, which it ends by raising."""
 
 
 class Database(Protocol):
     """What the log needs of SQL. Threads may share one; a failure is `Unavailable`."""
 
-    def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]: ...
+    def run(self, statement: str, parameters: Sequence[Any] = ()) -> list[Row]: ...
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Durable once it has ended."""
+    def run_many(self, statement: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    def transaction(self, waiting: Waiting | None = None) -> AbstractContextManager[None]:
+        """Keeps all other writers out, and is durable once it has ended. It may end `InDoubt`.
+
+        One that is opened inside another is a part of that one.
+        """
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads see one moment, and hold up no writer."""
+
+    def has_table(self, name: str) -> bool: ...
 
     def close(self) -> None: ...
 
 
 class Log:
     def __init__(self, database: Database, create: bool = False) -> None:
-        self._database = database
+        """Takes over the database, and closes it if it holds no log that this Doxa reads."""
+        self.database = database
         self._run = database.run
-        if create:
-            self._create()
-        self.store_id: str = self._check_format()
+        self._appended: Entry | None = None
+        try:
+            if create and not holds_log(database):
+                with database.transaction():
+                    if not holds_log(database):  # Another node may have come first.
+                        create_log(database, str(uuid.uuid4()))
+            self.store_id: str = self._check_format()
+        except BaseException:
+            database.close()
+            raise
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
+
+    @contextmanager
+    def locked(self, patience: float, waiting: Waiting | None = None) -> Iterator[None]:
+        """Be the one writer among all nodes. An entry appended meanwhile is durable at the end.
+
+        If it is unclear whether it was kept, the log is asked, for up to `patience` seconds.
+        """
+        try:
+            with self.database.transaction(waiting):
+                self._appended = None
+                yield
+        except InDoubt:
+            if self._appended and not self._settle(self._appended, time.monotonic() + patience):
+                raise Unavailable(
+                    "log-unavailable",
+                    "The connection to the log broke. Nothing was changed. Try again.",
+                ) from None
+        finally:
+            self._appended = None
 
     def append(self, entry: Entry) -> None:
-        with self._database.transaction():
+        with self.database.transaction():
             if commit := entry.commit:
                 self._run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", commit)
                 for position, chunk in enumerate(entry.chunks):
                     row = (commit.number, position, *chunk)
                     self._run("INSERT INTO chunks VALUES (?, ?, ?, ?)", row)
-            for kind, key, body, speaker, time in entry.records:
-                self._run("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))
-                if body is not None:
-                    values = (kind, key, json.dumps(body), speaker, time)
-                    self._run("INSERT INTO records VALUES (?, ?, ?, ?, ?)", values)
+            for kind, key, body, speaker, when in entry.records:
+                if body is None:
+                    self._run("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))
+                else:
+                    self._run(_PUT_RECORD, (kind, key, json.dumps(body), speaker, when))
+            self._appended = entry
 
     def head(self) -> Commit | None:
         return self._one_commit("ORDER BY number DESC")
@@ -127,15 +174,40 @@ class Log:
         rows = self._run(f"{_COMMIT} {clause} LIMIT 1", parameters)
         return Commit(*rows[0]) if rows else None
 
-    def _create(self) -> None:
-        with self._database.transaction():
-            self._run(_TABLES[0])
-            if not self._run("SELECT id FROM store"):
-                for table in _TABLES[1:]:
-                    self._run(table)
-                self._run("INSERT INTO store VALUES (?, ?)", (str(uuid.uuid4()), FORMAT))
+    def _settle(self, entry: Entry, deadline: float) -> bool:
+        """Whether an entry was kept. Only the lock proves that its transaction has ended."""
+
+        def waiting() -> None:
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    "outcome-unknown",
+                    "The connection to the log broke as this change was being stored, so it was "
+                    "kept whole or not at all. Send it again with the same Idempotency-Key, or "
+                    "read to see which.",
+                )
+
+        while True:
+            with suppress(Unavailable):
+                if self._holds(entry):
+                    return True
+                with self.database.transaction(waiting):
+                    return self._holds(entry)
+            waiting()
+            time.sleep(_RETRY_SECONDS)
+
+    def _holds(self, entry: Entry) -> bool:
+        if entry.commit:
+            return self.commit(entry.commit.number) == entry.commit
+        # An entry is kept whole, so one record proves it, even if later writes replaced the rest.
+        return any(
+            self.record(kind, key) == _record(kind, key, json.dumps(body), *stamp)
+            for kind, key, body, *stamp in entry.records
+            if body is not None
+        )
 
     def _check_format(self) -> str:
+        if not holds_log(self.database):
+            raise NotFound("no-store", f"There is no Doxa log in {self.database}.")
         [(store_id, version)] = self._run("SELECT id, format FROM store")
         if version > FORMAT:
             raise DoxaError(
@@ -144,6 +216,17 @@ class Log:
                 "Upgrade Doxa. Nothing was changed.",
             )
         return str(store_id)
+
+
+def holds_log(database: Database) -> bool:
+    return database.has_table("store")
+
+
+def create_log(database: Database, store_id: str) -> None:
+    """Call this in a transaction."""
+    for table in _TABLES:
+        database.run(table)
+    database.run("INSERT INTO store VALUES (?, ?)", (store_id, FORMAT))
 
 
 def _record(kind: str, key: str, body: str, speaker: str, time: str) -> Record:
