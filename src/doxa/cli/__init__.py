@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import load, ontology, reads, serve, token
+from doxa.cli import load, maintenance, ontology, reads, serve, token
 from doxa.errors import DoxaError
 
 
@@ -32,5 +32,8 @@ for command in (
     reads.explain,
     ontology.ontology,
     token.token,
+    maintenance.backup,
+    maintenance.restore,
+    maintenance.reindex,
 ):
     main.add_command(command)

@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
 from doxa.http import (
+    backups,
     entities,
     health,
     ontologies,
@@ -43,6 +44,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         search,
         ontologies,
         tokens,
+        backups,
     ):
         app.include_router(routes.router)
     origins = origins_in(doxa.settings)

@@ -1,0 +1,23 @@
+"""Back up an open store."""
+
+from dataclasses import replace
+from uuid import uuid4
+
+from doxa.access.speakers import Tier
+from doxa.commit.session import Session
+from doxa.storage.backup import back_up
+from doxa.storage.spool import Document
+from doxa.views.reading import Reading
+
+MEDIA_TYPE = "application/vnd.sqlite3"
+
+
+def take_backup(session: Session) -> Document:
+    return replace(session, limit="load_timeout", at=None).read(_copy_log)
+
+
+def _copy_log(reading: Reading) -> Document:
+    reading.speaker.require(Tier.ADMIN, "take a backup")
+    home = reading.replica.surroundings.home
+    back_up(reading.log, home / "backup")
+    return Document(MEDIA_TYPE, (home / "backup").rename(home.parent / f"result-{uuid4().hex}"))
