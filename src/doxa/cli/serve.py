@@ -2,12 +2,13 @@
 
 import ipaddress
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
 
 from doxa.cli.target import data_option
+from doxa.commit.upkeep import upkeep
 from doxa.credentials.keyring import Keyring
 from doxa.errors import Forbidden, Unavailable
 from doxa.facade import Facade
@@ -29,21 +30,22 @@ from doxa.settings import Settings
 @click.option("--ontology", "packs", multiple=True, metavar="PACK", help="Install a pack first.")
 def serve(data: Path, host: str, port: int, packs: tuple[str, ...]) -> None:
     """Serve a store over HTTP."""
-    import uvicorn
-
+    from doxa.http import server
     from doxa.http.app import create_app
 
     settings = Settings.from_environment()
-    with _listen(host, port) as listener, closing(Facade.open(data, settings)) as doxa:
-        keyring = _keyring(doxa, listener, host)
-        for pack in packs:
-            for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
-                click.echo(f"Warning: {warning}", err=True)
-        app = create_app(doxa, keyring, host)
-        config = uvicorn.Config(app, log_level="warning", access_log=False)
+    with _listen(host, port) as listener, ExitStack() as resources:
+        with server.starting(listener):
+            doxa = resources.enter_context(closing(Facade.open(data, settings)))
+            keyring = _keyring(doxa, listener, host)
+            for pack in packs:
+                for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
+                    click.echo(f"Warning: {warning}", err=True)
+            resources.enter_context(upkeep(doxa.session.engine))
+            app = create_app(doxa, keyring, host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         click.echo(f"Doxa is serving {data} at {url}", err=True)
-        uvicorn.Server(config).run([listener])
+        server.run(app, listener, settings)
 
 
 def _keyring(doxa: Facade, listener: socket.socket, host: str) -> Keyring:

@@ -10,6 +10,7 @@ from doxa.http import (
     backups,
     entities,
     health,
+    metrics,
     ontologies,
     reasons,
     relations,
@@ -45,10 +46,12 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         ontologies,
         tokens,
         backups,
+        metrics,
     ):
         app.include_router(routes.router)
     origins = origins_in(doxa.settings)
     app.add_middleware(Bodies)
     app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))
     allow_origins(app, origins)
+    app.add_middleware(metrics.Observer, engine=doxa.session.engine)
     return app
