@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from doxa.beliefs.service import Beliefs
 from doxa.commit.engine import Engine
 from doxa.commit.session import Session, Trace
 from doxa.credentials.service import Tokens
@@ -67,6 +68,10 @@ class Facade:
     @property
     def tokens(self) -> Tokens:
         return Tokens(self.session)
+
+    @property
+    def beliefs(self) -> Beliefs:
+        return Beliefs(self.session)
 
     def _keep_memory_current(self) -> None:
         engine, memory = self.session.engine, read_pack(MEMORY)

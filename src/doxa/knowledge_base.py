@@ -1,6 +1,7 @@
 """Doxa in a Python program. Every public name here is kept in later releases."""
 
 import copy
+import json
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Self
@@ -106,6 +107,39 @@ class KnowledgeBase:
         return self._doxa.ontologies.install(
             read_pack(pack if isinstance(pack, str) else Path(pack))
         )
+
+    def beliefs(self) -> dict[str, Any]:
+        """The speaker's belief state, as JSON-LD."""
+        return self._doxa.beliefs.read()
+
+    def restore_beliefs(self, document: dict[str, Any]) -> dict[str, Any]:
+        """Put back a belief state that `beliefs` gave. Returns the state that results."""
+        return self._doxa.beliefs.restore(json.dumps(document).encode())
+
+    def forget_beliefs(self) -> None:
+        self._doxa.beliefs.forget()
+
+    def stale_beliefs(self) -> dict[str, Any]:
+        """The `stale` facts of the speaker's view, and those `derived` only from them."""
+        return self._doxa.beliefs.stale()
+
+    def snapshot(self, name: str, *, graph: str | None = None) -> dict[str, Any]:
+        """Freeze the speaker's view, or one graph. Reports its named `graph` and its `commit`."""
+        return self._doxa.beliefs.take_snapshot(name, graph)
+
+    def snapshots(self) -> list[dict[str, Any]]:
+        return self._doxa.beliefs.snapshots()
+
+    def delete_snapshot(self, name: str) -> None:
+        self._doxa.beliefs.delete_snapshot(name)
+
+    def diff(self, start: int | str, end: int | str | None = None) -> dict[str, Any]:
+        """Triples `added` and `removed` since a commit, snapshot or time, up to another or now."""
+        return self._doxa.beliefs.diff(str(start), None if end is None else str(end))
+
+    def commits(self, *, before: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
+        """The latest first."""
+        return self._doxa.beliefs.commits(before, limit)
 
     def _using(self, **changes: Any) -> Self:
         other = copy.copy(self)

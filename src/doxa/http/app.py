@@ -8,6 +8,7 @@ from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
 from doxa.http import (
     backups,
+    beliefs,
     entities,
     health,
     metrics,
@@ -42,6 +43,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         store,
         health,
         reasons,
+        beliefs,
         search,
         ontologies,
         tokens,

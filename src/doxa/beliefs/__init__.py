@@ -1,0 +1,1 @@
+"""What a speaker believes, how fresh that is, and what the store held before."""

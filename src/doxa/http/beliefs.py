@@ -1,0 +1,116 @@
+"""Beliefs, snapshots and history."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from doxa.http.context import Doxa
+
+router = APIRouter(tags=["beliefs"])
+
+Whose = Annotated[str | None, Query(description="Another speaker, for admins and agents.")]
+_WHEN = "A snapshot's name or, for admins and agents, a commit's number or a time."
+_DOCUMENT = {"schema": {"type": "object"}}
+
+
+class SnapshotRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(description="Letters, digits, `_`, `.` and `-`, but not digits alone.")
+    graph: str | None = Field(None, description="One graph to freeze, in place of the view.")
+
+
+class Snapshot(BaseModel):
+    name: str
+    graph: str = Field(description="The named graph that holds it.")
+    commit: int
+    time: str
+    source: str | None = Field(description="The one graph that it froze, if not the view.")
+
+
+class Commit(BaseModel):
+    number: int
+    hash: str
+    time: str
+    speaker: str | None
+    added: int
+    removed: int
+    reaffirmed: int
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.get("/beliefs")
+def read_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+    """Give the caller's belief state as JSON-LD."""
+    return doxa.beliefs.read(speaker)
+
+
+@router.put(
+    "/beliefs",
+    openapi_extra={
+        "requestBody": {
+            "required": True,
+            "content": {"application/json": _DOCUMENT, "application/ld+json": _DOCUMENT},
+        }
+    },
+)
+def restore_beliefs(
+    doxa: Doxa, document: Annotated[bytes, Depends(_body)], speaker: Whose = None
+) -> dict[str, Any]:
+    """Restore a document that `GET /beliefs` gave. Derived lists are worked out again."""
+    return doxa.beliefs.restore(document, speaker)
+
+
+@router.delete("/beliefs")
+def forget_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+    """Start afresh, and give the empty belief state. Snapshots keep what they hold."""
+    return doxa.beliefs.forget(speaker)
+
+
+@router.get("/beliefs/stale")
+def stale_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+    """List the facts that are older than their `doxa:maxAge`, and those that rest on them."""
+    return doxa.beliefs.stale(speaker)
+
+
+@router.post("/snapshots", response_model=Snapshot)
+def take_snapshot(doxa: Doxa, request: SnapshotRequest) -> Any:
+    """Pin the latest commit, and freeze the caller's view or one graph as a named graph."""
+    return doxa.beliefs.take_snapshot(request.name, request.graph)
+
+
+@router.get("/snapshots", response_model=list[Snapshot])
+def list_snapshots(doxa: Doxa, speaker: Whose = None) -> Any:
+    """List the caller's snapshots, the earliest first."""
+    return doxa.beliefs.snapshots(speaker)
+
+
+@router.delete("/snapshots/{name}")
+def delete_snapshot(doxa: Doxa, name: str) -> dict[str, str]:
+    """Delete a snapshot. An admin may name another speaker's as `speaker:name`."""
+    doxa.beliefs.delete_snapshot(name)
+    return {"status": "deleted", "name": name}
+
+
+@router.get("/diff")
+def diff(
+    doxa: Doxa,
+    start: Annotated[str, Query(alias="from", description=_WHEN)],
+    end: Annotated[str | None, Query(alias="to", description=f"{_WHEN} Now, if left out.")] = None,
+) -> dict[str, Any]:
+    """List the triples that a view gained and lost between two moments, inferences included."""
+    return doxa.beliefs.diff(start, end)
+
+
+@router.get("/commits", response_model=list[Commit])
+def list_commits(
+    doxa: Doxa,
+    before: Annotated[int | None, Query(ge=1, description="List only earlier numbers.")] = None,
+    limit: Annotated[int, Query(ge=1)] = 100,
+) -> Any:
+    """List commits, the latest first. Admins and agents only."""
+    return doxa.beliefs.commits(before, limit)
