@@ -58,6 +58,7 @@ class Settings:
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
+    max_result_bytes: int = _setting(2048 * MIB, "Size of a query's result.")
     max_upload_files: int = _setting(10_000, "Files in one multipart upload.")
     max_nesting: int = _setting(100, "Depth of nesting in JSON, SPARQL or RDF/XML.")
     max_sparql_tokens: int = _setting(

@@ -15,8 +15,9 @@ from tqdm.utils import CallbackIOWrapper
 
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
+from doxa.errors import UnsupportedFormat
 from doxa.graphs.loading import VISIBILITIES, Load
-from doxa.rdf.formats import Format, Source
+from doxa.rdf.formats import Format, Source, compression_of
 from doxa.rdf.terms import given_iri, text_of
 from doxa.rdf.vocabulary import shorten
 
@@ -27,7 +28,13 @@ from doxa.rdf.vocabulary import shorten
 )
 @click.option("--graph", metavar="IRI", help="Where triples without a graph go.")
 @click.option("--visibility", type=click.Choice(VISIBILITIES, case_sensitive=False))
-@click.option("--format", "format_name", metavar="NAME", help="By default, from the file's name.")
+@click.option(
+    "--format",
+    "format_name",
+    metavar="NAME",
+    help="Such as turtle, or nt.gz. By default, from the file's name.",
+)
+@click.option("--base", metavar="IRI", help="For relative IRIs. By default, the file's own.")
 @click.option("--replace", is_flag=True, help="Empty each graph that the files write to first.")
 @click.option("--lenient", is_flag=True, help="Load what parses, and report the rest.")
 @click.option("--strict", is_flag=True, help="Refuse a load that adds a logical clash.")
@@ -37,13 +44,17 @@ def load(
     files: tuple[str, ...],
     graph: str | None,
     format_name: str | None,
+    base: str | None,
     **options: Any,
 ) -> None:
     """Load RDF files as one commit. `-` is standard input, which needs --format."""
     start = time.monotonic()
-    known = Format.named(format_name) if format_name else None
+    known, compression = _format(format_name) if format_name else (None, None)
     with ExitStack() as resources:
-        sources = tuple(_source(file, known, resources) for file in files)
+        sources = tuple(
+            replace(found, base=base or found.base, compression=compression or found.compression)
+            for found in (_source(file, known, resources) for file in files)
+        )
         request = Load(sources, given_iri(graph, "graph") if graph else None, **options)
         store = resources.enter_context(target.open(create=True))
         size = sum(source.path.stat().st_size for source in sources)
@@ -51,7 +62,7 @@ def load(
             tqdm(desc="reading", total=size, unit="B", unit_scale=True, leave=False, disable=None)
         )
         if isinstance(store, Remote):
-            report = _upload(store, request, format_name, bar, resources)
+            report = _upload(store, request, known, bar, resources)
         else:
             report = store.graphs.load(request, partial(_show_progress, bar))
     _print_problems(report)
@@ -66,6 +77,14 @@ def _show_progress(bar: "tqdm[Any]", event: int | str) -> None:
         bar.update(event)
     else:
         bar.set_description(event)
+
+
+def _format(name: str) -> tuple[Format, str | None]:
+    compression = compression_of(Path(name))
+    try:
+        return Format.named(Path(name).stem if compression else name), compression
+    except UnsupportedFormat as error:
+        raise click.BadParameter(error.detail, param_hint="--format") from None
 
 
 def _source(file: str, known: Format | None, resources: ExitStack) -> Source:
@@ -83,7 +102,7 @@ def _source(file: str, known: Format | None, resources: ExitStack) -> Source:
 
 
 def _upload(
-    server: Remote, request: Load, format_name: str | None, bar: "tqdm[Any]", resources: ExitStack
+    server: Remote, request: Load, known: Format | None, bar: "tqdm[Any]", resources: ExitStack
 ) -> Any:
     parts = [
         (
@@ -91,6 +110,8 @@ def _upload(
             (
                 source.name,
                 CallbackIOWrapper(bar.update, resources.enter_context(source.path.open("rb"))),
+                source.format.media_type,
+                {"Content-Location": source.base, "Content-Encoding": source.compression or ""},
             ),
         )
         for source in request.sources
@@ -98,11 +119,10 @@ def _upload(
     options = {
         "graph": request.graph and text_of(request.graph),
         "visibility": request.visibility,
-        "format": format_name,
+        "format": known and known.value,
         "replace": request.replace,
         "lenient": request.lenient,
         "strict": request.strict,
-        "base": request.sources[0].base,
     }
     return server.json("POST", "/loads", params=options, files=parts)
 

@@ -47,7 +47,7 @@ def answer(reading: Reading, request: Sparql, accept: str) -> Document:
         frozen = {snapshot.graph for snapshot in reading.snapshots.all()}
         query = replace(query, mentioned_graphs=query.mentioned_graphs | frozen)
     media_type = negotiate(accept, media_types(query.form))
-    spool = Spool(reading.replica.surroundings.home)
+    spool = Spool(reading.replica.surroundings.home, reading.settings)
     result = reading.run(query, request.infer)
     with evaluating():
         write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
@@ -22,7 +22,7 @@ from doxa.http.documents import media_type_of
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.settings import Settings
 
-_ENCODINGS = {"identity": None, "gzip": "gz", "bzip2": "bz2", "bz2": "bz2", "xz": "xz"}
+_ENCODINGS = {"identity": None, "gzip": "gz", "gz": "gz", "bzip2": "bz2", "bz2": "bz2", "xz": "xz"}
 
 
 @dataclass
@@ -42,11 +42,13 @@ class Upload:
     def source(
         self, format: Format | None, base: str | None, url: str, settings: Settings
     ) -> Source:
-        """Without a `base`, relative IRIs resolve as if the file stood at or beside `url`."""
+        """Without a `base`, relative IRIs resolve as if the file stood at, or under, `url`."""
         name = self.filename or "the request body"
         source = Source(self.path, name, format or self._format(), compression=self._compression())
         if self.filename:
-            url = self.headers.get("content-location") or urljoin(url, quote(self.filename))
+            url = (
+                self.headers.get("content-location") or f"{url.rstrip('/')}/{quote(self.filename)}"
+            )
         return replace(source, base=base or url, max_bytes=settings.max_upload_bytes)
 
     def _format(self) -> Format:

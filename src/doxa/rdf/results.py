@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Mapping
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, cast
 
 import pyoxigraph as ox
 
 from doxa.errors import NotAcceptable
+from doxa.rdf import rdfxml
+from doxa.rdf.terms import NO_GRAPH
 from doxa.rdf.vocabulary import XSD
 
 Result: TypeAlias = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
@@ -59,7 +61,10 @@ def write_results(
             "not-acceptable",
             f"These results cannot be written as {media_type}. Ask for {', '.join(offered)}.",
         )
-    if isinstance(result, ox.QueryTriples):
+    if offered[media_type] == ox.RdfFormat.RDF_XML:  # pyoxigraph's own may be ill-formed.
+        triples = cast(ox.QueryTriples, result)
+        rdfxml.write(((str(s), str(p), str(o), NO_GRAPH) for s, p, o in triples), output)
+    elif isinstance(result, ox.QueryTriples):
         ox.serialize(result, output, _GRAPHS[media_type], prefixes=dict(prefixes))
     elif media_type == SPREADSHEET and isinstance(result, ox.QuerySolutions):
         _write_spreadsheet(result, output)

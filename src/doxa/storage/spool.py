@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from doxa.errors import TooLarge
+from doxa.settings import Settings
+
 _IN_MEMORY = 1024 * 1024
 
 
@@ -37,9 +40,14 @@ def _drain(file: IO[bytes]) -> Iterator[bytes]:
 class Spool(io.RawIOBase):
     """Collects a document in memory, and moves to a file when it grows large."""
 
-    def __init__(self, home: Path) -> None:
-        """`home` is the child's folder, which is removed if the child is killed halfway."""
+    def __init__(self, home: Path, settings: Settings | None = None) -> None:
+        """`home` is the child's folder, which is removed if the child is killed halfway.
+
+        Pass `settings` where a caller could ask for more than the store holds, and fill the disk.
+        """
         self._home = home
+        self._settings = settings
+        self._size = 0
         self._buffer = bytearray()
         self._file: IO[bytes] | None = None
 
@@ -47,6 +55,14 @@ class Spool(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
+        self._size += len(data)
+        if self._settings and self._size > self._settings.max_result_bytes:
+            (self._home / "spool").unlink(missing_ok=True)
+            raise TooLarge(
+                "result-too-large",
+                f"The result is larger than {self._settings.cite('max_result_bytes')} bytes. "
+                "Ask for less at a time, with LIMIT and OFFSET, or raise the limit.",
+            )
         self._buffer += data
         if len(self._buffer) > _IN_MEMORY:
             self._file = self._file or (self._home / "spool").open("wb")
