@@ -50,6 +50,7 @@ class Settings:
         50, "Triples that a write may derive for each quad it adds, where that allows more."
     )
     max_proof_depth: int = _setting(150, "Levels of a proof that one explanation shows.")
+    max_proof_steps: int = _setting(10_000, "Steps of a proof that one explanation shows.")
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
     max_hits: int = _setting(1000, "Hits on one page of a search.")
     max_search_words: int = _setting(200, "Words in one search.")

@@ -151,8 +151,9 @@ def _outline(proof: dict[str, Any], indent: str = "") -> Iterator[str]:
     yield f"{indent}{_statement(proof)}  [{reason}]"
     for premise in proof.get("premises", ()):
         yield from _outline(premise, f"{indent}  ")
-    for pattern in proof.get("absent", ()):
-        yield f"{indent}  {' . '.join(map(_statement, pattern))}  [absent]"
+    for kind in ("absent", "unmatched"):
+        for pattern in proof.get(kind, ()):
+            yield f"{indent}  {' . '.join(map(_statement, pattern))}  [{kind}]"
     if "cut" in proof:
         yield f"{indent}  {proof['cut']}"
 

@@ -39,10 +39,10 @@ class Maintenance:
         self._stored = stored
         self._asserted = asserted
         self._pack_rules = pack_rules
-        self._retired = set(program.pack_rules) - set(pack_rules)
         self._work = work
         self._growth = growth
         self._axioms_changed = pack_rules != program.pack_rules
+        self._retired = set(program.pack_rules) - set(pack_rules) if self._axioms_changed else set()
         self._provers: dict[Audience, Prover] = {}
         self._proof_steps = Budget(_PROOF_STEPS + _PROOF_STEPS_PER_TRIPLE * len(asserted))
 
@@ -97,7 +97,7 @@ class Maintenance:
                 rules = self.program.everything.resting_on(triple)
                 suspect((d.conclusion for d in derivations(stored, rules)), audience)
             if is_edge and triple[1] in self.program.transitive:
-                suspect((path for path, _ in _paths_through(stored, triple)), audience, False)
+                suspect((path for path, _ in self._paths(stored, triple)), audience, False)
         return remaining
 
     def _still_holds(self, triple: Triple, audience: Audience) -> bool:
@@ -156,8 +156,7 @@ class Maintenance:
 
     def _add_paths(self, edge: Triple, rules: list[Rule]) -> Iterator[Triple]:
         allowed = frozenset().union(*(rule.audiences for rule in rules))
-        for path, parts in _paths_through(self.facts, edge):
-            self._work.spend()
+        for path, parts in self._paths(self.facts, edge):
             if is_worth_keeping(path):
                 for audience in meet_all([allowed, *map(self.facts.audiences, parts)]):
                     if self._add(path, audience):
@@ -178,15 +177,15 @@ class Maintenance:
                 for audience in audiences_of(derivation, self.facts):
                     yield conclusion, audience
 
+    def _paths(self, facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:
+        """Each path of a transitive predicate that runs through an edge, with its parts."""
+        u, p, v = edge
+        before = [(u, []), *((part[0], [part]) for part in facts.match(None, p, u))]
+        after = [(v, []), *((part[2], [part]) for part in facts.match(v, p, None))]
+        self._work.spend(len(before) * len(after))
+        for (x, first), (z, last) in product(before, after):
+            yield (x, p, z), [*first, edge, *last]
+
 
 def _is_monotone(rule: Rule) -> bool:
     return not rule.body.absent
-
-
-def _paths_through(facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:
-    """Each path of a transitive predicate that runs through an edge, with its parts."""
-    u, p, v = edge
-    before = [(u, []), *((part[0], [part]) for part in facts.match(None, p, u))]
-    after = [(v, []), *((part[2], [part]) for part in facts.match(v, p, None))]
-    for (x, first), (z, last) in product(before, after):
-        yield (x, p, z), [*first, edge, *last]

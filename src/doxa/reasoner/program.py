@@ -71,10 +71,17 @@ class RuleSet:
                         yield Derivation(rule, solution)
 
     def concluding(
-        self, facts: Triples, triple: Triple, is_usable: Callable[[Rule], bool] = bool
+        self, facts: Triples, triple: Triple, is_usable: Callable[[Rule], bool] = lambda _: True
     ) -> Iterator[Derivation]:
+        # A class may have a thousand subclasses, and a node is in few of them.
+        classes: set[Term] | None = None
         for key in keys_of(triple):
-            for rule, head in self._by_head.get(key, ()):
+            for rule, head, required in self._by_head.get(key, ()):
+                if required:
+                    if classes is None:
+                        classes = {o for _, _, o in facts.match(triple[0], TYPE, None)}
+                    if not required <= classes:
+                        continue
                 if is_usable(rule) and (binding := unify(head, triple, {})) is not None:
                     for solution in solve(facts, rule.body, binding):
                         yield Derivation(rule, solution)
@@ -97,11 +104,13 @@ class RuleSet:
         return index
 
     @cached_property
-    def _by_head(self) -> dict[Key, list[tuple[Rule, Atom]]]:
+    def _by_head(self) -> dict[Key, list[tuple[Rule, Atom, set[Term]]]]:
+        """Each rule with its head, and the classes that it requires of the head's subject."""
         index = defaultdict(list)
         for rule in self.rules:
-            if rule.head:
-                index[key_of(rule.head)].append((rule, rule.head))
+            if head := rule.head:
+                types = (o for s, p, o in rule.body.atoms if p == TYPE and s == head[0])
+                index[key_of(head)].append((rule, head, {o for o in types if not is_variable(o)}))
         return index
 
     @cached_property

@@ -20,10 +20,11 @@ from doxa.views.installed import rules_of
 from doxa.views.replica import Replica, over_budget
 
 # Maintaining one changed triple costs about as much as recomputing 15 stored ones, and one step of
-# maintenance about as much as recomputing one.
+# maintenance about as much as recomputing 4.
 _RECOMPUTE_RATIO = 15
 _ALWAYS_MAINTAINED = 1000
-_LEAST_WORK = 100_000
+_STEP_RATIO = 4
+_LEAST_WORK = 10_000
 
 
 class Entailed(NamedTuple):
@@ -74,7 +75,7 @@ class _Entailment:
             audiences = map(self._catalog.audience_of, (*staying, *entering))
             asserted[triple] = frozenset(filter(None, audiences))
 
-        work, growth = Budget(max(_LEAST_WORK, size)), Budget(self._allowance)
+        work, growth = Budget(_LEAST_WORK + size // _STEP_RATIO), Budget(self._allowance)
         run = Maintenance(stored, self._replica.program, asserted, self._rules, work, growth)
         try:
             run.run()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from doxa.access.audiences import EVERYONE, NOBODY, Audience, Audiences, widest
+from doxa.access.audiences import EVERYONE, Audience, Audiences, widest
 from doxa.access.graphs import CATALOG, Catalog, layer_graph, layer_of
 from doxa.rdf.terms import NO_GRAPH, Term, Triple
 from doxa.rdf.vocabulary import RDF
@@ -47,17 +47,19 @@ class AllLayers:
         self._scans = Scans(self._scan)
         self._graphs: dict[Triple, list[Term]] = {}
         self._audiences: dict[Triple, Audiences] = {}
-        self._types_read: set[Term] = set()
+        self._types: dict[Term, dict[Triple, list[Term]]] = {}
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s and p and o:
             return iter([(s, p, o)] if self.audiences((s, p, o)) else [])
+        if s and p == TYPE:
+            return (triple for triple in self._types_of(s) if self.audiences(triple))
         return self._scans[s, p, o]
 
     def audiences(self, triple: Triple) -> Audiences:
         if (found := self._audiences.get(triple)) is None:
             graphs = self.graphs(triple)
-            found = widest(filter(None, map(layer_of, graphs))) if graphs else NOBODY
+            found = EVERYONE if NO_GRAPH in graphs else widest(filter(None, map(layer_of, graphs)))
             self._audiences[triple] = found
         return found
 
@@ -70,17 +72,19 @@ class AllLayers:
 
     def graphs(self, triple: Triple) -> list[Term]:
         """Every graph of the index that holds a triple."""
-        if triple in self._graphs:
-            return self._graphs[triple]
-        s, p, o = triple
-        if p != TYPE:
-            self._graphs[triple] = [quad[3] for quad in self._index.quads(s, p, o)]
-        elif s not in self._types_read:
-            # Rules ask about many classes for one node, and one scan answers for them all.
-            self._types_read.add(s)
-            for quad in self._index.quads(s, p, None):
-                self._graphs.setdefault(quad[:3], []).append(quad[3])
-        return self._graphs.get(triple, [])
+        if triple[1] == TYPE:
+            return self._types_of(triple[0]).get(triple, [])
+        if triple not in self._graphs:
+            self._graphs[triple] = [quad[3] for quad in self._index.quads(*triple)]
+        return self._graphs[triple]
+
+    def _types_of(self, node: Term) -> dict[Triple, list[Term]]:
+        """Rules ask about many classes for one node, and one scan answers for them all."""
+        if (types := self._types.get(node)) is None:
+            types = self._types[node] = {}
+            for quad in self._index.quads(node, TYPE, None):
+                types.setdefault(quad[:3], []).append(quad[3])
+        return types
 
     def _scan(self, lookup: Lookup) -> Iterator[Triple]:
         seen = set()
