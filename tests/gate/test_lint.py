@@ -35,7 +35,6 @@ def test_a_problem_names_its_place_and_the_nearest_keyword():
         ("sh:severity sh:warning", "nearest name is sh:Warning"),
         ("sh:datatype xsd:datetime", "nearest name is xsd:dateTime"),
         ("<https://www.w3.org/ns/shacl#closed> true", "nearest name is sh:closed"),
-        ("doxa:acylic true", "nearest name is doxa:acyclic"),
         ("sh:node :Sx", "calls on :Sx, which is not defined"),
         ("sh:minCount 1", "needs a shape with an sh:path"),
         ("sh:path :total", "a node shape must not"),

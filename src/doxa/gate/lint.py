@@ -55,24 +55,32 @@ _DATATYPES = {
 }
 
 
-def problems(shapes: Graph, prefixes: Mapping[str, str] | None = None) -> list[str]:
-    """Why these shapes cannot be installed. `prefixes` is as for `Gate`."""
+def problems(
+    shapes: Graph, prefixes: Mapping[str, str] | None = None, files: Mapping[Term, str] = {}
+) -> list[str]:
+    """Why these shapes cannot be installed. `files` says where each node is described."""
     outline = Shapes(shapes, {**PREFIXES, **(prefixes or {})})
     found = [*_unknown_words(outline), *_misspelt_targets(outline), *_bad_values(outline)]
     faulty = {node for node, _ in found}
     for shape in _every_shape(outline) - faulty:
         found += [(shape, fault) for fault in _ill_formed(outline, shape)]
-    return _sentences(outline, found)
+    return sentences(outline, found, files)
 
 
-def warnings(graph: Graph, prefixes: Mapping[str, str] | None = None) -> list[str]:
+def warnings(
+    graph: Graph, prefixes: Mapping[str, str] | None = None, files: Mapping[Term, str] = {}
+) -> list[str]:
     """What can be installed, but may let through data that the author meant to refuse."""
     outline = Shapes(graph, {**PREFIXES, **(prefixes or {})})
-    return _sentences(outline, [*_self_fulfilling(outline), *_doubtful(outline)])
+    return sentences(outline, [*_self_fulfilling(outline), *_doubtful(outline)], files)
 
 
-def _sentences(shapes: Shapes, found: Iterable[tuple[Term, str]]) -> list[str]:
-    return sorted({f"{_place(shapes, node)}: {fault.rstrip('.')}." for node, fault in found})
+def sentences(
+    shapes: Shapes, found: Iterable[tuple[Term, str]], files: Mapping[Term, str]
+) -> list[str]:
+    """Each fault with its place: the file, the shape and the path."""
+    said = ((files.get(node), _place(shapes, node), fault.rstrip(".")) for node, fault in found)
+    return sorted({f"{': '.join(filter(None, parts))}." for parts in said})
 
 
 def _place(shapes: Shapes, node: Term) -> str:
@@ -86,7 +94,7 @@ def _place(shapes: Shapes, node: Term) -> str:
     return f"{name}, at {show(path, shapes.prefixes)}" if path else name
 
 
-def _nearest(term: Term, known: Iterable[Term], cutoff: float = 0.6) -> Term | None:
+def nearest_to(term: Term, known: Iterable[Term], cutoff: float = 0.6) -> Term | None:
     by_name = {_local(other).lower(): other for other in sorted(known)}
     close = get_close_matches(_local(term).lower(), by_name, n=1, cutoff=cutoff)
     return by_name[close[0]] if close else None
@@ -96,7 +104,7 @@ def _local(term: Term) -> str:
     return term[max(map(term.rfind, "#/:")) + 1 : -1]
 
 
-def _advice(shapes: Shapes, nearest: Term | None) -> str:
+def advice(shapes: Shapes, nearest: Term | None) -> str:
     return f"; the nearest name is {show(nearest, shapes.prefixes)}" if nearest else ""
 
 
@@ -109,11 +117,9 @@ def _unknown_words(shapes: Shapes) -> Iterator[tuple[Term, str]]:
             if term in _EXTENSIONS:
                 yield s, f"the gate runs SHACL Core and SPARQL constraints, and cannot run {name}"
             elif term not in known and is_iri(term) and "w3.org/ns/shacl" in term:
-                yield s, f"{name} is not a SHACL term{_advice(shapes, _nearest(term, known))}"
-        if p in DOXA and p != DOXA.acyclic and _nearest(p, [DOXA.acyclic], cutoff=0.8):
-            yield s, f"{show(p)} means nothing to Doxa{_advice(shapes, DOXA.acyclic)}"
+                yield s, f"{name} is not a SHACL term{advice(shapes, nearest_to(term, known))}"
         if p == SH.datatype and o in XSD and o not in _DATATYPES:
-            yield s, f"{show(o)} is not a datatype{_advice(shapes, _nearest(o, _DATATYPES))}"
+            yield s, f"{show(o)} is not a datatype{advice(shapes, nearest_to(o, _DATATYPES))}"
 
 
 def _undeclared_targets(shapes: Shapes) -> Iterator[tuple[Term, str, Term | None]]:
@@ -129,13 +135,13 @@ def _undeclared_targets(shapes: Shapes) -> Iterator[tuple[Term, str, Term | None
             described = any(p not in SH for _, p, _ in graph.match(target, None, None))
             if is_iri(target) and target not in declared and not described:
                 fault = f"its target {show(target, shapes.prefixes)} is not declared"
-                yield shape, fault, _nearest(target, filter(is_iri, declared), cutoff=0.8)
+                yield shape, fault, nearest_to(target, filter(is_iri, declared), cutoff=0.8)
 
 
 def _misspelt_targets(shapes: Shapes) -> Iterator[tuple[Term, str]]:
     for shape, fault, nearest in _undeclared_targets(shapes):
         if nearest:
-            yield shape, f"{fault}{_advice(shapes, nearest)}. Correct it or declare it"
+            yield shape, f"{fault}{advice(shapes, nearest)}. Correct it or declare it"
 
 
 def _bad_values(shapes: Shapes) -> Iterator[tuple[Term, str]]:
@@ -190,9 +196,9 @@ def _ill_formed(shapes: Shapes, shape: Term) -> Iterator[str]:
         yield "a property shape must have an sh:path, and a node shape must not"
     for child in shapes.children(shape):
         if is_iri(child) and not holds(graph, child, None, None):
-            nearest = _nearest(child, filter(is_iri, _every_shape(shapes) - {child}))
+            nearest = nearest_to(child, filter(is_iri, _every_shape(shapes) - {child}))
             name = show(child, shapes.prefixes)
-            yield f"it calls on {name}, which is not defined{_advice(shapes, nearest)}"
+            yield f"it calls on {name}, which is not defined{advice(shapes, nearest)}"
     try:
         shapes.constraints(shape)
         PreparedShape(Judge(shapes), shape).components  # noqa: B018

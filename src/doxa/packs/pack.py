@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ import pyoxigraph as ox
 
 from doxa.errors import BadInput, NotFound
 from doxa.rdf.graph import Graph, objects
-from doxa.rdf.terms import Term, Triple, from_quad, is_blank
+from doxa.rdf.terms import Term, Triple, from_quad, is_blank, is_literal
 from doxa.rdf.vocabulary import RDF, SH
 
 MEMORY = "memory"
@@ -23,6 +24,8 @@ _PACKAGE = Path(__file__).parent.parent
 SHIPPED = _PACKAGE if (_PACKAGE / "ontology").is_dir() else _PACKAGE.parent.parent
 
 _SUFFIXES = {".ttl", ".trig", ".rq", ".ru", ".json", ".jsonld"}
+# Read only so that install can say that they would have no effect.
+_SUFFIXES |= {".nt", ".nq", ".n3", ".owl", ".rdf", ".shacl", ".sparql"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class Pack:
             raise BadInput(
                 "bad-pack", f"Name the pack {self.name!r} with letters, digits, '_', '.' and '-'."
             )
+        # However an editor saved the files, it is the same pack, with the same digest.
+        clean = {p: re.sub(r"\r\n?", "\n", t.lstrip("\ufeff")) for p, t in self.files.items()}
+        object.__setattr__(self, "files", clean)
 
     @cached_property
     def digest(self) -> str:
@@ -60,6 +66,11 @@ class Pack:
     def prefixes(self) -> Mapping[str, str]:
         return self._parsed[1]
 
+    @property
+    def files_by_subject(self) -> Mapping[Term, str]:
+        """Where each node is described, for a message: `refunds/shapes.ttl`."""
+        return {subject: " or ".join(files) for subject, files in self._parsed[2].items()}
+
     @cached_property
     def vocabulary(self) -> list[Triple]:
         """What goes into the store: the pack's graph, less the constraints of its shapes."""
@@ -79,8 +90,9 @@ class Pack:
                 pending += objects(self.graph, cell, RDF.rest)
 
     @cached_property
-    def _parsed(self) -> tuple[Graph, dict[str, str]]:
+    def _parsed(self) -> tuple[Graph, dict[str, str], dict[Term, dict[str, None]]]:
         graph, prefixes = Graph(), {}
+        places = defaultdict[Term, dict[str, None]](dict)
         blanks: dict[tuple[str, Term], Term] = {}
 
         def stable(file: str, term: Term) -> Term:
@@ -91,13 +103,17 @@ class Pack:
 
         for file, text in self.folder(".", ".ttl").items():
             parser = ox.parse(text, ox.RdfFormat.TURTLE, base_iri=f"urn:doxa:pack:{self.name}/")
+            place = f"{self.name}/{file}.ttl"
             try:
                 for s, p, o, _ in map(from_quad, parser):
+                    if " " in o and not is_literal(o):
+                        raise SyntaxError("A triple term cannot be stored. Use rdf:Statement.")
+                    places[stable(file, s)][place] = None
                     graph.add((stable(file, s), p, stable(file, o)))
             except SyntaxError as error:
-                raise BadInput("bad-pack", f"{self.name}/{file}.ttl: {error.msg}") from None
+                raise BadInput("bad-pack", f"{place}: {error.msg}") from None
             prefixes.update(parser.prefixes)
-        return graph, prefixes
+        return graph, prefixes, places
 
 
 def shipped_packs() -> list[str]:

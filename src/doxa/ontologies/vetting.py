@@ -1,0 +1,82 @@
+"""Find what is wrong with a pack before it is installed.
+
+RDF ignores what it does not know, so a slip that went unremarked would let bad data through.
+"""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from doxa.errors import Invalid
+from doxa.gate import lint
+from doxa.gate.report import show
+from doxa.gate.shapes import Shapes
+from doxa.ontologies import sparql_lint
+from doxa.packs import terms
+from doxa.packs.ontology import Ontology
+from doxa.packs.pack import MEMORY, Pack, read_pack
+from doxa.rdf.graph import holds, objects
+from doxa.rdf.terms import Term, literal
+from doxa.rdf.vocabulary import DOXA, RDF, XSD
+from doxa.settings import Settings
+
+_SUFFIX_IN = {".": ".ttl", "rules": ".rq", "effects": ".ru", "queries": ".rq"}
+_BOOLEANS = (literal("true", XSD.boolean), literal("false", XSD.boolean))
+
+
+def vet(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
+    """The warnings that a pack earns beside the installed ones. Its problems are a refusal."""
+    if pack.name == MEMORY:
+        if pack != read_pack(MEMORY):
+            raise Invalid("bad-pack", f"The pack {MEMORY} is Doxa's own. Give yours another name.")
+        return []
+    return scrutinise(pack, installed, settings)
+
+
+def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
+    ontology = installed.including(pack)
+    shapes, files = Shapes(ontology.graph, ontology.prefixes), _files(ontology)
+    problems = [
+        *_misplaced(pack),
+        *lint.problems(ontology.graph, ontology.prefixes, files),
+        *lint.sentences(shapes, _misused_terms(pack, shapes), files),
+        *sparql_lint.problems(pack, ontology, settings),
+    ]
+    if problems:
+        detail = "\n".join([f"The pack {pack.name} cannot be installed.", *problems])
+        raise Invalid("bad-pack", detail, problems=problems)
+
+    others = Ontology(p for p in ontology.packs.values() if p.name != pack.name)
+    old = lint.warnings(others.graph, ontology.prefixes, files)
+    new = [w for w in lint.warnings(ontology.graph, ontology.prefixes, files) if w not in old]
+    return [*new, *sparql_lint.warnings(pack, ontology)]
+
+
+def _files(ontology: Ontology) -> dict[Term, str]:
+    return {s: file for p in ontology.packs.values() for s, file in p.files_by_subject.items()}
+
+
+def _misplaced(pack: Pack) -> Iterator[str]:
+    paths = [PurePosixPath(name) for name in sorted(pack.files)]
+    paths = [p for p in paths if p.parts[:1] != ("examples",) and "json" not in p.suffix.lower()]
+    if not paths:
+        yield f"{pack.name}: it has no Turtle file (*.ttl). Check that this is the pack's folder."
+    for path in paths:
+        if _SUFFIX_IN.get(str(path.parent)) != path.suffix.lower():
+            yield (
+                f"{pack.name}/{path}: this file would have no effect. A pack holds *.ttl at its "
+                "top, rules/*.rq, effects/*.ru, queries/*.rq and examples/. Move or rename it."
+            )
+
+
+def _misused_terms(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
+    graph = shapes.graph
+    for s, p, o in pack.graph:
+        unknown = [term for term in (s, p, o) if term in DOXA and term not in terms.KNOWN]
+        for term in unknown:
+            nearest = lint.nearest_to(term, terms.CHOICES.get(p, terms.KNOWN))
+            yield s, f"{show(term)} means nothing to Doxa{lint.advice(shapes, nearest)}"
+        choices = _BOOLEANS if p == DOXA.needsApproval else terms.CHOICES.get(p)
+        if choices and not unknown and (o not in choices or len(objects(graph, s, p)) > 1):
+            yield s, f"{show(p)} takes one of {', '.join(map(show, choices))}, without quotes"
+        if p in terms.OF_ACTION_CLASSES and not holds(graph, s, RDF.type, DOXA.ActionClass):
+            yield s, f"{show(p)} applies only to a class that is marked `a doxa:ActionClass`"

@@ -1,0 +1,36 @@
+"""The `doxa:` terms that a pack may use. Install refuses any other, as a likely slip."""
+
+from collections.abc import Mapping
+
+from doxa.rdf.terms import Term
+from doxa.rdf.vocabulary import DOXA
+
+CHOICES: Mapping[Term, tuple[Term, ...]] = {
+    DOXA.kind: (DOXA.Exogenous, DOXA.Controllable, DOXA.Static, DOXA.Derived),
+    DOXA.scope: (DOXA.Shared, DOXA.Beliefs),
+    DOXA.proposer: (DOXA.User, DOXA.Agent, DOXA.Admin),
+}
+"""Predicates that take one of a few values."""
+
+OF_ACTION_CLASSES = (DOXA.proposer, DOXA.needsApproval, DOXA.recognisedBy)
+
+KNOWN = frozenset(
+    {
+        *CHOICES,
+        *(choice for choices in CHOICES.values() for choice in choices),
+        *OF_ACTION_CLASSES,
+        DOXA.ActionClass,
+        DOXA.acyclic,
+        DOXA.maxAge,
+        DOXA.BeliefState,
+        # Stamped on actions and entities.
+        DOXA.at,
+        DOXA.day,
+        DOXA.created,
+        DOXA.updated,
+        # The memory pack's relations.
+        DOXA.RelationType,
+        DOXA.details,
+        DOXA.spells,
+    }
+)
