@@ -22,8 +22,10 @@ def find_clashes(draft: Draft) -> list[Clash]:
 
 
 def refuse_clashes(draft: Draft, clashes: Sequence[Clash]) -> None:
+    """Hidden data is mentioned only where nothing that the speaker sees explains the refusal."""
     if not clashes:
         return
+    clashes = [clash for clash in clashes if clash.stands_in(draft.view)] or clashes
     shown = describe(draft, clashes)
     cause = "It rests on data that you cannot see."
     if "premises" in shown[0]:

@@ -43,13 +43,15 @@ def check_shapes(draft: Draft) -> None:
 def without_hidden(
     violations: Sequence[Violation], visible: Sequence[Violation]
 ) -> tuple[Violation, ...]:
-    """Keep the violations that the speaker's own view gives too. Of others, name only the rule."""
+    """Keep the violations that the speaker's own view gives too. Only if there is none are the
+    others given, each by its rule alone."""
 
     def name_only(v: Violation) -> Violation:
         message = "This rule is broken, together with data that you cannot see."
         return replace(Violation(v.shape, v.constraint, HIDDEN), message=message)
 
-    return tuple(dict.fromkeys(v if v in visible else name_only(v) for v in violations))
+    shown = [violation for violation in violations if violation in visible]
+    return tuple(dict.fromkeys(shown or map(name_only, violations)))
 
 
 def _check(draft: Draft, changed: Audience, reader: Audience) -> Report:
