@@ -112,15 +112,19 @@ def related(reading: Reading, name: str, rel: str | None, direction: str) -> lis
     ]
 
 
-def between(reading: Reading, here: Entity, there: Entity) -> tuple[str, str] | None:
-    """The first relation that the packs declare which joins two entities, and its direction."""
-    for relation in _relations(reading, None):
-        for way, (source, target) in zip(DIRECTIONS, [(here, there), (there, here)], strict=True):
-            if relation.fits(source.home.type, target.home.type) and holds(
-                reading.view, source.term, relation.fact, target.term
-            ):
-                return relation.name, way
-    return None
+def between(reading: Reading, here: Entity, there: Entity) -> tuple[str, str]:
+    """A relation that joins two entities, and its direction.
+
+    Of one fact's spellings it is the first declared that fits them, whichever was written.
+    """
+    ways = dict(zip(DIRECTIONS, [(here, there), (there, here)], strict=True))
+    found = [
+        (not relation.fits(source.home.type, target.home.type), relation.name, way)
+        for relation in _relations(reading, None)
+        for way, (source, target) in ways.items()
+        if holds(reading.view, source.term, relation.fact, target.term)
+    ]
+    return min(found, key=lambda candidate: candidate[0], default=(True, "", DIRECTIONS[0]))[1:]
 
 
 def _links(reading: Reading, entity: Entity, relation: RelationType, way: str) -> Iterator[Link]:

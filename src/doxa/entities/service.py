@@ -12,7 +12,7 @@ from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft
 from doxa.commit.session import Session
 from doxa.commit.shapes import gate_of
-from doxa.entities import listing, lookup, relations, writing
+from doxa.entities import helpers, listing, lookup, relations, writing
 from doxa.entities.listing import Selection
 from doxa.entities.refusals import describe, invalid
 from doxa.entities.relations import RelationKey
@@ -69,6 +69,12 @@ class Entities:
 
     def unrelate(self, key: RelationKey) -> str:
         return self._write(relations.delete, key)
+
+    def helpers(self) -> str:
+        return self._read(helpers.catalogue)
+
+    def run_helper(self, name: str, parameters: Mapping[str, Any]) -> str:
+        return self._read(helpers.run, name, parameters)
 
     def validate(self) -> str:
         return replace(self._session, limit="write_timeout").read(_answer, _validate)

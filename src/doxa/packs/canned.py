@@ -22,12 +22,15 @@ from typing import Any
 from doxa.errors import BadInput, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
-from doxa.rdf.sparql import parse_term
+from doxa.rdf.sparql import bind, parse_query, parse_term
+from doxa.rdf.sparql.syntax import check_query
+from doxa.settings import Settings
 from doxa.rdf.terms import Term, is_iri, literal
 from doxa.rdf.vocabulary import ENTITY, XSD
 
 RESULTS = ("rows", "counts", "groups", "path")
 
+_OF_A_PATH = {"from_id": "entity", "to_id": "entity", "depth": "integer"}
 _RESERVED = ("now", "today", "speaker", "at")
 _PARAMETER = re.compile(
     r"""@param \s+ [$?]?(?P<name>\w+) \s+ (?:xsd:)?(?P<type>\w+)(?P<optional>\?)?
@@ -164,10 +167,22 @@ def queries_of(pack: Pack, ontology: Ontology) -> dict[str, CannedQuery]:
     return {name: _read(name, pack.name, text, prefixes) for name, text in texts.items()}
 
 
+def check_queries(pack: Pack, ontology: Ontology, settings: Settings) -> None:
+    """Refuse a pack with a query that could never run. Call this in a child."""
+    for canned in queries_of(pack, ontology).values():
+        given = dict.fromkeys([*canned.parameters, "now", "today", "speaker"], ENTITY["any"])
+        try:
+            query = parse_query(canned.text, settings, prefixes=canned.prefixes)
+            for text in (query.text, bind(query, given).text):
+                check_query(text, query.prefixes, query.base)
+        except BadInput as error:
+            raise Invalid("bad-pack", f"{pack.name}/queries/{canned.name}.rq: {error}") from None
+
+
 def _read(name: str, pack: str, text: str, prefixes: Mapping[str, str]) -> CannedQuery:
     lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
     opening = takewhile(lambda line: line.upper().startswith(("#", "PREFIX")) or not line, lines)
-    prose, parameters, result = [], {}, RESULTS[0]
+    prose, parameters, result = [], dict[str, Parameter](), RESULTS[0]
     for number, line in enumerate(opening, 1):
         words = (comment := line.lstrip("#").strip()).split()
         try:
@@ -182,6 +197,11 @@ def _read(name: str, pack: str, text: str, prefixes: Mapping[str, str]) -> Canne
         except (ValueError, Invalid) as fault:
             place = f"{pack}/queries/{name}.rq, line {number}"
             raise Invalid("bad-pack", f"{place}: {fault}") from None
+    if result == "path" and not all(
+        key in parameters and parameters[key].type == kind for key, kind in _OF_A_PATH.items()
+    ):
+        needed = ", ".join(f"{key} ({kind})" for key, kind in _OF_A_PATH.items())
+        raise Invalid("bad-pack", f"{pack}/queries/{name}.rq: a path takes {needed}.")
     return CannedQuery(name, pack, text, prefixes, " ".join(prose), parameters, result)
 
 

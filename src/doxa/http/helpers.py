@@ -1,0 +1,92 @@
+"""Helpers: the canned queries of the installed packs."""
+
+from typing import Annotated, Any
+
+from fastapi import Path, Query
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+
+from doxa.http.context import Doxa
+from doxa.http.entity_api import Direction, Entity, answer, entity_router
+
+router = entity_router("helpers")
+
+Name = Annotated[str, Path(description="A helper that GET /helpers lists.")]
+
+
+class Parameter(BaseModel):
+    name: str
+    type: str
+    description: str
+    required: bool
+    default: str | None
+    minimum: int | None = None
+    maximum: int | None = None
+
+
+class Helper(BaseModel):
+    name: str
+    pack: str
+    description: str
+    parameters: list[Parameter]
+    result: str
+    query: str
+
+
+class BlockedTask(BaseModel):
+    task: Entity
+    blockers: list[Entity]
+
+
+class Step(BaseModel):
+    relation: str
+    direction: Direction
+    entity_id: str
+    entity_type: str
+
+
+@router.get("/helpers", response_model=list[Helper])
+def list_helpers(doxa: Doxa) -> Response:
+    """List the canned queries, with their parameters."""
+    return answer(doxa.entities.helpers())
+
+
+# The shipped helpers have routes of their own only so that /openapi.json can describe them.
+
+
+@router.get("/helpers/blocked-tasks", response_model=list[BlockedTask])
+def get_blocked_tasks(doxa: Doxa) -> Response:
+    """List the unfinished tasks that an unfinished task holds up."""
+    return answer(doxa.entities.run_helper("blocked-tasks", {}))
+
+
+@router.get("/helpers/workload", response_model=dict[str, int])
+def get_workload(doxa: Doxa) -> Response:
+    """Count each person's open and in-progress tasks. `unassigned` counts those of nobody."""
+    return answer(doxa.entities.run_helper("workload", {}))
+
+
+@router.get("/helpers/project-summary/{id}", response_model=dict[str, int])
+def get_project_summary(doxa: Doxa, id: str) -> Response:
+    """Count a project's tasks by status."""
+    return answer(doxa.entities.run_helper("project-summary", {"id": id}))
+
+
+@router.get("/helpers/path", response_model=list[Step])
+def find_path(
+    doxa: Doxa,
+    from_id: str,
+    to_id: str,
+    depth: Annotated[int | None, Query(description="The most steps: 5, or up to 10.")] = None,
+) -> Response:
+    """Find a shortest chain of relations between two entities. It is empty if there is none."""
+    given = {"from_id": from_id, "to_id": to_id, "depth": depth}
+    return answer(doxa.entities.run_helper("path", given))
+
+
+@router.get("/helpers/{name}", response_model=Any)
+def run_helper(doxa: Doxa, request: Request, name: Name) -> Response:
+    """Run a canned query. Its parameters go in the query string."""
+    given = {key: value for key, value in request.query_params.items() if key != "at"}
+    return answer(doxa.entities.run_helper(name, given))
