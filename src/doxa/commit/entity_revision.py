@@ -5,6 +5,7 @@ the audiences of the entities that it names. One that was written for fewer read
 *remark*: it stays outside the entity's graphs, so that nobody new comes to see it.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -35,6 +36,7 @@ from doxa.views.homes import (
 )
 from doxa.views.identity import ENTITY_ID
 
+_TIME = re.compile(r'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d')
 _VISIBILITY = (MEM.visibility, MEM.visibility_enum)
 ENVELOPE = (*_VISIBILITY, MEM.owner, DOXA.created, DOXA.updated)
 """An entity has one of each. Stating one replaces it, and deleting one changes nothing."""
@@ -166,8 +168,8 @@ class Revision:
             stamp = now if entity in edited or home != old else updated
             values = {
                 MEM.visibility: literal(home.visibility),
-                DOXA.created: self._given(entity, [DOXA.created], created) or created or now,
-                DOXA.updated: self._given(entity, [DOXA.updated], updated) or stamp or now,
+                DOXA.created: self._time(entity, DOXA.created, created) or created or now,
+                DOXA.updated: self._time(entity, DOXA.updated, updated) or stamp or now,
             }
             if home.owner != NO_OWNER:
                 values[MEM.owner] = ENTITY[home.owner]
@@ -178,6 +180,12 @@ class Revision:
                 self.add.add(quad)
                 self.gained.add(quad)
                 self.remove.update([held[p]] if p in held else [])
+
+    def _time(self, entity: Term, predicate: Term, current: Term | None) -> Term | None:
+        given = self._given(entity, [predicate], current)
+        if given and not (given.endswith(f"^^{XSD.dateTime}") and _TIME.match(given)):
+            raise _invalid(entity, f"{shorten(predicate)} must be an xsd:dateTime")
+        return given
 
     def _envelope(self, entity: Term) -> Iterator[Quad]:
         found = (quad for p in ENVELOPE for quad in self.standing(entity, p, None))

@@ -81,17 +81,21 @@ def _guard_identities(revision: Revision) -> None:
     if speaker.tier is Tier.ADMIN:
         return
     registers = speaker.tier is Tier.ANONYMOUS
-    takes_any_role = registers and in_setup(draft)
     for quad in revision.gained | revision.lost:
         s, p, o, _ = quad
         if p == MEM.speaker_id and _is_identity(revision, quad) and s not in revision.deleted:
             if not (registers and o == literal(speaker.name or "")):
                 speaker.require(Tier.ADMIN, "set speaker_id")
-        elif quad in revision.gained and _is_identity(revision, quad) and not takes_any_role:
+        elif quad in revision.gained and _is_identity(revision, quad) and not _may_raise(draft):
             speaker.require(Tier.ADMIN, "make someone an admin or an agent")
     for entity in _changed(revision) - {ENTITY[speaker.id]}:
         if _is_person(revision.before(entity)) and tier_of(draft.replica.index, entity) > Tier.USER:
             speaker.require(Tier.ADMIN, "change or delete another admin or agent")
+
+
+def _may_raise(draft: Draft) -> bool:
+    """During set-up a newcomer takes any role, and so does anyone until there is an admin."""
+    return in_setup(draft) and (draft.speaker.tier is Tier.ANONYMOUS or not admins(draft))
 
 
 def _guard_transactions(revision: Revision) -> None:

@@ -65,7 +65,7 @@ def as_json(reading: Reading, entity: Entity) -> dict[str, Any]:
     return {
         "id": entity.id,
         "type": entity.home.type.name,
-        "properties": decode(entity.home.type, statements),
+        "properties": decode(entity.home.type, statements) | {"visibility": entity.home.visibility},
         "created": times.get(DOXA.created),
         "updated": times.get(DOXA.updated),
     }

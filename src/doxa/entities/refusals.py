@@ -16,7 +16,8 @@ from doxa.rdf.vocabulary import ENTITY, MEM, SH
 _NAMED_SHAPES = {
     "must conform to mem:Number": "must be a number",
     "must conform to mem:TimeZone": "must be an IANA time zone, such as Europe/Paris",
-    "must be a valid rdf:JSON": "must be an object",
+    "must conform to mem:Object": "must be an object",
+    "must conform to mem:Url": "must be a URL",
     "needs at least 1 value": "is required",
 }
 _SHOW_VALUE = (

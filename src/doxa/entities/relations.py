@@ -80,7 +80,7 @@ def delete(draft: Draft, key: RelationKey) -> dict[str, Any]:
 
 
 def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[dict[str, Any]]:
-    """Relations as they were written, in an order that writes do not disturb."""
+    """Relations as they were written, one type after another."""
     entity = cache(partial(lookup.visible, reading))
     links = (
         Link(source, relation, target)

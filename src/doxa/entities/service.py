@@ -16,6 +16,7 @@ from doxa.entities import helpers, listing, lookup, relations, writing
 from doxa.entities.listing import Selection
 from doxa.entities.refusals import describe, invalid
 from doxa.entities.relations import RelationKey
+from doxa.entities.validation import validate
 from doxa.entities.values import to_json
 from doxa.entities.writing import NewEntity
 from doxa.views.reading import Reading
@@ -77,7 +78,7 @@ class Entities:
         return self._read(helpers.run, name, parameters)
 
     def validate(self) -> str:
-        return replace(self._session, limit="write_timeout").read(_answer, _validate)
+        return replace(self._session, limit="write_timeout").read(_answer, validate)
 
     def _read(self, job: Callable[..., Any], *arguments: Any) -> str:
         return self._session.read(_answer, job, *arguments)
@@ -106,13 +107,3 @@ def _check_page(limit: int, offset: int) -> None:
 
 def _get(reading: Reading, name: str) -> dict[str, Any]:
     return lookup.as_json(reading, lookup.require(reading, name))
-
-
-def _validate(reading: Reading) -> dict[str, Any]:
-    """A caller who names no speaker got here with a credential that may speak as anyone."""
-    if reading.speaker.name is not None:
-        reading.speaker.require(Tier.AGENT, "validate the store")
-    shared = reading.replica.view(STAFF).as_written
-    report = gate_of(reading.ontology).check_all(shared, reading.now)
-    errors = [describe(violation, reading.ontology.prefixes) for violation in report.violations]
-    return {"valid": not errors, "errors": errors}

@@ -22,7 +22,7 @@ from typing import Any
 from doxa.errors import BadInput, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
-from doxa.rdf.sparql import bind, parse_query, parse_term
+from doxa.rdf.sparql import Query, bind, parse_query, parse_term, syntax_error
 from doxa.rdf.sparql.syntax import check_query
 from doxa.settings import Settings
 from doxa.rdf.terms import Term, is_iri, literal
@@ -173,10 +173,16 @@ def check_queries(pack: Pack, ontology: Ontology, settings: Settings) -> None:
         given = dict.fromkeys([*canned.parameters, "now", "today", "speaker"], ENTITY["any"])
         try:
             query = parse_query(canned.text, settings, prefixes=canned.prefixes)
-            for text in (query.text, bind(query, given).text):
-                check_query(text, query.prefixes, query.base)
+            _check_syntax(bind(query, given))
         except BadInput as error:
             raise Invalid("bad-pack", f"{pack.name}/queries/{canned.name}.rq: {error}") from None
+
+
+def _check_syntax(query: Query) -> None:
+    try:
+        check_query(query.text, query.prefixes, query.base)
+    except SyntaxError as error:
+        raise syntax_error(error, query.text, query.prefixes) from None
 
 
 def _read(name: str, pack: str, text: str, prefixes: Mapping[str, str]) -> CannedQuery:
