@@ -1,7 +1,7 @@
 """Run a canned query as a helper, and lay out its rows as its `@result` says."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -12,8 +12,7 @@ from doxa.errors import Invalid, NotFound
 from doxa.packs.canned import CannedQuery, canned_queries, context_values
 from doxa.rdf.results import evaluating
 from doxa.rdf.sparql import Query, bind, parse_query
-from doxa.rdf.terms import Term, from_quad, text_of
-from doxa.rdf.vocabulary import shorten
+from doxa.rdf.terms import Term, text_of
 from doxa.views.reading import Reading, rows
 
 

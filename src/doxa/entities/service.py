@@ -7,14 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from doxa.access.audiences import STAFF
-from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft
 from doxa.commit.session import Session
-from doxa.commit.shapes import gate_of
 from doxa.entities import helpers, listing, lookup, relations, writing
 from doxa.entities.listing import Selection
-from doxa.entities.refusals import describe, invalid
+from doxa.entities.refusals import invalid
 from doxa.entities.relations import RelationKey
 from doxa.entities.validation import validate
 from doxa.entities.values import to_json

@@ -1,13 +1,10 @@
 """Answer a SPARQL query."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, cast
 
-from doxa.errors import BadInput
 from doxa.rdf.negotiation import negotiate
-from doxa.rdf.results import media_types, write_results
+from doxa.rdf.results import evaluating, media_types, write_results
 from doxa.rdf.sparql import Query
 from doxa.rdf.terms import Term
 from doxa.storage.spool import Document, Spool
@@ -52,12 +49,3 @@ def answer(reading: Reading, request: Sparql, accept: str) -> Document:
     with evaluating():
         write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)
     return spool.finish(media_type)
-
-
-@contextmanager
-def evaluating() -> Iterator[None]:
-    """Results are lazy, so a query can still fail while they are read."""
-    try:
-        yield
-    except RuntimeError as error:
-        raise BadInput("query-failed", f"The query cannot run: {error}") from None

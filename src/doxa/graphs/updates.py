@@ -11,7 +11,8 @@ from doxa.commit.authority import catalog_entry, require_writable
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
-from doxa.graphs.queries import Sparql, evaluating
+from doxa.graphs.queries import Sparql
+from doxa.rdf.results import evaluating
 from doxa.rdf.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.views.reading import Reading, rows

@@ -11,6 +11,7 @@ from doxa.http import (
     beliefs,
     entities,
     health,
+    helpers,
     metrics,
     ontologies,
     reasons,
@@ -39,6 +40,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     for routes in (
         entities,
         relations,
+        helpers,
         sparql,
         store,
         health,

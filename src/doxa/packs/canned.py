@@ -22,9 +22,7 @@ from typing import Any
 from doxa.errors import BadInput, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
-from doxa.rdf.sparql import Query, bind, parse_query, parse_term, syntax_error
-from doxa.rdf.sparql.syntax import check_query
-from doxa.settings import Settings
+from doxa.rdf.sparql import parse_term
 from doxa.rdf.terms import Term, is_iri, literal
 from doxa.rdf.vocabulary import ENTITY, XSD
 
@@ -142,12 +140,12 @@ class CannedQuery:
 
 
 def context_values(now: datetime, speaker: str) -> dict[str, Term]:
-    """`$now`, `$today` and `$speaker`. The last stays unbound for a caller who is no Person."""
-    clock = {
+    """`$now`, `$today` and `$speaker`. For a caller who is no Person, the last matches nothing."""
+    return {
         "now": literal(now.isoformat(), XSD.dateTime),
         "today": literal(now.date().isoformat(), XSD.date),
+        "speaker": ENTITY[speaker or "-"],
     }
-    return clock | ({"speaker": ENTITY[speaker]} if speaker else {})
 
 
 @lru_cache(maxsize=8)
@@ -165,24 +163,6 @@ def queries_of(pack: Pack, ontology: Ontology) -> dict[str, CannedQuery]:
     prefixes = {**ontology.prefixes, **pack.prefixes}
     texts = pack.folder("queries", ".rq")
     return {name: _read(name, pack.name, text, prefixes) for name, text in texts.items()}
-
-
-def check_queries(pack: Pack, ontology: Ontology, settings: Settings) -> None:
-    """Refuse a pack with a query that could never run. Call this in a child."""
-    for canned in queries_of(pack, ontology).values():
-        given = dict.fromkeys([*canned.parameters, "now", "today", "speaker"], ENTITY["any"])
-        try:
-            query = parse_query(canned.text, settings, prefixes=canned.prefixes)
-            _check_syntax(bind(query, given))
-        except BadInput as error:
-            raise Invalid("bad-pack", f"{pack.name}/queries/{canned.name}.rq: {error}") from None
-
-
-def _check_syntax(query: Query) -> None:
-    try:
-        check_query(query.text, query.prefixes, query.base)
-    except SyntaxError as error:
-        raise syntax_error(error, query.text, query.prefixes) from None
 
 
 def _read(name: str, pack: str, text: str, prefixes: Mapping[str, str]) -> CannedQuery:

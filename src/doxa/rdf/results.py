@@ -2,12 +2,13 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO, TypeAlias, cast
 
 import pyoxigraph as ox
 
-from doxa.errors import NotAcceptable
+from doxa.errors import BadInput, NotAcceptable
 from doxa.rdf import rdfxml
 from doxa.rdf.terms import NO_GRAPH
 from doxa.rdf.vocabulary import XSD
@@ -44,6 +45,15 @@ _GRAPHS = {
 }
 _NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # also at full width
+
+
+@contextmanager
+def evaluating() -> Iterator[None]:
+    """Results are lazy, so a query can still fail while they are read."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise BadInput("query-failed", f"The query cannot run: {error}") from None
 
 
 def media_types(form: str) -> list[str]:
