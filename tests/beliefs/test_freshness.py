@@ -1,5 +1,7 @@
 """Staleness, with no waiting: a fact that lasts a microsecond is fresh only at its own commit."""
 
+import random
+
 import pytest
 
 from doxa import KnowledgeBase
@@ -65,3 +67,30 @@ def test_the_latest_source_vouches_for_a_fact(pipes):
     sense(pipes, "GRAPH p:one { p:h p:feeds p:i }")
     answer = sense(pipes, "GRAPH p:two { p:h p:feeds p:i }").explain("p:h", "p:feeds", "p:i")
     assert (answer["stale"], answer["proof"]["graph"]) == (False, "<urn:pipes:two>")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exactly_what_has_no_fresh_proof_is_listed_as_stale(pipes, seed):
+    rng, nodes = random.Random(seed), [f"urn:pipes:{seed}-{n}" for n in range(7)]
+    old, welded, new = ({(s, rng.choice(nodes)) for s in rng.sample(nodes, 4)} for _ in range(3))
+
+    def said(predicate, edges):
+        return " ".join(f"<{s}> {predicate} <{o}> ." for s, o in edges)
+
+    sense(pipes, f"GRAPH p:old {{ {said('p:feeds', old)} }} {said('p:welded', welded)}")
+    now = sense(pipes, said("p:feeds", new))
+    listed = now.stale_beliefs()
+
+    def pairs(part):
+        return {(t["s"][1:-1], t["o"][1:-1]) for t in listed[part] if t["s"][1:-1] in nodes}
+
+    assert pairs("stale") == old - new
+    assert pairs("derived") == paths(old | welded | new) - paths(welded | new) != set()
+    for s, o in paths(old | welded | new):
+        answer = now.explain(f"<{s}>", "p:downstream", f"<{o}>")
+        assert answer["stale"] == ((s, o) in pairs("derived"))
+
+
+def paths(edges):
+    longer = edges | {(a, d) for a, b in edges for c, d in edges if b == c}
+    return edges if longer == edges else paths(longer)

@@ -1,0 +1,2 @@
+INSERT { $beliefs dev:cleared ?node }
+WHERE { $this schema:object ?node }
