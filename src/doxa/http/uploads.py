@@ -15,12 +15,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from doxa.errors import BadInput, TooLarge, Unavailable, UnsupportedFormat
+from doxa.errors import BadInput, TooLarge, UnsupportedFormat
 from doxa.facade import Facade
 from doxa.http.bodies import limited
 from doxa.http.documents import media_type_of
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.settings import Settings
+from doxa.storage.failures import explain
 
 _ENCODINGS = {"identity": None, "gzip": "gz", "gz": "gz", "bzip2": "bz2", "bz2": "bz2", "xz": "xz"}
 
@@ -86,9 +87,7 @@ async def uploads_of(request: Request, doxa: Facade) -> AsyncIterator[list[Uploa
                 await _receive(request, files, settings)
             yield files.uploads
     except OSError as error:
-        raise Unavailable(
-            "storage-failed", f"Cannot keep the upload: {error.strerror}. Nothing was changed."
-        ) from error
+        raise explain(error) from error
 
 
 class _Files:

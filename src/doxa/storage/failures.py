@@ -2,7 +2,7 @@
 
 import logging
 
-from doxa.errors import DoxaError, Unavailable
+from doxa.errors import DoxaError, NotFound, Unavailable
 
 logger = logging.getLogger("doxa")
 
@@ -12,6 +12,10 @@ SIDE_DAMAGED = "side-index-damaged"
 
 class Damaged(Unavailable):
     """A file that is derived from the log cannot be read."""
+
+
+class NoLog(NotFound):
+    """A database holds no log."""
 
 
 class Behind(Unavailable):

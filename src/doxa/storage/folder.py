@@ -2,13 +2,14 @@
 
 import fcntl
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from doxa.errors import Conflict, NotFound
 from doxa.settings import Settings
-from doxa.storage.failures import disk_failure
+from doxa.storage.failures import NoLog, disk_failure
 from doxa.storage.log import Database, Log
 from doxa.storage.sqlite import SqliteDatabase
 
@@ -49,13 +50,18 @@ class Folder:
             )
 
     def open_log(self, create: bool = False) -> Log:
-        if create and not self.shares_log and self.index.exists() and not self.log.exists():
-            raise Conflict(
-                "log-missing",
-                f"{self.path} has an index but no {self.log.name}. If it is a node of a cluster, "
-                "set DOXA_LOG_URL. Otherwise put the log back, or run `doxa restore`.",
-            )
-        return Log(self.open_database(), create)
+        """Creates none beside an index, which may be all that is left of a store."""
+        if not (create and self.index.exists()):
+            return Log(self.open_database(), create)
+        if self.shares_log or self.log.exists():
+            with suppress(NoLog):
+                return Log(self.open_database())
+        remedy = "Correct DOXA_LOG_URL" if self.shares_log else "Put it back, set DOXA_LOG_URL"
+        raise Conflict(
+            "log-missing",
+            f"{self.path} has an index, but its log is missing or empty. "
+            f"{remedy}, or run `doxa restore` with a new folder.",
+        )
 
     def open_database(self) -> Database:
         if not self.shares_log:

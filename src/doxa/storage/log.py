@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, Protocol
 
-from doxa.errors import DoxaError, NotFound, Unavailable
+from doxa.errors import DoxaError, Unavailable
 from doxa.storage.commits import Change, Chunk, Commit, Entry, Record
-from doxa.storage.failures import InDoubt
+from doxa.storage.failures import InDoubt, NoLog
 
 FORMAT = 1
 
@@ -207,7 +207,7 @@ class Log:
 
     def _check_format(self) -> str:
         if not holds_log(self.database):
-            raise NotFound("no-store", f"There is no Doxa log in {self.database}.")
+            raise NoLog("no-store", f"There is no Doxa log in {self.database}.")
         [(store_id, version)] = self._run("SELECT id, format FROM store")
         if version > FORMAT:
             raise DoxaError(
