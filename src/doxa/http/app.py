@@ -14,6 +14,7 @@ from doxa.http import (
     helpers,
     metrics,
     ontologies,
+    openapi,
     reasons,
     relations,
     search,
@@ -32,6 +33,8 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     app = FastAPI(
         title="Doxa",
         summary="A reasoning service for AI agents.",
+        description=openapi.DESCRIPTION,
+        generate_unique_id_function=openapi.operation_id,
         version=version("doxa"),
         docs_url=None,
         redoc_url=None,
@@ -53,6 +56,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         metrics,
     ):
         app.include_router(routes.router)
+    openapi.describe(app)
     origins = origins_in(doxa.settings)
     app.add_middleware(Bodies)
     app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from doxa.http.answers import Difference, Stale, answering
 from doxa.http.context import Doxa
 
 router = APIRouter(tags=["beliefs"])
@@ -71,7 +72,7 @@ def forget_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
     return doxa.beliefs.forget(speaker)
 
 
-@router.get("/beliefs/stale")
+@router.get("/beliefs/stale", **answering(Stale))
 def stale_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
     """List the facts that are older than their `doxa:maxAge`, and those that rest on them."""
     return doxa.beliefs.stale(speaker)
@@ -96,7 +97,7 @@ def delete_snapshot(doxa: Doxa, name: str) -> dict[str, str]:
     return {"status": "deleted", "name": name}
 
 
-@router.get("/diff")
+@router.get("/diff", **answering(Difference))
 def diff(
     doxa: Doxa,
     start: Annotated[str, Query(alias="from", description=_WHEN)],

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from doxa.http.answers import Installed, answering
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of
 from doxa.ontologies.prompt import as_markdown
@@ -30,7 +31,7 @@ def schema(
     return JSONResponse(described, headers=headers)
 
 
-@router.put("/ontologies/{name}")
+@router.put("/ontologies/{name}", **answering(Installed))
 def install_pack(
     doxa: Doxa, name: str, files: Annotated[dict[str, str], Body(embed=True)]
 ) -> dict[str, Any]:

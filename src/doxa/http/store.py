@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, Response
 from doxa.errors import BadInput
 from doxa.facade import Facade
 from doxa.graphs.loading import Load
+from doxa.http.answers import Changed, Loaded, answering
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of, send
 from doxa.http.uploads import Upload, uploads_of
@@ -73,7 +74,7 @@ def get_graph(doxa: Doxa, request: Request, options: Annotated[Export, Query()])
     return send(replace(document, media_type=media_type))
 
 
-@router.put("/store", openapi_extra=_UPLOAD)
+@router.put("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
 @router.put(_DIRECT, include_in_schema=False)
 async def put_graph(doxa: Doxa, request: Request, options: Annotated[Options, Query()]) -> Response:
     """Replace a graph, or every loaded graph. Answers with the load's report."""
@@ -86,7 +87,7 @@ async def put_graph(doxa: Doxa, request: Request, options: Annotated[Options, Qu
         return _created_or_not(await _commit(doxa, request, load, uploads))
 
 
-@router.post("/store", openapi_extra=_UPLOAD)
+@router.post("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
 @router.post(_DIRECT, include_in_schema=False)
 async def post_graph(
     doxa: Doxa, request: Request, options: Annotated[Options, Query()]
@@ -102,7 +103,7 @@ async def post_graph(
     return _created_or_not(report, {"Location": report["graph"]} if load.new_graph else None)
 
 
-@router.delete("/store")
+@router.delete("/store", **answering(Changed))
 @router.delete(_DIRECT, include_in_schema=False)
 def delete_graph(
     doxa: Doxa, request: Request, options: Annotated[Target, Query()]
@@ -111,7 +112,7 @@ def delete_graph(
     return doxa.graphs.drop(_graph(request, options))
 
 
-@router.post("/loads", openapi_extra=_UPLOAD)
+@router.post("/loads", openapi_extra=_UPLOAD, **answering(Loaded))
 async def load_files(
     doxa: Doxa, request: Request, options: Annotated[LoadOptions, Query()]
 ) -> dict[str, Any]:
