@@ -69,9 +69,10 @@ def test_a_snapshot_answers_as_the_view_did_however_little_of_it_was_read(newcom
     update(user, "INSERT DATA { dev:c a dev:Node }")
     live, graph = select(user, f"SELECT * {{ {pattern} }}"), take(user, "s")["graph"]
     ok(user.delete("/beliefs"))
-    frozen = select(user, f"SELECT * FROM <{graph}> {{ {pattern} }}")
     assert live
-    assert sorted(map(str, frozen)) == sorted(map(str, live))
+    for dataset in (f"FROM <{graph}>", f"FROM <{graph}> FROM NAMED <{graph}>"):
+        frozen = select(user, f"SELECT * {dataset} {{ {pattern} }}")
+        assert sorted(map(str, frozen)) == sorted(map(str, live))
 
 
 def test_a_diff_lists_inferences_too(moved):

@@ -106,8 +106,8 @@ class Reading:
         """Matching quads of the graphs that the speaker may read, as they were written."""
         index, readable = self.replica.index, dict[Term, bool]()
         if graph and (snapshot := self.snapshots.of_graph(graph)):
-            self.snapshots.fill([snapshot], frozenset([p]) if p else None)
-            readable[graph] = True
+            yield from self.snapshots.quads(snapshot, s, p, o)
+            return
         for quad in index.quads(s, p, o, graph):
             if quad[3] not in readable:
                 readable[quad[3]] = self.may_read(quad[3])
@@ -135,6 +135,8 @@ class Reading:
         if query.default_graphs or query.named_graphs:
             chosen = list(filter(self.has_graph, query.default_graphs))
             named = list(filter(self.has_graph, query.named_graphs))
+            if len(chosen) == 1 and not named and (alone := self.snapshots.of_graph(chosen[0])):
+                return self.snapshots.query(alone, query)
             self._fill_snapshots(query, [*chosen, *named])
             graphs = self.replica.merges.of(chosen)
         else:

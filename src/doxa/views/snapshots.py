@@ -1,6 +1,6 @@
-"""Snapshots: a record of a commit and a view, which a child turns into a graph when it is read.
+"""Snapshots: a record of a commit and a view, which is read from the store as it then was.
 
-The graph is made in the child's own clone, and only of the predicates that have been asked for.
+To join one with other graphs, a child copies the predicates in question into its own clone.
 """
 
 import re
@@ -10,7 +10,9 @@ from typing import Self
 
 from doxa.access.audiences import Audience
 from doxa.access.speakers import Speaker
-from doxa.rdf.terms import Term, Triple
+from doxa.rdf.results import Result
+from doxa.rdf.sparql import Query
+from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import ENTITY
 from doxa.storage.commits import Change, Record
 from doxa.views.history import replica_at
@@ -99,6 +101,18 @@ class Snapshots:
             return None
         return self.of_graph(snapshot_graph(owner if colon else self._speaker.id, name))
 
+    def quads(
+        self, snapshot: Snapshot, s: Term | None, p: Term | None, o: Term | None
+    ) -> Iterator[Quad]:
+        past, name = self._past(snapshot), snapshot.graph
+        for graph in snapshot.graphs_in(past):
+            yield from ((*quad[:3], name) for quad in past.index.quads(s, p, o, graph))
+
+    def query(self, snapshot: Snapshot, query: Query) -> Result:
+        """Run a query on one snapshot alone, which needs no copy of it."""
+        past = self._past(snapshot)
+        return past.index.query(query, snapshot.graphs_in(past), [])
+
     def fill(self, snapshots: list[Snapshot], predicates: frozenset[Term] | None) -> None:
         """Make sure that their graphs hold these predicates, or for None all."""
         replica = self._replica
@@ -110,19 +124,21 @@ class Snapshots:
             elif held is None or (predicates is not None and predicates <= held):
                 continue
             missing = None if predicates is None else predicates - held
-            triples = self._triples(snapshot, missing)
-            replica.index.add([(*triple, snapshot.graph) for triple in triples])
+            replica.index.add(
+                [
+                    quad
+                    for predicate in ([None] if missing is None else missing)
+                    for quad in self.quads(snapshot, None, predicate, None)
+                ]
+            )
             replica.merges.forget()
             replica.snapshots[snapshot.graph] = (
                 snapshot.record,
                 None if missing is None else held | missing,
             )
 
-    def _triples(self, snapshot: Snapshot, predicates: frozenset[Term] | None) -> Iterator[Triple]:
-        past = replica_at(self._replica, snapshot.commit, self._unlogged)
-        for graph in snapshot.graphs_in(past):
-            for predicate in [None] if predicates is None else predicates:
-                yield from (quad[:3] for quad in past.index.quads(None, predicate, None, graph))
+    def _past(self, snapshot: Snapshot) -> Replica:
+        return replica_at(self._replica, snapshot.commit, self._unlogged)
 
     def _drop_deleted(self) -> None:
         """That includes one whose name has been taken again."""
