@@ -58,6 +58,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         app.include_router(routes.router)
     openapi.describe(app)
     origins = origins_in(doxa.settings)
+    app.add_middleware(sparql.Shortcut)
     app.add_middleware(Bodies)
     app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))
     allow_origins(app, origins)

@@ -1,5 +1,6 @@
 """Give each request its own view of the store, and stamp each response with what it saw."""
 
+import re
 from typing import Annotated
 
 from fastapi import Depends
@@ -10,6 +11,9 @@ from doxa.errors import DoxaError
 from doxa.facade import Facade
 from doxa.http.doorkeeper import Doorkeeper
 from doxa.http.errors import response_for
+
+_AT = re.compile(rb"(?:^|&)(?:a|%61)(?:t|%74)")
+"""Spares decoding a long query string that has no `at`."""
 
 
 class Context:
@@ -30,7 +34,7 @@ class Context:
         request = HTTPConnection(scope)
         doxa = scope["doxa"] = self._doxa.using(
             caller=caller,
-            at=request.query_params.get("at"),
+            at=request.query_params.get("at") if _AT.search(scope["query_string"]) else None,
             idempotency_key=request.headers.get("idempotency-key"),
         )
 
