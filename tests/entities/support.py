@@ -58,3 +58,21 @@ def faults(response):
 
 def update(client, text):
     return client.post("/sparql", data={"update": text})
+
+
+def ask(client, pattern):
+    return ok(client.post("/sparql", data={"query": f"ASK {{ {pattern} }}"}))["boolean"]
+
+
+def commit_of(client):
+    return int(client.get("/health").headers["Doxa-Commit"])
+
+
+def ids(response):
+    return [entity["id"] for entity in ok(response)]
+
+
+def transaction(client, status):
+    account = create(client, "Account", service="bank", username="me")
+    deal = {"type_enum": "buy", "account": account, "timestamp": "2026-01-02T03:04:05Z"}
+    return create(client, "Transaction", **deal, status_enum=status), account
