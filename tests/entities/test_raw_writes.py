@@ -98,6 +98,14 @@ def test_what_is_said_in_private_of_a_public_entity_stays_private(bot, ann):
         assert [ask(who, f"e:{made} <urn:x:p> ?o") for who in (bot, ann)] == [True, False]
 
 
+def test_a_hidden_reference_does_not_show_in_the_time_of_update(bot, ann, bob):
+    seen, hidden = task(ann), task(ann, visibility="private")
+    before = ok(bob.get(f"/entities/{seen}"))
+    assert insert(bot, f"e:{seen} mem:blockers e:{hidden}").is_success
+    assert properties_of(ann, seen)["blockers"] == [hidden]
+    assert ok(bob.get(f"/entities/{seen}")) == before
+
+
 def test_an_update_changes_visibility(bot, ann, nobody):
     first, second = task(ann), task(ann)
     ok(link(ann, first, "blocks", second))

@@ -90,7 +90,8 @@ def test_a_patch_is_a_merge_patch(ann):
         "visibility": "public",
     }
     assert after["created"] == before["created"] == before["updated"] < after["updated"]
-    assert ok(patch(ann, before["id"], **after["properties"]))["properties"] == after["properties"]
+    resent = ok(ann.patch(f"/entities/{before['id']}", json=after))
+    assert resent["properties"] == after["properties"]
     assert "name is required" in faults(patch(ann, before["id"], name=None))
 
 

@@ -203,6 +203,8 @@ def test_a_relation_keeps_its_ends_and_cardinality(root, make, row):
         ("Task", "assignee", "aTopic", "assignee must be"),
         ("Task", "assignee", 3, "takes the id of an entity"),
         ("Task", "status", "done", "one property"),
+        ("Task", "Visibility", "private", "Write visibility"),
+        ("Task", "owner", "aTopic", "Task: owner must be a Person"),
         ("Person", "date_of_birth", "2026-02-30", "date_of_birth must be"),
         ("Person", "timezone", "Mars/Olympus", "IANA"),
         ("Organization", "website", "no address", "must be a URL"),
@@ -213,7 +215,7 @@ def test_a_relation_keeps_its_ends_and_cardinality(root, make, row):
         ("Event", "end", "2026-03-04T06:00:00+02:00", "cannot end before it starts"),
         *(
             ("Credential", key, "hunter2", "forbidden")
-            for key in ("password", "secret", "token", "key", "api_key")
+            for key in ("password", "secret", "token", "key", "api_key", "API_KEY")
         ),
     ],
 )
@@ -223,7 +225,16 @@ def test_a_bad_value_is_refused(root, make, kind, key, value, fault):
     assert "hunter2" not in said
 
 
-@pytest.mark.parametrize("due", ["2026-03-04", "2026-03-04 05:06", "2026-03-04T05:06:00.500+02:00"])
+@pytest.mark.parametrize(
+    "due",
+    [
+        "2026-03-04",
+        "2026-03-04 05:06",
+        "2026-03-04t05:06:07z",
+        "2026-03-04T05:06:00.500+02:00",
+        "2026-03-05T05:06:07+23:00",
+    ],
+)
 def test_a_time_comes_back_as_typed_and_is_a_time_in_queries(ann, due):
     made = task(ann, due=due)
     assert properties_of(ann, made)["due"] == due

@@ -154,18 +154,15 @@ class Revision:
 
     def _seal_envelopes(self) -> None:
         now = literal(timestamp(self.draft.now), XSD.dateTime)
-        edited = {
-            quad[0]
-            for quad in self.gained | self.lost
-            if self.is_property(quad) and is_speaker_graph(quad[3])
-        }
+        edited = {(quad[0], quad[3]) for quad in self.gained | self.lost if self.is_property(quad)}
         for entity, home in self.homes.items():
             if home is None:
                 continue
             old = self.before(entity)
             held = {q[1]: q for q in self._envelope(entity)} if old else {}
             created, updated = (held[p][2] if p in held else None for p in ENVELOPE[-2:])
-            stamp = now if entity in edited or home != old else updated
+            # A change that some of its readers cannot see must not show in its time either.
+            stamp = now if (entity, home.graph) in edited or home != old else updated
             values = {
                 MEM.visibility: literal(home.visibility),
                 DOXA.created: self._time(entity, DOXA.created, created) or created or now,

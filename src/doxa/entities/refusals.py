@@ -11,7 +11,7 @@ from doxa.commit.shapes import HIDDEN, ShapesBroken
 from doxa.errors import Invalid
 from doxa.gate.report import Violation, show
 from doxa.rdf.terms import Term
-from doxa.rdf.vocabulary import ENTITY, MEM, SH
+from doxa.rdf.vocabulary import ENTITY, MEM, SH, shorten
 
 _NAMED_SHAPES = {
     "must conform to mem:Number": "must be a number",
@@ -54,7 +54,9 @@ def commit(draft: Draft, edit: Edit, labels: Mapping[Term, str] = {}) -> None:
         faults = (describe(v, draft.ontology.prefixes, labels) for v in broken.violations)
         raise invalid(dict.fromkeys(faults)) from None
     except Invalid as error:
-        raise invalid([error.detail], error.code) from None
+        subject, colon, fault = error.detail.partition(": ")
+        names = {shorten(term): label for term, label in labels.items()}
+        raise invalid([names.get(subject, subject) + colon + fault], error.code) from None
 
 
 def describe(v: Violation, prefixes: Mapping[str, str], labels: Mapping[Term, str] = {}) -> str:

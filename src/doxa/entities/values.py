@@ -14,7 +14,7 @@ _INTEGERS = {XSD.integer, XSD.int, XSD.long, XSD.nonNegativeInteger, XSD.positiv
 _FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
 _NOT_TEXT = {*_INTEGERS, *_FRACTIONS, XSD.boolean, RDF.JSON}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)", re.ASCII)
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-3]):\d\d)", re.ASCII)
 _MOST_PLACES = 100
 
 
@@ -66,7 +66,7 @@ def instant_of(text: str) -> datetime | None:
     """An ISO 8601 date or time. Without a zone it is UTC."""
     with suppress(ValueError, OverflowError):
         if _DAY.match(text):
-            moment = datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(text.upper())
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     return None
 

@@ -24,6 +24,8 @@ from doxa.views.homes import NO_OWNER, VISIBILITIES
 from doxa.views.identity import ENTITY_ID, find_person, identify
 from doxa.views.reading import Reading
 
+_VISIBILITY_KEYS = ("visibility", "visibility_enum")
+
 
 class NewEntity(NamedTuple):
     type: str
@@ -161,7 +163,9 @@ def _mint(kind: EntityType) -> Term:
 def _settle_visibility(properties: Mapping[str, Any], faults: list[str]) -> dict[str, Any]:
     """Any case will do, and null is the default. What is not understood is never public."""
     settled = dict(properties)
-    for key in settled.keys() & {"visibility", "visibility_enum"}:
+    for key in (key for key in properties if key.strip().lower() in _VISIBILITY_KEYS):
+        if key not in _VISIBILITY_KEYS:
+            faults.append(f"{key!r} would hide nothing. Write visibility.")
         settled[key] = "public" if settled[key] is None else str(settled[key]).strip().lower()
         if settled[key] not in VISIBILITIES:
             choices = ", ".join(VISIBILITIES)

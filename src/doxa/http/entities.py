@@ -43,6 +43,15 @@ class NewEntity(Body):
         return writing.NewEntity(self.type, self.properties, self.id)
 
 
+class EntityPatch(Patch):
+    """An entity may be sent back as it was read. Only its properties can change."""
+
+    id: str | None = Field(default=None, description="Ignored.")
+    type: str | None = Field(default=None, description="Ignored.")
+    created: str | None = Field(default=None, description="Ignored.")
+    updated: str | None = Field(default=None, description="Ignored.")
+
+
 class Deleted(BaseModel):
     status: Literal["deleted"]
     id: str
@@ -102,7 +111,7 @@ def get_entity(doxa: Doxa, id: Id) -> Response:
 
 
 @router.patch("/entities/{id}", response_model=Entity)
-def update_entity(doxa: Doxa, id: Id, patch: Patch) -> Response:
+def update_entity(doxa: Doxa, id: Id, patch: EntityPatch) -> Response:
     """Change some of an entity's properties."""
     return answer(doxa.entities.patch(id, patch.properties))
 

@@ -1,0 +1,53 @@
+"""The index behind lists agrees with reading each entity, for every reader and in the past."""
+
+import random
+
+from tests.entities.support import commit_of, ids, ok, patch, task
+
+VISIBILITIES = ["public", "family", "private"]
+
+
+def test_queries_agree_with_reading_each_entity(bot, ann, bob, nobody):
+    chance, alive, history = random.Random(7), [], []
+
+    def values():
+        choices = {
+            "visibility": chance.choice(VISIBILITIES),
+            "status_enum": chance.choice(["open", "done"]),
+            "blockers": chance.sample(alive[:2], min(len(alive), 1)),
+        }
+        return {key: value for key, value in choices.items() if chance.random() < 0.6}
+
+    def matches(entity, where):
+        held = entity["properties"]
+        return all(held.get(k) == v or held.get(k) == [v] for k, v in where.items())
+
+    def query(client, where, **parameters):
+        return ids(client.post("/entities/query", json=where | {"lot": 7}, params=parameters))
+
+    for _ in range(40):
+        step = chance.random() if len(alive) > 3 else 0
+        if step < 0.3:
+            alive.append(task(chance.choice([ann, bob]), lot=7))
+        elif step < 0.4:
+            ok(bot.delete(f"/entities/{alive.pop(chance.randrange(len(alive)))}"))
+        else:
+            changed, changes = chance.choice(alive), values()
+            if changed in alive[:2]:
+                changes.pop("blockers", None)
+            ok(patch(bot, changed, **changes))
+
+        where = chance.choice([{}, {"status_enum": "open"}, {"blockers": alive[0]}])
+        reader = chance.choice([bot, ann, nobody])
+        answers = (reader.get(f"/entities/{each}") for each in alive)
+        seen = [answer.json() for answer in answers if answer.status_code == 200]
+        seen.sort(key=lambda entity: entity["updated"], reverse=True)
+        expected = [entity["id"] for entity in seen if matches(entity, where)]
+        assert query(reader, where) == expected
+        assert query(reader, where, offset=1, limit=2) == expected[1:3]
+        if reader is bot:
+            history.append((commit_of(bot), where, expected))
+
+    assert sum(len(expected) > 1 for *_, expected in history) > 3
+    for commit, where, expected in history:
+        assert query(bot, where, at=commit) == expected
