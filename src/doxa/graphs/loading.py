@@ -79,7 +79,7 @@ def load(draft: Draft, request: Load) -> dict[str, Any]:
         "inferred": _count_inferred(draft, graphs),
         "graph": text_of(target),
         "created": target in graphs and not existed,
-        "warnings": warnings + limitations(quads, draft.view, draft.ontology.prefixes),
+        "warnings": warnings + limitations(quads, draft.ontology.prefixes),
         "clash_count": len(clashes),
         "clashes": describe(draft, clashes),
     }

@@ -29,5 +29,5 @@ def install(draft: Draft, pack: Pack) -> dict[str, Any]:
     entry = (graph, DOXA.packDigest, literal(pack.digest), CATALOG)
     quads = [entry, *((*triple, graph) for triple in pack.vocabulary)]
     stage(draft, Edit(Origin.PACK, add=quads, remove=contents(draft, graph, with_entry=True)))
-    warnings += limitations(pack.vocabulary, draft.view, draft.ontology.prefixes)
+    warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
     return summary | {"changed": True, "warnings": warnings}

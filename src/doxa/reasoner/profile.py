@@ -1,10 +1,14 @@
-"""Name the parts of an ontology that the OWL 2 RL rules do not, or not fully, act on."""
+"""Name the parts of an ontology that the OWL 2 RL rules do not, or not fully, act on.
+
+RL allows some class expressions only as a condition, on the left of `rdfs:subClassOf`, and others
+only as a consequence, on its right.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from doxa.rdf.graph import holds, members, objects, subjects, value
-from doxa.rdf.terms import Term, Triples, is_blank, is_literal, text_of
+from doxa.rdf.graph import Graph, members
+from doxa.rdf.terms import Term, is_blank, is_literal, text_of
 from doxa.rdf.vocabulary import OWL, RDF, RDFS, shorten
 
 _IGNORED = {
@@ -19,72 +23,79 @@ _IGNORED = {
     OWL.withRestrictions,
 }
 _MAXIMA = {OWL.maxCardinality, OWL.maxQualifiedCardinality}
-_ONLY_AS_SUBCLASS = {OWL.someValuesFrom, OWL.unionOf, OWL.oneOf}
-_ONLY_AS_SUPERCLASS = {OWL.allValuesFrom, OWL.complementOf, *_MAXIMA}
-_WATCHED = _IGNORED | _ONLY_AS_SUBCLASS | _ONLY_AS_SUPERCLASS | {OWL.imports}
-_REFLEXIVE = OWL.ReflexiveProperty
+_ONLY_CONDITIONS = {OWL.someValuesFrom, OWL.unionOf, OWL.oneOf}
+_ONLY_CONSEQUENCES = {OWL.allValuesFrom, OWL.complementOf, *_MAXIMA}
+_CONSTRUCTS = _IGNORED | _ONLY_CONDITIONS | _ONLY_CONSEQUENCES | {OWL.intersectionOf}
+
+_CONDITION, _CONSEQUENCE = "condition", "consequence"
+_BOTH = (_CONDITION, _CONSEQUENCE)
+_ROLES: dict[Term, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    RDFS.subClassOf: ((_CONDITION,), (_CONSEQUENCE,)),
+    OWL.equivalentClass: (_BOTH, _BOTH),
+    OWL.disjointWith: ((_CONDITION,), (_CONDITION,)),
+    OWL.hasKey: ((_CONDITION,), ()),
+    **dict.fromkeys((RDFS.domain, RDFS.range, RDF.type), ((), (_CONSEQUENCE,))),
+}
+"""What each kind of axiom makes of its subject and of its object."""
+
+_STRUCTURE = {*_CONSTRUCTS, *_ROLES, OWL.imports, OWL.onClass, OWL.onProperty, RDF.first, RDF.rest}
 _EXAMPLES = 5
 
 
-def limitations(
-    stated: Iterable[tuple[Term, ...]], closure: Triples, prefixes: Mapping[str, str]
-) -> list[str]:
+def limitations(stated: Collection[tuple[Term, ...]], prefixes: Mapping[str, str]) -> list[str]:
     """One warning for each kind of thing, naming the classes and properties that use it."""
-    found = [row[:3] for row in stated if row[1] in _WATCHED or row[2] == _REFLEXIVE]
-    if not found:
-        return []
+    graph = Graph(
+        (row[0], row[1], row[2])
+        for row in stated
+        if row[1] in _STRUCTURE
+        and (row[1] != RDF.type or row[2][0] == "_" or row[2] == OWL.ReflexiveProperty)
+    )
     users: dict[str, set[Term]] = defaultdict(set)
-    for s, p, o in found:
+    for s, p, o in graph:
         if p == OWL.imports:
             users["owl:imports is never fetched. Load these yourself if you need them"].add(o)
-        elif fault := _fault(closure, s, p, o):
-            users[f"Outside OWL 2 RL: {fault}. It is used by"].update(_owners(closure, s))
+        for fault in _faults_of_axiom(graph, s, p, o):
+            users[f"Outside OWL 2 RL: {fault}. It is used by"].add(_name(graph, s, o))
     return [f"{kind}: {_listing(terms, prefixes)}." for kind, terms in sorted(users.items())]
 
 
-def _fault(closure: Triples, s: Term, p: Term, o: Term) -> str | None:
-    if o == _REFLEXIVE:
-        return "owl:ReflexiveProperty has no effect" if p == RDF.type else None
-    if p in _IGNORED:
-        return f"{shorten(p)} has no effect"
-    if p in _MAXIMA and is_literal(o) and text_of(o).lstrip("+0") not in ("", "1"):
-        return f"{shorten(p)} above 1 has no effect"
-    if p in _ONLY_AS_SUBCLASS and _is_implied(closure, s, p):
-        return f"{shorten(p)} recognises members, but concludes nothing about them"
-    if p in _ONLY_AS_SUPERCLASS and _implies(closure, s):
-        return f"{shorten(p)} constrains members, but never recognises one"
-    return None
+def _faults_of_axiom(graph: Graph, s: Term, p: Term, o: Term) -> Iterator[str]:
+    if (p, o) == (RDF.type, OWL.ReflexiveProperty):
+        yield "owl:ReflexiveProperty has no effect"
+    elif p in _ROLES:
+        for term, roles in zip((s, o), _ROLES[p], strict=True):
+            if term == OWL.Thing and _CONDITION in roles and p != OWL.hasKey:
+                yield "owl:Thing as a subclass stands only for what is stated to be one"
+            for role in roles if is_blank(term) else ():
+                yield from _faults(graph, [(*t[1:], role) for t in graph.match(term, None, None)])
+    elif p in _CONSTRUCTS and not is_blank(s):  # A class that is its own definition.
+        yield from _faults(graph, [(p, o, role) for role in _BOTH])
 
 
-def _is_implied(closure: Triples, expression: Term, p: Term) -> bool:
-    """Whether some axiom makes things members of a class expression, other than by its own rule."""
-    parts = {m for head in objects(closure, expression, p) for m in members(closure, head)}
-    for other in subjects(closure, RDFS.subClassOf, expression):
-        explained = any(holds(closure, other, RDFS.subClassOf, part) for part in parts)
-        if _is_named(other) and not explained and other not in parts:
-            return True
-    return False
+def _faults(graph: Graph, parts: list[tuple[Term, Term, str]]) -> Iterator[str]:
+    """For the predicates and objects of a class expression, and of those inside it."""
+    seen = set()
+    for p, o, role in parts:
+        if p in _IGNORED:
+            yield f"{shorten(p)} has no effect"
+        elif p in _MAXIMA and is_literal(o) and text_of(o).lstrip("+0") not in ("", "1"):
+            yield f"{shorten(p)} above 1 has no effect"
+        elif p in _ONLY_CONDITIONS and role == _CONSEQUENCE:
+            yield f"{shorten(p)} recognises members, but concludes nothing about them"
+        elif p in _ONLY_CONSEQUENCES and role == _CONDITION:
+            yield f"{shorten(p)} constrains members, but never recognises one"
+        elif p in _CONSTRUCTS or p == OWL.onClass:
+            inner_role = _CONDITION if p in (OWL.complementOf, OWL.onClass) else role
+            for inner in members(graph, o) or [o]:
+                if is_blank(inner) and (inner, inner_role) not in seen:
+                    seen.add((inner, inner_role))
+                    parts += [(*t[1:], inner_role) for t in graph.match(inner, None, None)]
 
 
-def _implies(closure: Triples, expression: Term) -> bool:
-    return any(map(_is_named, objects(closure, expression, RDFS.subClassOf)))
-
-
-def _is_named(term: Term) -> bool:
-    return not is_blank(term) and term not in OWL
-
-
-def _owners(closure: Triples, node: Term) -> Iterator[Term]:
-    """The named terms to look under for an anonymous class expression."""
-    if not is_blank(node):
-        yield node
-    elif named := {c for c in subjects(closure, RDFS.subClassOf, node) if _is_named(c)}:
-        for c in named:
-            above = named.intersection(objects(closure, c, RDFS.subClassOf))
-            if above <= {c, *subjects(closure, RDFS.subClassOf, c)}:
-                yield c
-    else:
-        yield value(closure, node, OWL.onProperty) or node
+def _name(graph: Graph, s: Term, o: Term) -> Term:
+    """The term to look under for an axiom."""
+    properties = (t[2] for node in (s, o) for t in graph.match(node, OWL.onProperty, None))
+    return next((t for t in (s, o, *properties) if not is_blank(t) and t != OWL.Thing), s)
 
 
 def _listing(terms: set[Term], prefixes: Mapping[str, str]) -> str:
