@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from doxa.access.audiences import EVERYONE, Audiences, meet_all
-from doxa.rdf.graph import holds
+from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Term, Triple, Triples
 from doxa.reasoner import owl
 from doxa.reasoner.facts import Facts
@@ -153,6 +153,10 @@ class Program:
         self.monotone = [r for r in (*pack_rules, *compiled) if r.head and not r.body.absent]
         self.negating = [rule for rule in pack_rules if rule.body.absent]
         self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
+        is_watchful = self.negating and not self._awaits_equality
+        self._names = _concluded([*self.monotone, *self.negating]) if is_watchful else set()
+        self.aliases = [(n, alias) for n in self._names for alias in objects(facts, n, SAME_AS)]
+        """Where rules negate, the classes and properties that equality gives a second name."""
 
     @classmethod
     def of(cls, facts: Facts, pack_rules: Sequence[Rule]) -> "Program":
@@ -162,8 +166,9 @@ class Program:
 
     def depends_on(self, triple: Triple) -> bool:
         """Whether gaining or losing this triple could change the program."""
-        is_first_equality = self._awaits_equality and triple[1] == SAME_AS
-        return is_axiom(triple) or triple[0] in self._cells or is_first_equality
+        s, p, _ = triple
+        is_telling_equality = p == SAME_AS and (self._awaits_equality or s in self._names)
+        return is_axiom(triple) or s in self._cells or is_telling_equality
 
     @cached_property
     def everything(self) -> RuleSet:
@@ -183,6 +188,12 @@ class Program:
             if predicate := transitive_predicate(rule):
                 rules[predicate].append(rule)
         return {predicate: RuleSet(found) for predicate, found in rules.items()}
+
+
+def _concluded(rules: Iterable[Rule]) -> set[Term]:
+    """The classes and properties in the heads of some rules."""
+    names = (head[2] if head[1] == TYPE else head[1] for rule in rules if (head := rule.head))
+    return {name for name in names if not is_variable(name)}
 
 
 def _matches(

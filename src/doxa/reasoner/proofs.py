@@ -3,6 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 from doxa.rdf.terms import Triple
 from doxa.reasoner.budget import Budget, Exhausted
@@ -10,7 +12,8 @@ from doxa.reasoner.rules import Derivation
 
 Derive = Callable[[Triple], Iterator[Derivation]]
 
-_BROAD_SEARCH = 3000
+_BROAD_SEARCH = 5000
+_LOOK_AHEAD = 250
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,20 @@ def _all_premises(derivation: Derivation) -> list[Triple]:
 
 def find_proof(goal: Triple, derive: Derive, is_asserted: Callable[[Triple], bool]) -> Proof | None:
     """A short proof if a broad search finds one soon, and otherwise any proof."""
-    return Prover(derive, is_asserted, Budget(_BROAD_SEARCH)).prove(goal) or Prover(
-        derive, is_asserted, Budget()
-    ).prove(goal, depth_first=True)
+    is_asserted, budget = cache(is_asserted), Budget(_BROAD_SEARCH)
+
+    def nearest_first(triple: Triple) -> Iterator[Derivation]:
+        """Among many equal names, a fact follows from its copy under each of the others."""
+        found, seen = derive(triple), list[tuple[int, int, Derivation]]()
+        for derivation in islice(found, _LOOK_AHEAD):
+            budget.spend()
+            if not (missing := sum(not is_asserted(t) for t in _all_premises(derivation))):
+                yield derivation
+            seen.append((missing, len(seen), derivation))
+        yield from (derivation for _, _, derivation in sorted(seen))
+        yield from found
+
+    proof = Prover(nearest_first, is_asserted, budget).prove(goal)
+    if proof or budget.left >= 0:
+        return proof
+    return Prover(derive, is_asserted, Budget()).prove(goal, depth_first=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from doxa.access.audiences import EVERYONE
 from doxa.errors import Invalid
 from doxa.reasoner.program import Key, Program, is_axiom, key_of
-from doxa.reasoner.rules import SAME_AS, Atom, Pattern, Rule, is_variable, substitute, unify
+from doxa.reasoner.rules import SAME_AS, TYPE, Atom, Pattern, Rule, is_variable, substitute, unify
 
 _ANYTHING = "?"
 
@@ -16,7 +16,7 @@ def stratify(program: Program) -> list[list[Rule]]:
     if not program.negating:
         return []
     monotone = [rule for rule in program.monotone if not rule.name.startswith("eq-")]
-    flow = _Flow([*monotone, *program.negating])
+    flow = _Flow([*monotone, *_renamings(program), *program.negating])
     feeds = {rule: flow.fed_by(rule) for rule in program.negating}
     after = {
         rule: [other for other in program.negating if _overlap(feeds[other], _negated_atoms(rule))]
@@ -33,6 +33,13 @@ def stratify(program: Program) -> list[list[Rule]]:
         strata.append(ready)
         placed.update(ready)
     return strata
+
+
+def _renamings(program: Program) -> Iterator[Rule]:
+    """The replacement rules could turn any triple into any other, so these stand in for them."""
+    for name, alias in program.aliases:
+        yield Rule("eq-rep-p", Pattern((("?s", name, "?o"),)), ("?s", alias, "?o"))
+        yield Rule("eq-rep-o", Pattern((("?s", TYPE, name),)), ("?s", TYPE, alias))
 
 
 class _Flow:
