@@ -1,4 +1,4 @@
-"""A real replica in this process, and owlrl to compare it with."""
+"""A real replica in this process, and the oracles to compare it with."""
 
 from datetime import UTC, datetime
 
@@ -12,6 +12,7 @@ from doxa.access.speakers import Speaker, Tier
 from doxa.packs.pack import Pack
 from doxa.rdf.terms import canonical, from_quad, literal
 from doxa.rdf.vocabulary import DOXA, PREFIXES
+from doxa.reasoner.bulk import close
 from doxa.reasoner.clashes import clashes_in
 from doxa.reasoner.rules import is_worth_keeping
 from doxa.settings import Settings
@@ -22,15 +23,16 @@ from doxa.views.entailment import entail
 from doxa.views.explanation import Explainer
 from doxa.views.reading import Reading
 from doxa.views.replica import Replica, Surroundings
+from tests.reasoner.replay import construct
 
 NAMES = {**PREFIXES, "": "urn:x:"}
 
 
 def turtle(text):
-    return [from_quad(q)[:3] for q in ox.parse(_declared(text), ox.RdfFormat.TURTLE)]
+    return [from_quad(q)[:3] for q in ox.parse(declared(text), ox.RdfFormat.TURTLE)]
 
 
-def _declared(text):
+def declared(text):
     return "".join(f"PREFIX {name}: <{base}>\n" for name, base in NAMES.items()) + text
 
 
@@ -46,6 +48,7 @@ class Store:
     def __init__(self, surroundings, text=""):
         self.replica = Replica(Index(None), surroundings)
         self.quads = set()
+        self.rules = {}
         self._pack_entry = set()
         self.insert(turtle(text))
 
@@ -63,11 +66,12 @@ class Store:
 
     def install(self, rules):
         """Put these rules, by name, in the place of those installed before."""
-        pack = Pack("x", {f"rules/{name}.rq": _declared(text) for name, text in rules.items()})
+        pack = Pack("x", {f"rules/{name}.rq": declared(text) for name, text in rules.items()})
         self.replica.surroundings.shelf.offer(pack)
         entry = {(pack_graph("x"), DOXA.packDigest, literal(pack.digest), CATALOG)}
         self.change(entry, self._pack_entry)
         self._pack_entry = entry
+        self.rules = {f"x/{name}": declared(text) for name, text in rules.items()}
 
     def asserted(self, audience=PUBLIC):
         view = self.replica.view(audience)
@@ -84,6 +88,10 @@ class Store:
     def clashes(self, audience=PUBLIC):
         return list(clashes_in(self.replica.program, self.replica.view(audience), audience))
 
+    def query(self, text):
+        reading = self.reading()
+        return reading.run(reading.parse(text))
+
     def reading(self):
         return Reading(self.replica, Speaker(Tier.ADMIN), datetime.now(UTC))
 
@@ -91,15 +99,61 @@ class Store:
         return Explainer(self.reading(), audience)
 
 
-def by_owlrl(triples):
-    """The legal, non-trivial triples of owlrl's closure, and whether it found a clash."""
+def recomputed(triples):
+    return set(close({PUBLIC: triples})[PUBLIC])
+
+
+def level_by_level(triples, levels):
+    """Oxigraph runs the rules, each level to its end before the next begins."""
+    triples = recomputed(triples)
+    for rules in levels:
+        while new := {
+            triple
+            for text in rules
+            for triple in construct(declared(text), triples) - triples
+            if is_worth_keeping(triple)
+        }:
+            triples = recomputed(triples | new)
+    return triples
+
+
+class _Owlrl(owlrl.OWLRL_Semantics):
+    """owlrl, with two of its departures from the tables mended."""
+
+    def _list(self, head):
+        """For three rules it overlooks the last member."""
+        members, graph = super()._list(head), self.graph
+        owners = [*graph.subjects(rdflib.OWL.members | rdflib.OWL.distinctMembers, head)]
+        is_short = (None, rdflib.OWL.hasKey, head) in graph or any(
+            (owner, rdflib.RDF.type, rdflib.OWL.AllDisjointClasses) not in graph for owner in owners
+        )
+        return members + members[-1:] * is_short
+
+    def _schema_vocabulary(self, triple, cycle):
+        """It does not conclude that what lies on a cycle is below itself."""
+        super()._schema_vocabulary(triple, cycle)
+        s, p, o = triple
+        for below, same in _ORDERS:
+            if p == same or (p == below and (o, p, s) in self.graph):
+                self.store_triple((s, below, s))
+                self.store_triple((s, same, s))
+
+
+_ORDERS = [
+    (rdflib.RDFS.subClassOf, rdflib.OWL.equivalentClass),
+    (rdflib.RDFS.subPropertyOf, rdflib.OWL.equivalentProperty),
+]
+
+
+def by_owlrl(triples, semantics=_Owlrl):
+    """The legal triples of owlrl's closure, and whether it found a clash."""
     graph = rdflib.Graph()
     for triple in triples:
         graph.add(tuple(map(rdflib.util.from_n3, triple)))
-    reasoner = owlrl.OWLRL_Semantics(graph, axioms=False, daxioms=False)
+    reasoner = semantics(graph, axioms=False, daxioms=False)
     reasoner.closure()
     closure = {tuple(map(_term, t)) for t in graph if "agent-ont" not in f"{t[1]}{t[2]}"}
-    return set(filter(is_worth_keeping, closure)), bool(reasoner.error_messages)
+    return {t for t in closure if t[0][0] != '"' and t[1][0] == "<"}, bool(reasoner.error_messages)
 
 
 def _term(node):

@@ -1,0 +1,119 @@
+"""What a pack's rules may say, and how the others are refused."""
+
+import pytest
+
+from doxa.access.audiences import STAFF, private_to
+from doxa.access.graphs import default_graph
+from doxa.errors import Invalid
+from tests.reasoner.support import turtle
+
+LEAF = "CONSTRUCT { ?n :isLeaf true } WHERE { ?n a :Node FILTER NOT EXISTS { ?n :next ?m } }"
+
+
+def derived(store, predicate=":out"):
+    rows = store.query(f"PREFIX : <urn:x:> SELECT ?s ?o {{ ?s {predicate} ?o }}")
+    return {" ".join(term.value.removeprefix("urn:x:") for term in row) for row in rows}
+
+
+@pytest.mark.parametrize("order", ["rule first", "data first"])
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("?s :n ?o FILTER(?o > 1 && ?o < 3)", {"b 2.5"}),
+        ("?s :n ?n BIND(?n * 2 AS ?o) FILTER(?o < 6)", {"a 2", "b 5"}),
+        ("?s :n ?n BIND(6 / (?n - 1) AS ?o)", {"b 4", "c 3"}),
+        ("?s :name ?n BIND(CONCAT(UCASE(?n), '!') AS ?o)", {"a ANN!"}),
+        ("?s :name ?o FILTER(REGEX(?o, '^a', 'i') || ?o > 1)", {"a Ann"}),
+        ("?s :born ?d BIND(YEAR(?d) AS ?o)", {"a 1990"}),
+        ("?s :born ?o FILTER(?o < '2000-01-01'^^xsd:date)", {"a 1990-05-01"}),
+        ("?s :n ?o FILTER(?o IN (1, 3))", {"a 1", "c 3"}),
+        ("?s :next/:next ?o", {"a c"}),
+        ("?s ^:next ?o VALUES ?o { :a :c }", {"b a"}),
+        ("{ ?s :name ?o } UNION { ?s :n 3 ; :n ?o }", {"a Ann", "c 3"}),
+        ("?s :n ?o FILTER EXISTS { ?s :next [ :next [] ] }", {"a 1"}),
+        ("?s :n ?o FILTER NOT EXISTS { ?t :n ?m FILTER(?m > ?o) }", {"c 3"}),
+        ("?s :n ?o FILTER(!EXISTS { ?s :next ?t })", {"c 3"}),
+        (":a ?s ?o FILTER(isIRI(?o) && ?s != :out)", {"next b"}),
+    ],
+)
+def test_a_rule_means_what_its_query_means(new_store, where, expected, order):
+    data = """:a :n 1 ; :name "Ann" ; :next :b ; :born "1990-05-01"^^xsd:date .
+        :b :n 2.5 ; :next :c . :c :n 3 ."""
+    store = new_store(data if order == "data first" else "")
+    store.install({"rule": f"CONSTRUCT {{ ?s :out ?o }} WHERE {{ {where} }}"})
+    store.insert(turtle(data))
+    assert derived(store) == expected
+
+    store.delete(turtle(data))
+    assert derived(store) == set()
+
+
+def test_owl_feeds_a_rule_and_follows_from_it(new_store):
+    store = new_store("""
+        :Job rdfs:subClassOf :Node . :starts rdfs:subPropertyOf :next .
+        [ owl:onProperty :isLeaf ; owl:hasValue true ] rdfs:subClassOf :End .
+        :isLeaf rdfs:domain :Node . :a a :Job ; :starts :b . :b a :Job .""")
+    store.install({"leaf": LEAF})
+    assert store.entails(":b a :End .")
+    assert not store.entails(":a a :End .")
+
+    store.install({})
+    assert not store.entails(":b a :End .")
+
+
+def test_what_is_absent_depends_on_the_reader(new_store):
+    ann, bob = private_to("ann"), private_to("bob")
+    store = new_store(":a a :Node .")
+    store.install({"leaf": LEAF})
+    store.insert(turtle(":a :next :b ."), default_graph(ann))
+    seen = [store.entails(":a :isLeaf true .", audience) for audience in (ann, bob, STAFF)]
+    assert seen == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "reason"),
+    [
+        ("CONSTRUCT { ?a :p ?b } WHERE { ?a :q ?c }", "unsafe-rule", "?b"),
+        ("CONSTRUCT { ?a :p ?b } { ?a a :C FILTER NOT EXISTS { ?a :q ?b } }", "unsafe-rule", "?b"),
+        ("CONSTRUCT { ?a :p ?b } { { ?a :q ?b } UNION { ?a a :C } }", "unsafe-rule", "?b"),
+        ("CONSTRUCT { ?a :p [] } { ?a a :C }", "unsafe-rule", "blank node"),
+        ("CONSTRUCT { ?a :p ?t } { ?a a :C BIND(NOW() AS ?t) }", "unsafe-rule", "NOW()"),
+        ("CONSTRUCT { ?a a :Old } { ?a :due ?t FILTER(?t < $today) }", "unsafe-rule", "clock"),
+        ("CONSTRUCT { ?a a :D } { ?a a :C FILTER(RAND() < 0.5) }", "unsafe-rule", "RAND()"),
+        ("CONSTRUCT { ?a a :D } { ?a :n ?n FILTER(:f(?n)) }", "unsafe-rule", "urn:x:f"),
+        ("CONSTRUCT { ?a :p ?b } { ?a :q+ ?b }", "unsafe-rule", "transitive"),
+        ("CONSTRUCT { ?a :p ?b } { ?a a :C OPTIONAL { ?a :q ?b } }", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?b } { ?a :q ?b MINUS { ?a a :C } }", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?b } { GRAPH ?g { ?a :q ?b } }", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?b } { SERVICE :s { ?a :q ?b } }", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?b } { ?a :q ?b } LIMIT 1", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?b } { { SELECT ?a { ?a :q ?b } } }", "unsafe-rule", "may"),
+        ("SELECT * { ?a :q ?b }", "unsafe-rule", "CONSTRUCT"),
+        ("CONSTRUCT { ?a :p ?b } { ?a nope:q ?b }", "bad-rule", "nope"),
+        ("CONSTRUCT { ?a :p ?b } { ?a :q ", "bad-rule", "SPARQL"),
+    ],
+)
+def test_an_unsafe_rule_is_refused_by_name(new_store, text, code, reason):
+    with pytest.raises(Invalid, match="x/culprit") as refusal:
+        new_store().install({"leaf": LEAF, "culprit": text})
+    assert refusal.value.code == code
+    assert reason in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("axioms", "other"),
+    [
+        ("", "CONSTRUCT { ?n :next ?n } WHERE { ?n :isLeaf true }"),
+        ("", "CONSTRUCT { ?n :next :a } WHERE { ?n a :Node FILTER NOT EXISTS { ?n :isLeaf ?v } }"),
+        ("", "CONSTRUCT { ?n owl:sameAs :end } WHERE { ?n :isLeaf true }"),
+        (":isLeaf rdfs:subPropertyOf :next .", None),
+        (":isLeaf owl:sameAs :next .", None),
+        (":isLeaf rdfs:domain [ owl:onProperty :next ; owl:hasValue :a ] .", None),
+    ],
+)
+def test_a_loop_through_negation_is_refused_by_name(new_store, axioms, other):
+    store = new_store(axioms)
+    store.install({"leaf": LEAF} | ({"other": other} if other else {}))
+    with pytest.raises(Invalid, match="x/leaf") as refusal:
+        store.view()
+    assert refusal.value.code == "unstratifiable-rule"
