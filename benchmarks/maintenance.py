@@ -1,0 +1,140 @@
+"""What one inserted or deleted triple costs: its `reason` step, and the whole write over HTTP.
+
+Each sample deletes a triple drawn at random from the dataset, and then puts it back. sparq-rdf does
+the same to LUBM(1), where every update means reasoning again from the start.
+"""
+
+import gzip
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from random import Random
+
+import sparq
+
+from benchmarks.harness import (
+    DATASETS,
+    Client,
+    Figure,
+    cached_store,
+    main,
+    milliseconds,
+    percentile,
+    scratch,
+)
+from doxa import KnowledgeBase
+from doxa.rdf.vocabulary import OWL, RDF
+from tests.servers import Server
+
+VERBS = {"delete": "DELETE DATA", "insert": "INSERT DATA"}
+WARM_UP = 5
+ADMIN = "root"
+
+
+class Writer:
+    """A server, and the milliseconds that its writes took."""
+
+    def __init__(self, stack: ExitStack, folder: Path) -> None:
+        self._client = Client(stack.enter_context(Server(folder, write_timeout=600)).url, ADMIN)
+        person = {"name": ADMIN, "speaker_id": ADMIN, "role_enum": "admin"}
+        self._client.json("POST", "/entities", {"type": "Person", "properties": person})
+        self.reasoning: dict[str, list[float]] = defaultdict(list)
+        self.whole: dict[str, list[float]] = defaultdict(list)
+
+    def delete_and_insert(self, triple: str, counted: bool = True) -> None:
+        for verb, keywords in VERBS.items():
+            whole = milliseconds(lambda k=keywords: self._client.update(f"{k} {{ {triple} }}"))
+            step = re.search(r"reason;dur=([\d.]+)", self._client.last.headers["Server-Timing"])
+            if counted:
+                self.whole[verb].append(whole)
+                self.reasoning[verb].append(float(step[1]))
+
+    def median(self, verb: str) -> float:
+        return statistics.median(self.reasoning[verb])
+
+
+def run(quick: bool) -> list[Figure]:
+    return [*real_data(quick), *hard_shapes(quick)]
+
+
+def real_data(quick: bool) -> Iterator[Figure]:
+    names = ["LUBM(1)", "Brick"] if quick else ["LUBM(1)", "LUBM(10)", "Brick"]
+    count = WARM_UP + (100 if quick else 500)
+    samples = {name: sample(DATASETS[name][-1], count) for name in names}
+    with ExitStack() as stack:
+        writers = {name: Writer(stack, stack.enter_context(cached_store(name))) for name in names}
+        for number in range(count):
+            for name, writer in writers.items():
+                writer.delete_and_insert(samples[name][number], counted=number >= WARM_UP)
+    peer = by_sparq(DATASETS["LUBM(1)"][0], samples["LUBM(1)"][: 2 if quick else 7])
+
+    for verb in VERBS:
+        for name, writer in writers.items():
+            label = f"{name}, {verb} one triple"
+            yield Figure(f"{label}: reasoning, median", writer.median(verb), "ms")
+            yield Figure(f"{label}: reasoning, p99", percentile(writer.reasoning[verb], 99), "ms")
+            yield Figure(f"{label}: over HTTP, median", statistics.median(writer.whole[verb]), "ms")
+        small = writers["LUBM(1)"].median(verb)
+        yield Figure(f"LUBM(1), {verb} one triple: sparq-rdf, median", peer[verb], "ms")
+        yield Figure(f"LUBM(1), {verb}: sparq-rdf over Doxa", peer[verb] / small, "x", at_least=500)
+        if large := writers.get("LUBM(10)"):
+            ratio = large.median(verb) / small
+            yield Figure(f"LUBM(10) over LUBM(1), {verb}", ratio, "x", at_most=1.5)
+
+
+def sample(file: Path, count: int) -> list[str]:
+    """SPARQL cannot name a stored blank node, so triples with one are passed over."""
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt") as lines:
+        return Random(0).sample([t for t in lines if t[0] == "<" and "_:" not in t], count)
+
+
+def by_sparq(file: Path, triples: Sequence[str]) -> dict[str, float]:
+    graph = sparq.Graph.load(gzip.decompress(file.read_bytes()).decode(), format="ntriples")
+    graph.reason("owl")
+    times = defaultdict(list)
+    for triple in triples:
+        for verb, keywords in VERBS.items():
+            update = f"{keywords} {{ {triple} }}"
+            times[verb].append(
+                milliseconds(lambda u=update: (graph.update(u), graph.reason("owl")))
+            )
+    return {verb: statistics.median(samples) for verb, samples in times.items()}
+
+
+def hard_shapes(quick: bool) -> Iterator[Figure]:
+    """Here one triple carries much of the closure."""
+    nodes, names = (100, 20) if quick else (1000, 100)
+    chain = [f"<urn:x:{n}> <urn:x:next> <urn:x:{n + 1}> ." for n in range(nodes - 1)]
+    yield from shape(
+        f"Chain of {nodes:,} nodes",
+        [f"<urn:x:next> {RDF.type} {OWL.TransitiveProperty} .", *chain],
+        {"the last edge": (chain[-1], 5), "the middle edge": (chain[nodes // 2], 1)},
+    )
+    star = [f"<urn:x:0> {OWL.sameAs} <urn:x:{n}> ." for n in range(1, names)]
+    spare, fact = f"<urn:x:1> {OWL.sameAs} <urn:x:2> .", '<urn:x:0> <urn:x:name> "Ann" .'
+    yield from shape(
+        f"sameAs clique of {names}",
+        [*star, spare, fact],
+        {"a fact": (fact, 5), "a spare link": (spare, 5), "a name's only link": (star[-1], 3)},
+    )
+
+
+def shape(name: str, lines: list[str], changes: dict[str, tuple[str, int]]) -> Iterator[Figure]:
+    with scratch() as folder, ExitStack() as stack:
+        (folder / "data.nt").write_text("\n".join(lines))
+        with KnowledgeBase(folder / "store") as kb:
+            kb.load(folder / "data.nt")
+        writer = Writer(stack, folder / "store")
+        for what, (triple, rounds) in changes.items():
+            writer.reasoning.clear()
+            for _ in range(rounds):
+                writer.delete_and_insert(triple)
+            for verb in VERBS:
+                yield Figure(f"{name}, {verb} {what}: reasoning", writer.median(verb), "ms")
+
+
+if __name__ == "__main__":
+    main(run)
