@@ -106,6 +106,12 @@ def test_a_hidden_reference_does_not_show_in_the_time_of_update(bot, ann, bob):
     assert ok(bob.get(f"/entities/{seen}")) == before
 
 
+def test_loaded_data_claims_no_speaker_id(server, bot):
+    assert upload(bot, '<urn:x:zed> mem:speaker_id "zed" .', "graph=urn:x:people").is_success
+    person = create(server.client("zed"), "Person", name="n")
+    assert properties_of(bot, person)["speaker_id"] == "zed"
+
+
 def test_an_update_changes_visibility(bot, ann, nobody):
     first, second = task(ann), task(ann)
     ok(link(ann, first, "blocks", second))
