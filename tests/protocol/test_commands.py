@@ -81,14 +81,14 @@ def test_replace_empties_only_the_graph_that_is_loaded(remote):
     assert values(remote, ":a :n ?x") == ["2", "3"]
 
 
-def test_relative_iris_resolve_against_their_own_file(run, tmp_path):
+def test_relative_iris_resolve_against_their_own_file(remote, tmp_path):
     files = [tmp_path / "one.ttl", tmp_path / "zwei ü.ttl"]
     for file in files:
         file.write_text(f"{PREFIX}:a :n <#it> .")
-    run("load", *files)
-    assert values(run, ":a :n ?x") == [f"{file.as_uri()}#it" for file in files]
-    run("load", files[0], "--replace", "--base", "http://example.org/")
-    assert values(run, ":a :n ?x") == ["http://example.org/#it"]
+    remote("load", *files)
+    assert values(remote, ":a :n ?x") == [f"{file.as_uri()}#it" for file in files]
+    remote("load", files[0], "--replace", "--base", "http://example.org/")
+    assert values(remote, ":a :n ?x") == ["http://example.org/#it"]
 
 
 def test_standard_input_may_be_compressed(remote):
@@ -96,8 +96,8 @@ def test_standard_input_may_be_compressed(remote):
     assert values(remote, "?x a :Animal") == ["urn:x:tom"]
 
 
-def test_a_file_with_only_a_prefix_loads_nothing(run):
-    assert run("load", "-", "--format", "turtle", input=PREFIX).stdout.startswith("Read 0 quads")
+def test_a_file_with_only_a_prefix_loads_nothing(remote):
+    assert remote("load", "-", "--format", "turtle", input=PREFIX).stdout.startswith("Read 0 quads")
 
 
 def test_a_value_deleted_in_another_spelling_stays_deleted(kb, tmp_path, local):
@@ -115,6 +115,7 @@ def test_exit_statuses(remote, local, tmp_path):
     remote("load", "-", "--format", "xls", input="", status=2)
     remote("load", tmp_path / "absent.ttl", status=2)
     remote("query", "absent.rq", status=2)
+    assert "turtle" in remote("query", "DESCRIBE <urn:x:a>", "--format", "csv", status=2).stderr
     assert "line 1" in remote("query", "SELECT * {", status=1).stderr
     assert "urn:x:no" in remote("export", "--graph", "urn:x:no", status=1).stderr
     assert "no store" in local("query", "ASK {}", status=1).stderr

@@ -1,5 +1,7 @@
 """Queries over HTTP: formats, datasets, refusals and large results."""
 
+from xml.etree import ElementTree
+
 import pyoxigraph as ox
 import pytest
 
@@ -59,10 +61,23 @@ def test_triples_come_in_the_format_asked_for(protocol_server, accept):
     assert quads_in(response.content, accept) == [("<urn:x:a>", "<urn:x:b>", '"é"', "")]
 
 
-@pytest.mark.parametrize("predicate", ["<urn:x:1>", "<http://example.org/p/>"])
-def test_triples_that_rdf_xml_cannot_hold_are_refused(protocol_server, predicate):
-    text = f"CONSTRUCT {{ :a {predicate} 1 }} {{}}"
-    assert query(protocol_server.client(), text, "application/rdf+xml").is_client_error
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CONSTRUCT { :a <http://example.org/p/> 1 } {}",
+        "CONSTRUCT { :a :b <<( :a :b :c )>> } {}",
+        r'CONSTRUCT { :a :b "\b" } {}',
+        r'SELECT ("\b" AS ?x) {}',
+    ],
+)
+def test_what_xml_cannot_hold_is_refused(protocol_server, text):
+    response = query(protocol_server.client(), text, "application/xml")
+    assert refusal(response) == (406, "not-acceptable")
+
+
+def test_xml_keeps_a_carriage_return(protocol_server):
+    response = query(protocol_server.client(), r'SELECT ("a\r\nb" AS ?x) {}', XML)
+    assert "".join(ElementTree.fromstring(response.content).itertext()) == "a\r\nb"
 
 
 def test_a_format_that_does_not_fit_is_refused_with_those_that_do(ann):
@@ -90,6 +105,11 @@ def test_the_protocols_dataset_wins_over_the_querys(data):
     assert select(data, text) == [{"x": "urn:x:tom"}]
     assert select(data, text, **{"default-graph-uri": "urn:x:two"}) == [{"x": "urn:x:kit"}]
     assert values(data, "GRAPH ?x { ?s ?p ?o }", **{"named-graph-uri": "urn:x:no"}) == []
+
+
+@pytest.mark.parametrize("path", ["/sparql?query=ASK%7B%7D&at=1", "/store?%61t=1"])
+def test_a_read_may_be_of_the_past(ann, path):
+    assert ann.get(path).headers["doxa-commit"] == "1"
 
 
 def test_a_bare_get_describes_the_service(data):

@@ -60,3 +60,9 @@ def test_drop_all_spares_people_and_packs(ann):
     assert values(ann, ":a :n ?x") == []
     assert len(values(ann, "?x a mem:Person")) == 4
     assert values(ann, "?x a owl:Class") == packs
+
+
+def test_a_term_too_long_to_store_is_refused(ann):
+    doublings = " ".join(f"BIND (CONCAT(?s{n}, ?s{n}) AS ?s{n + 1})" for n in range(14))
+    text = f'INSERT {{ :a :n ?s14 }} WHERE {{ BIND ("{"x" * 1000}" AS ?s0) {doublings} }}'
+    assert refusal(update(ann, text)) == (413, "too-large")

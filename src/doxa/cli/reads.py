@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pyoxigraph as ox
 
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
+from doxa.errors import DoxaError
 from doxa.graphs.queries import Sparql
 from doxa.rdf.formats import Format
 from doxa.rdf.terms import given_iri, text_of
@@ -47,7 +49,7 @@ at_option = click.option("--at", metavar="WHEN", help="A commit number, snapshot
 def query(target: Target, text: str, format_name: str, infer: bool, at: str | None) -> None:
     """Run a SPARQL query, given as text, as a file, or as `-` for standard input."""
     text, accept = _query_text(text), _ACCEPT[format_name]
-    with target.open(at=at) as store:
+    with target.open(at=at) as store, _fitting(format_name):
         if isinstance(store, Remote):
             form, headers = {"query": text}, {"Accept": accept}
             with store.stream(
@@ -57,6 +59,20 @@ def query(target: Target, text: str, format_name: str, infer: bool, at: str | No
         else:
             document = store.graphs.query(Sparql(text, infer=infer), accept)
             _print_results(document.chunks(), document.media_type, format_name)
+
+
+@contextmanager
+def _fitting(format_name: str) -> Iterator[None]:
+    """The refusal speaks of media types, and the user gave a flag."""
+    try:
+        yield
+    except DoxaError as error:
+        if error.code != "not-acceptable":
+            raise
+        raise click.UsageError(
+            f"--format {format_name} does not fit this query. SELECT and ASK take table, json, "
+            "csv or tsv. CONSTRUCT and DESCRIBE take turtle or json."
+        ) from None
 
 
 def _query_text(argument: str) -> str:

@@ -16,7 +16,7 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from doxa.errors import BadInput, NotAcceptable
-from doxa.rdf.terms import Quad, Term, is_blank, text_of, to_node
+from doxa.rdf.terms import Quad, Term, is_blank, is_literal, text_of, to_node
 from doxa.rdf.vocabulary import RDF, XSD
 from doxa.settings import Settings
 
@@ -130,6 +130,8 @@ def _property(p: Term, o: Term) -> str:
         raise _cannot_write(f"the predicate {p}")
     name = ending[0][::-1]
     start = f'{name} xmlns="{escape(text_of(p).removesuffix(name))}"'
+    if " " in o and not is_literal(o):
+        raise _cannot_write("a triple term")
     node = to_node(o)
     if not isinstance(node, ox.Literal):
         return f"<{start} {_reference(o, 'resource')}/>"

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, TypeAlias, cast
+from typing import IO, Any, TypeAlias, cast
 
 import pyoxigraph as ox
 
@@ -43,6 +44,7 @@ _GRAPHS = {
     "text/xml": ox.RdfFormat.RDF_XML,
     "text/plain": ox.RdfFormat.N_TRIPLES,
 }
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # also at full width
 
@@ -78,8 +80,26 @@ def write_results(
         ox.serialize(result, output, _GRAPHS[media_type], prefixes=dict(prefixes))
     elif media_type == SPREADSHEET and isinstance(result, ox.QuerySolutions):
         _write_spreadsheet(result, output)
+    elif offered[media_type] == ox.QueryResultsFormat.XML:
+        result.serialize(cast(IO[bytes], _FaithfulXml(output)), _TABLES[media_type])
     else:
         result.serialize(output, _TABLES[media_type])
+
+
+class _FaithfulXml(io.RawIOBase):
+    """pyoxigraph writes control characters bare. A parser drops a return, and stops at the rest."""
+
+    def __init__(self, output: IO[bytes]) -> None:
+        self._output = output
+
+    def write(self, data: Any) -> int:
+        if _NOT_XML.search(data):
+            raise NotAcceptable(
+                "not-acceptable",
+                "A value holds a control character, which XML cannot express. Ask for JSON.",
+            )
+        self._output.write(data.replace(b"\r", b"&#13;"))
+        return len(data)
 
 
 def _write_spreadsheet(solutions: ox.QuerySolutions, output: IO[bytes]) -> None:

@@ -95,7 +95,7 @@ class Screen:
             term = self._literal(node)
         else:
             raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no triple terms")
-        if len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM:
+        if is_too_long(term):
             raise _Unfit("too-large", f"a term is longer than {LONGEST_TERM:,} bytes")
         if len(self._terms) > REMEMBERED_TERMS:
             self._terms.clear()
@@ -123,6 +123,10 @@ class Screen:
             self._reported_tags.add(tag)
             self._faults.report(cause, self._line(), outcome="Kept, wherever it is used.")
         return f"{literal(node.value)}@{tag.lower()}"
+
+
+def is_too_long(term: Term) -> bool:
+    return len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM
 
 
 def iri_fault(text: str) -> str | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
-from doxa.errors import BadInput
+from doxa.errors import BadInput, TooLarge
+from doxa.rdf.screening import LONGEST_TERM, is_too_long
 from doxa.rdf.sparql.binding import bind, checked
 from doxa.rdf.sparql.query import Query
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, is_iri, is_literal, new_blank
@@ -82,6 +83,10 @@ def _fill(template: tuple[Quad, ...], solution: Mapping[str, Term]) -> Iterator[
             raise BadInput(
                 "triple-term-refused",
                 f"{term} is a triple term, which cannot be stored. Use rdf:Statement.",
+            )
+        if value and is_too_long(value):
+            raise TooLarge(
+                "too-large", f"{term} is longer than {LONGEST_TERM:,} bytes. Store it in parts."
             )
         return value
 
