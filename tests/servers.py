@@ -35,11 +35,12 @@ class Server:
     """`with Server(folder, "--ontology", "refunds", query_timeout=1) as server: ...`"""
 
     def __init__(self, data, *arguments, command=DOXA, **settings):
-        self.data = Path(data)
+        self.data = data and Path(data)
+        folder = ["--data", str(data)] if data else []
         self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self._clients = {}
         self.process = subprocess.Popen(
-            [*command, "serve", "--data", str(data), "--port", "0", *map(str, arguments)],
+            [*command, "serve", *folder, "--port", "0", *map(str, arguments)],
             env=environment(settings),
             stdout=self._output,
             stderr=self._output,

@@ -1,12 +1,18 @@
 """`doxa serve`."""
 
 import ipaddress
+import signal
 import socket
+import sys
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
+from click.core import ParameterSource
 
+from doxa.cli import demo
 from doxa.cli.target import data_option
 from doxa.commit.upkeep import upkeep
 from doxa.credentials.keyring import Keyring
@@ -28,24 +34,43 @@ from doxa.settings import Settings
     help="0 picks a free one.",
 )
 @click.option("--ontology", "packs", multiple=True, metavar="PACK", help="Install a pack first.")
-def serve(data: Path, host: str, port: int, packs: tuple[str, ...]) -> None:
+@click.option(
+    "--demo",
+    "is_demo",
+    is_flag=True,
+    help="Start with the shipped packs and sample data. Only --data keeps the store.",
+)
+def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: bool) -> None:
     """Serve a store over HTTP."""
     from doxa.http import server
     from doxa.http.app import create_app
 
     settings = Settings.from_environment()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the store is closed.
     with _listen(host, port) as listener, ExitStack() as resources:
+        if is_demo and _is_default("data"):
+            data = Path(resources.enter_context(TemporaryDirectory(prefix="doxa-demo-")))
+            settings = replace(settings, log_url="")
         with server.starting(listener):
             doxa = resources.enter_context(closing(Facade.open(data, settings)))
             keyring = _keyring(doxa, listener, host)
+            filled = is_demo and demo.fill(doxa)
             for pack in packs:
                 for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
                     click.echo(f"Warning: {warning}", err=True)
             resources.enter_context(upkeep(doxa.session.engine))
             app = create_app(doxa, keyring, host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        if filled:
+            click.echo(demo.tour(doxa, url), err=True)
+        elif is_demo:
+            click.echo(f"{data} holds data already, so --demo added nothing to it.", err=True)
         click.echo(f"Doxa is serving {data} at {url}", err=True)
         server.run(app, listener, settings)
+
+
+def _is_default(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is ParameterSource.DEFAULT
 
 
 def _keyring(doxa: Facade, listener: socket.socket, host: str) -> Keyring:

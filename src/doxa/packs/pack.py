@@ -120,6 +120,11 @@ def shipped_packs() -> list[str]:
     return sorted(path.name for path in (SHIPPED / "ontology").iterdir() if path.is_dir())
 
 
+def shipped_samples(name: str) -> list[Path]:
+    """The files of a shipped pack's sample data."""
+    return sorted(filter(Path.is_file, (SHIPPED / "ontology" / name).glob("examples/*")))
+
+
 def read_pack(source: str | Path) -> Pack:
     """Read a shipped pack by its name, or any pack from its folder."""
     shipped = isinstance(source, str) and source in shipped_packs()

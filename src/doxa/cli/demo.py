@@ -1,0 +1,57 @@
+"""What `doxa serve --demo` puts into a new store, and the requests that it suggests."""
+
+import json
+import shlex
+from collections.abc import Iterator
+
+from doxa.entities.listing import Selection
+from doxa.facade import Facade
+from doxa.graphs.loading import Load
+from doxa.packs.pack import MEMORY, read_pack, shipped_packs, shipped_samples
+from doxa.rdf.formats import Source
+
+_AGENT = "scout"
+_QUERY = "SELECT ?task ?first { ?task mem:waits_for ?first }"
+
+
+def fill(doxa: Facade) -> bool:
+    """Install the shipped packs and their sample data, unless the store is in use already."""
+    if doxa.session.engine.commit > 1:  # The first commit installs the memory pack.
+        return False
+    for name in shipped_packs():
+        if name != MEMORY:
+            doxa.ontologies.install(read_pack(name))
+    samples = (file for name in shipped_packs() for file in shipped_samples(name))
+    doxa.graphs.load(Load(tuple(map(Source.of_file, samples)), strict=True))
+    return True
+
+
+def tour(doxa: Facade, url: str) -> str:
+    people = json.loads(doxa.entities.page(Selection("Person")).items)
+    speakers = ", ".join(sorted(map(_introduce, people)))
+    lines = [f"Speakers: {speakers}.", f"In a browser: {url}/console"]
+    for purpose, speaker, path, *options in _requests():
+        command = ["curl", "-H", f"X-Speaker-Id: {speaker}", url + path, *options]
+        lines += ["", f"# {purpose}", shlex.join(command)]
+    return "\n".join(["", *lines, ""])
+
+
+def _introduce(person: dict[str, dict[str, str]]) -> str:
+    facts = person["properties"]
+    tier = facts.get("role_enum") or facts.get("type_enum", "user")
+    return f"{facts['speaker_id']} ({tier.lower()})"
+
+
+def _requests() -> Iterator[tuple[str, ...]]:
+    yield "Ask for what was inferred", _AGENT, "/sparql", "--data-urlencode", f"query={_QUERY}"
+    yield "See why it holds", _AGENT, "/explain?s=e:load-van&p=mem:waits_for&o=e:book-van"
+    yield "Read a private task as its owner", "ben", "/entities/buy-present"
+    yield "To another user it does not exist", "cleo", "/entities/buy-present"
+    for name in shipped_packs():
+        for verdict in ("conforming", "refused"):
+            examples = read_pack(name).folder(f"examples/{verdict}", ".jsonld")
+            if examples:
+                title = min(examples, key=lambda title: len(examples[title]))
+                action = " ".join(examples[title].split())
+                purpose = f"Judge an action of the {name} pack: {title} ({verdict})"
+                yield purpose, _AGENT, "/actions/validate", "--json", action
