@@ -44,6 +44,11 @@ def test_sensing_the_same_value_again_makes_it_fresh(pipes):
     assert aged["kind"] == "Exogenous"
     assert aged["proof"]["time"] == first["proof"]["time"] < again["proof"]["time"]
     assert again["proof"]["commit"] == pipes.commit
+    assert again["proof"]["since"] == first["proof"]["time"]
+
+    sense(pipes, "p:a p:feeds p:z")
+    back = sense(pipes, "p:a p:feeds p:b").explain("p:a", "p:feeds", "p:b")["proof"]
+    assert back["since"] == back["time"]
 
 
 def test_a_derived_fact_is_stale_until_it_has_a_fresh_proof(pipes):

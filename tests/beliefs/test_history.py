@@ -59,9 +59,10 @@ def answers(client, **at):
 
 
 def extend(server, rng, history):
-    for _ in range(10):
-        commit = random_write(server, rng)
-        history[commit] = answers(server.client("bot"))
+    wanted = len(history) + 10
+    while len(history) < wanted:
+        if (commit := random_write(server, rng)) not in history:
+            history[commit] = answers(server.client("bot"))
 
 
 def compare(server, rng, history):

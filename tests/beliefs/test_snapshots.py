@@ -112,6 +112,15 @@ def test_only_its_owner_and_staff_read_a_snapshot(moved, newcomer, server):
     assert code(other.post("/snapshots", json=hidden)) == (404, "unknown-graph")
 
 
+def test_a_demoted_agent_loses_what_they_froze_as_staff(moved, admin, newcomer):
+    agent = newcomer(agent=True)
+    graph = take(agent, "theirs", graph=f"urn:doxa:beliefs:{moved.name}")["graph"]
+    asked = f"GRAPH <{graph}> {{ dev:a ?p ?v }}"
+    assert names(agent, asked) == ["b"]
+    ok(admin.patch(f"/entities/{agent.name}", json={"properties": {"type_enum": "Human"}}))
+    assert names(agent, asked) == ok(agent.get("/snapshots")) == []
+
+
 def test_a_user_cannot_read_the_past(moved):
     for path, query in [("/beliefs", {"at": "before"}), ("/diff", {"from": 1}), ("/commits", {})]:
         assert moved.get(path, params=query).status_code == 403

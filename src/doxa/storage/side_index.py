@@ -62,22 +62,22 @@ class SideIndex:
 class Stamps(SideIndex):
     """The commits that asserted or reaffirmed each quad."""
 
-    file = "stamps-1.sqlite"
+    file = "stamps-2.sqlite"
     tables: ClassVar = [
-        "CREATE TABLE stamps (quad BLOB, number INTEGER, PRIMARY KEY (quad, number)) WITHOUT ROWID"
+        """CREATE TABLE stamps (quad BLOB, added INTEGER, number INTEGER,
+            PRIMARY KEY (quad, added, number)) WITHOUT ROWID"""
     ]
 
     def take(self, number: int, chunk: Chunk) -> None:
         if chunk.part != "removed":
-            rows = sorted((_key(quad), number) for quad in chunk.quads())
-            self._database.run_many("INSERT INTO stamps VALUES (?, ?)", rows)
+            rows = sorted((_key(quad), chunk.part == "added", number) for quad in chunk.quads())
+            self._database.run_many("INSERT INTO stamps VALUES (?, ?, ?)", rows)
 
-    def latest(self, quad: Quad, commit: int) -> int | None:
-        """The last commit, up to this one, that stated a quad as it is written."""
+    def latest(self, quad: Quad, commit: int, added: bool) -> int:
+        """The last commit up to this one that added a quad as written, or reaffirmed it; or 0."""
         self.catch_up(commit)
-        found = "SELECT max(number) FROM stamps WHERE quad = ? AND number <= ?"
-        number: int | None = self._database.run(found, (_key(quad), commit))[0][0]
-        return number
+        found = "SELECT max(number) FROM stamps WHERE quad = ? AND added = ? AND number <= ?"
+        return int(self._database.run(found, (_key(quad), added, commit))[0][0] or 0)
 
 
 def _key(quad: Quad) -> bytes:

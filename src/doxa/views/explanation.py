@@ -56,18 +56,20 @@ class Explainer:
         return node
 
     def origin(self, triple: Triple) -> dict[str, Any]:
-        """Where, when and by whom an asserted triple was last stated."""
+        """Where, when and by whom an asserted triple was last stated, and since when it stands."""
         return self._source(triple)[1]
 
     def _source(self, triple: Triple) -> tuple[Quad, dict[str, Any]]:
         statements = [(q, self._reading.last_stated(q)) for q in self._view.sources(triple)]
         quad, commit = max(statements, key=lambda it: it[1].number if it[1] else float("inf"))
         speaker = commit.speaker if commit else self._reading.speaker.id
+        since = self._reading.held_since(quad)
         return quad, {
             "graph": quad[3],
             "speaker": speaker or None,
             "commit": commit and commit.number,
             "time": commit and commit.time,
+            "since": since and since.time,
         }
 
 

@@ -119,8 +119,15 @@ class Reading:
         """The commit that last asserted or reaffirmed a quad. None while that is under way."""
         if quad in self.change.added or quad in self.change.reaffirmed:
             return None
-        number = self.replica.surroundings.side(Stamps).latest(quad, self.commit)
-        return self.log.commit(number) if number else None
+        stamps = self.replica.surroundings.side(Stamps)
+        return self.log.commit(max(stamps.latest(quad, self.commit, new) for new in (True, False)))
+
+    def held_since(self, quad: Quad) -> Commit | None:
+        """The commit since which a quad has stood without a break. None while that is under way."""
+        if quad in self.change.added:
+            return None
+        stamps = self.replica.surroundings.side(Stamps)
+        return self.log.commit(stamps.latest(quad, self.commit, added=True))
 
     # SPARQL
 
