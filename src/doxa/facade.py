@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from doxa.actions.service import Actions
 from doxa.beliefs.service import Beliefs
 from doxa.commit.engine import Engine
 from doxa.commit.session import Session, Trace
@@ -68,6 +69,10 @@ class Facade:
     @property
     def tokens(self) -> Tokens:
         return Tokens(self.session)
+
+    @property
+    def actions(self) -> Actions:
+        return Actions(self.session)
 
     @property
     def beliefs(self) -> Beliefs:

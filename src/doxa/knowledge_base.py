@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Self
@@ -107,6 +108,32 @@ class KnowledgeBase:
         return self._doxa.ontologies.install(
             read_pack(pack if isinstance(pack, str) else Path(pack))
         )
+
+    def validate(self, action: Mapping[str, Any] | str) -> dict[str, Any]:
+        """Judge an action, or its JSON, and change no data. Returns the verdict."""
+        return self._doxa.actions.validate(action)
+
+    def propose(
+        self, action: Mapping[str, Any] | str, *, idempotency_key: str | None = None
+    ) -> dict[str, Any]:
+        """Judge an action, and commit its effects if it conforms. Returns the verdict."""
+        return self._doxa.using(idempotency_key=idempotency_key).actions.propose(action)
+
+    def verdicts(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
+        """The latest first, each with its `action` as proposed."""
+        return self._doxa.actions.verdicts(None, limit, offset)
+
+    def replay(self, verdict: str, *, current_shapes: bool = False) -> dict[str, Any]:
+        """Judge a verdict's action again, given its id. Reports if the result is the `same`."""
+        return self._doxa.actions.replay(verdict, current_shapes)
+
+    def approvals(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
+        """The verdicts of the actions that wait for approval."""
+        return self._doxa.actions.approvals(limit, offset)
+
+    def settle(self, approval: str, *, approve: bool) -> dict[str, Any]:
+        """Decline an action that waits, or have it judged again and committed."""
+        return self._doxa.actions.settle(approval, approve)
 
     def beliefs(self) -> dict[str, Any]:
         """The speaker's belief state, as JSON-LD."""

@@ -58,6 +58,7 @@ class Settings:
     max_snapshot_name: int = _setting(200, "Characters in a snapshot's name.")
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
+    max_action_bytes: int = _setting(MIB, "Size of one action, which its verdict keeps.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")
     max_result_bytes: int = _setting(2048 * MIB, "Size of a query's result.")
     max_upload_files: int = _setting(10_000, "Files in one multipart upload.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import load, maintenance, ontology, reads, serve, token
+from doxa.cli import load, maintenance, ontology, reads, serve, token, validate
 from doxa.errors import DoxaError
 
 
@@ -30,6 +30,7 @@ for command in (
     reads.query,
     reads.export,
     reads.explain,
+    validate.validate,
     ontology.ontology,
     token.token,
     maintenance.backup,

@@ -56,6 +56,8 @@ class Draft(Reading):
     def __init__(self, replica: Replica, speaker: Speaker, now: datetime) -> None:
         super().__init__(replica, speaker, now)
         self.timings: dict[str, float] = defaultdict(float)
+        self.author: str | None = None
+        """Whose commit it is, if not the speaker's: an approved action is its proposer's."""
         self.spoilt = False
         """Whether the clone holds a change that was too large to be worth undoing."""
         self._start = replica.index.position
@@ -111,9 +113,9 @@ class Draft(Reading):
             net.then(_net_of(entailed.layers, audience))
             net.then(self.replica.refresh_absences(audience))
 
-    def undo(self) -> None:
-        """Forget every edit and record."""
-        if self.delta.is_large:
+    def undo(self, keep_clone: bool = False) -> None:
+        """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
+        if self.delta.is_large and not keep_clone:
             self.spoilt = True
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self._start))
@@ -124,7 +126,8 @@ class Draft(Reading):
         if not self.change:
             return Entry(None, [], self.records)
         chunks, change = list(self.change.chunks()), self.change
-        fields = self._start.commit + 1, timestamp(self.now), self.speaker.id
+        author = self.speaker.id if self.author is None else self.author
+        fields = self._start.commit + 1, timestamp(self.now), author
         digest = seal(self._start.hash or self.log.store_id, *fields, chunks)
         counts = len(change.added), len(change.removed), len(change.reaffirmed)
         commit = Commit(fields[0], digest, fields[1], fields[2], *counts)

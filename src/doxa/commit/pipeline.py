@@ -6,6 +6,7 @@ A job evaluates a request into edits and calls `stage` with each. `attempt` runs
 from collections.abc import Callable
 from typing import Any
 
+from doxa.commit.action_records import guard_action_records
 from doxa.commit.authority import authorise, catalogue, guard_equalities
 from doxa.commit.consistency import find_clashes, refuse_clashes
 from doxa.commit.draft import Draft, Edit
@@ -43,6 +44,7 @@ def stage(draft: Draft, edit: Edit) -> None:
         entailed = entail(draft.replica, change)
     with draft.timing("gate"):
         enforce_kinds(draft, edit.origin, change, entailed)
+        guard_action_records(draft, edit.origin, change, entailed)
     with draft.timing("commit"):
         draft.apply(change, entailed)
 

@@ -15,7 +15,9 @@ from doxa.rdf.graph import objects, value
 from doxa.rdf.terms import Term, Triples, is_literal, text_of
 from doxa.rdf.vocabulary import OWL, SH
 
-_RESERVED = {"?this", "?value", "?path", "?PATH", "?currentShape", "?shapesGraph", "?now", "?today"}
+_GIVEN = ("?now", "?today", "?speaker", "?beliefs")
+"""The last two have values only when an action is judged."""
+_RESERVED = {"?this", "?value", "?path", "?PATH", "?currentShape", "?shapesGraph", *_GIVEN}
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,10 @@ class Constraint:
     reads: list[Read]
 
     def run(
-        self, view: Triples, focus: Term, values: set[Term], clock: Mapping[str, Term]
+        self, view: Triples, focus: Term, values: set[Term], given: Mapping[str, Term]
     ) -> tuple[list[Row], set[str]]:
         """The bindings of each violation, and the errors met on the way."""
-        fixed = {**clock, **self.arguments, "?this": focus}
+        fixed = {**given, **self.arguments, "?this": focus}
         if self.asks:
             scopes = (Scope(view, fixed | {"?value": node}) for node in values)
             failed = [s for s in scopes if next(self.pattern.solve(s, {}), None) is None]
@@ -87,7 +89,7 @@ def _constraint(
 
     arguments = arguments | {"?currentShape": shape}
     prebound: Routes = {
-        **dict.fromkeys(["?now", "?today", *arguments]),
+        **dict.fromkeys([*_GIVEN, *arguments]),
         "?this": HERE,
         **({"?value": path} if asks else {}),
     }

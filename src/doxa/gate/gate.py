@@ -71,9 +71,17 @@ class Gate:
         return Report.of(results)
 
     def check_action(
-        self, view: Triples, action: Term, action_class: Term, now: datetime
+        self,
+        view: Triples,
+        action: Term,
+        action_class: Term,
+        now: datetime,
+        given: Mapping[str, Term] | None = None,
     ) -> Report:
-        """Judge an action, which the view holds, by the shapes of its class and superclasses."""
+        """Judge an action, which the view holds, by the shapes of its class and superclasses.
+
+        `given` has the values of `?speaker` and `?beliefs`.
+        """
         kinds = follow(self._shapes.graph, [action_class], SUPERCLASSES)
         selected = {
             shape: {action} for shape, t in self._shapes.targets.items() if t.classes & kinds
@@ -82,12 +90,18 @@ class Gate:
             name = show(action_class, self._shapes.prefixes)
             message = f"No shape targets {name}. Give its pack a shape with sh:targetClass {name}."
             return Report.of([Violation(action_class, CANNOT_JUDGE, action, message=message)])
-        return Report.of(self._results(Remembered(view), selected, now))
+        return Report.of(self._results(Remembered(view), selected, now, given))
 
     def _results(
-        self, view: Remembered, selected: Mapping[Term, set[Term]], now: datetime
+        self,
+        view: Remembered,
+        selected: Mapping[Term, set[Term]],
+        now: datetime,
+        given: Mapping[str, Term] | None = None,
     ) -> list[Violation]:
-        return self._judge.results(view, selected, now) if any(selected.values()) else []
+        return (
+            self._judge.results(view, selected, now, given or {}) if any(selected.values()) else []
+        )
 
     def _refuse_cycles(self, predicate: Term, cycles: Iterable[list[Term]]) -> list[Violation]:
         return [cycle_violation(predicate, cycle, self._shapes.prefixes) for cycle in cycles]

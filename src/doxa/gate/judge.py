@@ -39,7 +39,7 @@ class _Run(SHACLExecutor):
     """One check. pySHACL's components hand this on to the shapes that they call."""
 
     view: Triples = field(kw_only=True)
-    clock: Mapping[str, Term] = field(kw_only=True)
+    given: Mapping[str, Term] = field(kw_only=True)
     failures: set[Violation] = field(default_factory=set)
     """Kept apart from the results, where `sh:not` would turn a failure into a pass."""
 
@@ -58,14 +58,18 @@ class Judge(ShapesGraph):
         return self._prepared[node]
 
     def results(
-        self, view: Triples, selected: Mapping[Term, set[Term]], now: datetime
+        self,
+        view: Triples,
+        selected: Mapping[Term, set[Term]],
+        now: datetime,
+        given: Mapping[str, Term],
     ) -> list[Violation]:
         now = now.astimezone(UTC)
         clock = {
             "?now": literal(now.isoformat().replace("+00:00", "Z"), XSD.dateTime),
             "?today": literal(now.date().isoformat(), XSD.date),
         }
-        run, data = _Run(view=view, clock=clock), as_rdflib(view)
+        run, data = _Run(view=view, given={**given, **clock}), as_rdflib(view)
         found: list[Violation] = []
         with warnings.catch_warnings(action="ignore", category=ShapeRecursionWarning):
             for root, nodes in selected.items():
@@ -142,7 +146,7 @@ class PreparedShape(Shape):
     ) -> list[Result]:
         results: list[Result] = []
         for constraint in self.outline.constraints(self.term):
-            rows, errors = constraint.run(run.view, focus, values, run.clock)
+            rows, errors = constraint.run(run.view, focus, values, run.given)
             for row in rows:
                 violation = self._violation(constraint.component, row, constraint.messages)
                 results.append(("", replace(violation, source_constraint=constraint.source), []))

@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
 from doxa.http import (
+    actions,
     backups,
     beliefs,
     entities,
@@ -48,6 +49,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         store,
         health,
         reasons,
+        actions,
         beliefs,
         search,
         ontologies,

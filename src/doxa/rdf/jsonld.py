@@ -40,11 +40,15 @@ def read_jsonld(
     lenient: bool = False,
     warn: Callable[[str], None],
     name: str = "JSON-LD",
+    exact: bool = False,
 ) -> list[Quad]:
-    """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`."""
+    """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`.
+
+    With `exact`, a fraction is the decimal that was written, and not the standard's double.
+    """
     faults = Faults(name, lenient, warn)
     try:
-        prepared = _Preparation(vocabulary, faults).document(document)
+        prepared = _Preparation(vocabulary, faults, exact).document(document)
         text = json.dumps(prepared, default=float, allow_nan=False)
         # Only a lenient parser shows the invalid IRIs that a strict one drops.
         parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
@@ -58,7 +62,8 @@ def read_jsonld(
 class _Preparation:
     """Each method returns a prepared copy of one part, or `None` for a part that is skipped."""
 
-    def __init__(self, vocabulary: Vocabulary, faults: Faults) -> None:
+    def __init__(self, vocabulary: Vocabulary, faults: Faults, exact: bool) -> None:
+        self._exact = exact
         self._vocabulary = vocabulary
         self._faults = faults
         self._prefixes = {
@@ -264,6 +269,8 @@ class _Preparation:
             self._fault(place, f"the number {exact:.6g} is out of range. Write it as a string")
             return None
         whole = exact == exact.to_integral_value()
+        if self._exact and datatype is None and not isinstance(number, int):
+            datatype = f"{XSD}decimal"
         if datatype in _FLOATING_POINT or (datatype is None and not isinstance(number, int)):
             return number
         if whole and datatype != f"{XSD}decimal":

@@ -43,6 +43,7 @@ SCHEMA = Namespace("https://schema.org/")
 DOXA = Namespace("urn:doxa:vocab:")
 MEM = Namespace("urn:doxa:memory:")
 ENTITY = Namespace("urn:doxa:entity:")
+ACTION = Namespace("urn:doxa:action:")
 
 PREFIXES: Mapping[str, str] = {
     "rdf": str(RDF),

@@ -1,0 +1,1 @@
+"""Judge actions, commit their effects, and keep every verdict."""

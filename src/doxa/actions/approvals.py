@@ -1,0 +1,73 @@
+"""Actions that wait for an admin's yes."""
+
+from typing import Any
+
+from doxa.access.speakers import Speaker, Tier
+from doxa.actions.audit import described
+from doxa.actions.verdicts import APPROVAL, VERDICT, decide
+from doxa.commit.draft import Draft
+from doxa.errors import Conflict, NotFound
+from doxa.rdf.vocabulary import ENTITY, MEM, RDF
+from doxa.storage.commits import Record
+from doxa.views.identity import tier_of
+from doxa.views.reading import Reading
+
+DECISION = "decision"
+
+
+def waiting(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
+    reading.speaker.require(Tier.ADMIN, "list approvals")
+    queue = reading.log.records(APPROVAL, limit=limit, offset=offset)
+    records = (reading.log.record(VERDICT, approval.key) for approval in queue)
+    return [described(record) for record in records if record]
+
+
+def state(reading: Reading, id: str) -> dict[str, Any]:
+    """For the proposer too, who wants to know what became of it."""
+    asked = _asking_verdict(reading, id)
+    decision = reading.log.record(DECISION, id)
+    outcome = decision and decision.body | {"decided_by": decision.speaker or None}
+    return described(asked) | (outcome or {"status": "waiting"})
+
+
+def settle(draft: Draft, id: str, approve: bool) -> dict[str, Any]:
+    """An approved action is judged again, and committed, as its proposer is today."""
+    draft.speaker.require(Tier.ADMIN, "approve or decline an action")
+    asked, admin = _asking_verdict(draft, id), draft.speaker
+    if earlier := draft.log.record(DECISION, id):
+        raise Conflict(
+            "already-decided",
+            f"The approval {id} was {earlier.body['status']} at {earlier.time}. "
+            "Propose the action again.",
+        )
+    answer: dict[str, Any] = {"id": id, "status": "declined", "committed": False}
+    if approve:
+        proposer = _proposer(draft, asked)
+        draft.speaker = proposer
+        answer = decide(draft, asked.body["action"], to_commit=True, approver=admin.id)
+        draft.speaker = admin
+        draft.author = proposer.id
+    status = "approved" if approve else "declined"
+    decision = {"status": status, "committed": answer["committed"]}
+    draft.keep(Record(DECISION, id, decision | {"verdict": answer["id"] if approve else None}))
+    draft.keep(Record(APPROVAL, id, None))
+    return answer
+
+
+def _asking_verdict(reading: Reading, id: str) -> Record:
+    speaker, record = reading.speaker, reading.log.record(VERDICT, id)
+    may_read = record and (speaker.is_staff or (speaker.id and record.speaker == speaker.id))
+    if not (record and may_read and "approval" in record.body["verdict"]):
+        raise NotFound("unknown-approval", f"There is no approval {id}. See /approvals.")
+    return record
+
+
+def _proposer(draft: Draft, asked: Record) -> Speaker:
+    if not asked.speaker:
+        return Speaker(Tier.ADMIN)
+    person = ENTITY[asked.speaker]
+    if not any(draft.asserted(person, RDF.type, MEM.Person)):
+        raise Conflict(
+            "unknown-speaker", f"The proposer {asked.speaker} has been deleted. Decline the action."
+        )
+    return Speaker(tier_of(draft.replica.index, person), asked.speaker)

@@ -1,0 +1,160 @@
+"""Read stored verdicts: one, a page, their counts, or as an auditor wants them."""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import count, islice
+from typing import Any
+
+from doxa.actions.verdicts import VERDICT
+from doxa.errors import NotFound
+from doxa.rdf.formats import Format, write_quads
+from doxa.rdf.terms import NO_GRAPH, from_nquads
+from doxa.rdf.vocabulary import ENTITY
+from doxa.storage.commits import Record, timestamp
+from doxa.views.reading import Reading
+
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Selection:
+    since: datetime | None = None
+    until: datetime | None = None
+    speaker: str | None = None
+    type: str | None = None
+    """An action class, with or without its prefix."""
+    conforms: bool | None = None
+
+    def admits(self, record: Record) -> bool:
+        kind = record.body["type"] or ""
+        return self.conforms in (None, record.body["verdict"]["conforms"]) and self.type in (
+            None,
+            kind,
+            kind.rpartition(":")[2],
+        )
+
+
+def find(reading: Reading, id: str) -> Record:
+    speaker, record = reading.speaker, reading.log.record(VERDICT, id)
+    if not record or not (speaker.is_staff or (speaker.id and record.speaker == speaker.id)):
+        raise NotFound("unknown-verdict", f"There is no verdict {id}. See /verdicts.")
+    return record
+
+
+def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
+    """Those that the speaker may read, the latest first."""
+    speaker, whose = reading.speaker, selection.speaker
+    if not speaker.is_staff:
+        if not speaker.id or whose not in (None, speaker.id):
+            return
+        whose = speaker.id
+    since, until = (_bound(moment) for moment in (selection.since, selection.until))
+    for offset in count(0, _BATCH):
+        batch = reading.log.records(VERDICT, whose, since, until, _BATCH, offset)
+        yield from filter(selection.admits, batch)
+        if len(batch) < _BATCH:
+            return
+        if not offset:
+            until = batch[0].time  # Later verdicts would shift the batches.
+
+
+def page(reading: Reading, selection: Selection, limit: int, offset: int) -> list[dict[str, Any]]:
+    return list(map(described, islice(selected(reading, selection), offset, offset + limit)))
+
+
+def one(reading: Reading, id: str) -> dict[str, Any]:
+    return described(find(reading, id))
+
+
+def described(record: Record) -> dict[str, Any]:
+    body = record.body
+    entry: dict[str, Any] = body["verdict"] | {
+        "type": body["type"],
+        "speaker": record.speaker or None,
+        "time": record.time,
+        "action": json.loads(body["action"], parse_float=_exact),
+    }
+    return entry if body["approver"] is None else entry | {"approved_by": body["approver"] or None}
+
+
+def stats(reading: Reading, selection: Selection) -> dict[str, Any]:
+    """A verdict counts once for each shape and each field that it faults."""
+    totals = Counter(dict.fromkeys(("total", "conforming", "refused", "committed"), 0))
+    types, shapes, fields = Counter[str](), Counter[str](), Counter[str]()
+    for record in selected(reading, selection):
+        verdict = record.body["verdict"]
+        totals.update(["total", "conforming" if verdict["conforms"] else "refused"])
+        totals["committed"] += verdict["committed"]
+        types.update(filter(None, [record.body["type"]]))
+        shapes.update(sorted({v["shape"] for v in verdict["violations"]}))
+        fields.update(sorted({v["path"] for v in verdict["violations"] if v["path"]}))
+    counts = {"by_type": types, "by_shape": shapes, "by_field": fields}
+    return {**totals, **{name: dict(found.most_common()) for name, found in counts.items()}}
+
+
+def shacl_report(reading: Reading, record: Record) -> str:
+    output, text = io.BytesIO(), record.body["report"]
+    quads = ((s, p, o, NO_GRAPH) for s, p, o, _ in from_nquads(text))
+    write_quads(quads, Format.TURTLE, output, reading.ontology.prefixes)
+    return output.getvalue().decode()
+
+
+def report(reading: Reading, id: str) -> str:
+    return shacl_report(reading, find(reading, id))
+
+
+def report_just_given(reading: Reading, id: str) -> str:
+    """An anonymous caller owns no verdict, but may have the report of the one they asked for."""
+    record = reading.log.record(VERDICT, id)
+    assert record
+    return shacl_report(reading, record)
+
+
+def as_schema_org(reading: Reading, id: str) -> dict[str, Any]:
+    """schema.org lends the form only. The action is text, so nothing in it is asserted."""
+    record = find(reading, id)
+    verdict = described(record)
+    status = "Completed" if verdict["committed"] else "Potential"
+    outcome = {"@type": "Thing", "description": verdict["summary"]}
+    document = {
+        "@context": "https://schema.org",
+        "@type": "Action",
+        "@id": f"urn:doxa:verdict:{id}",
+        "name": verdict["type"],
+        "actionStatus": f"{status if verdict['conforms'] else 'Failed'}ActionStatus",
+        "agent": record.speaker and {"@id": f"{ENTITY}{record.speaker}"},
+        "startTime": record.time,
+        "object": {
+            "@type": "DigitalDocument",
+            "encodingFormat": "application/ld+json",
+            "text": record.body["action"],
+        },
+        "instrument": {
+            "@type": "SoftwareApplication",
+            "name": "Doxa",
+            "identifier": [
+                {"@type": "PropertyValue", "name": name, "value": pin}
+                for name, pin in verdict["pins"].items()
+            ],
+        },
+        "result": outcome | ({"@id": verdict["action_id"]} if verdict["committed"] else {}),
+        "error": [
+            {"@type": "Thing", "name": violation["shape"], "description": violation["message"]}
+            for violation in verdict["violations"]
+        ],
+    }
+    return {key: value for key, value in document.items() if value}
+
+
+def _bound(moment: datetime | None) -> str | None:
+    return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC)) if moment else None
+
+
+def _exact(digits: str) -> float | str:
+    """A number that a float would round is given as text, which an action may use as well."""
+    return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else digits

@@ -1,0 +1,162 @@
+"""An action's JSON as triples, before its class is known and its shape can say what they mean."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+from doxa.errors import BadInput
+from doxa.packs.action_classes import Field, action_classes, local_name
+from doxa.packs.ontology import Ontology
+from doxa.rdf.contexts import Context, as_list, resolve_context
+from doxa.rdf.graph import Graph
+from doxa.rdf.jsonld import parse_json, read_jsonld
+from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.vocabulary import Namespace, shorten
+from doxa.settings import Settings
+
+PLAIN = Namespace("urn:doxa:plain/")
+"""Where a key, a type or an id lands when no context maps it."""
+
+_DEFINITION_KEYS = {
+    *("@id", "@reverse", "@type", "@container", "@context", "@direction", "@index"),
+    *("@language", "@nest", "@prefix", "@protected"),
+}
+_ABSOLUTE = re.compile(r"(urn:|mailto:|\w+://)\S+")
+_SEPARATOR = re.compile(r"[,;\s]+")
+
+
+@dataclass(frozen=True)
+class Document:
+    graph: Graph
+    """Its blank nodes are numbered in the order written."""
+    context: Context
+    warnings: list[str]
+
+    def iri_in(self, text: str) -> str | None:
+        return _iri_in(text, self.context)
+
+
+def read_document(text: str, ontology: Ontology, settings: Settings) -> Document:
+    source = parse_json(text, settings)
+    if isinstance(source, list) and len(source) == 1:
+        [source] = source
+    if not isinstance(source, dict):
+        raise BadInput(
+            "not-an-action", 'An action is one JSON object, such as {"@type": "Refund", …}.'
+        )
+    warnings: list[str] = []
+    # Under an object property, the shape decides what a string is.
+    vocabulary = replace(ontology.vocabulary, object_properties=frozenset())
+    own = _without_made_up_keys(source.get("@context", _aliases(ontology)), warnings)
+    contexts = [{"@vocab": str(PLAIN)}, *filter(None, as_list(own))]
+    context = Context(vocabulary.prefixes).updated(*resolve_context(contexts, vocabulary))
+    mended = _NameLists(context, ontology, warnings).split(source) | {"@context": contexts}
+    try:
+        quads = read_jsonld(
+            mended, vocabulary, base=str(PLAIN), warn=warnings.append, name="The action", exact=True
+        )
+    except BadInput as error:
+        raise BadInput(error.code, error.detail.replace(str(PLAIN), ""), **error.extra) from None
+    if any(graph for _, _, _, graph in quads):
+        raise BadInput("not-an-action", "An action cannot hold a named graph. Leave out @graph.")
+    numbers, labels = count(), dict[Term, Term]()
+
+    def stable(term: Term) -> Term:
+        if is_blank(term) and term not in labels:
+            labels[term] = f"_:given{next(numbers)}"
+        return labels.get(term, term)
+
+    return Document(Graph((stable(s), p, stable(o)) for s, p, o, _ in quads), context, warnings)
+
+
+def as_given(term: Term, ontology: Ontology) -> str:
+    """A key, a type or an id, much as its author wrote it."""
+    if term in PLAIN:
+        return PLAIN(term)
+    short = shorten(term, ontology.prefixes)
+    return text_of(term) if short == term else short
+
+
+def _iri_in(text: str, context: Context) -> str | None:
+    """What a string stands for, if it is a prefixed name or plainly an IRI."""
+    return context.expand_prefixed(text) or (text if _ABSOLUTE.fullmatch(text) else None)
+
+
+def _without_made_up_keys(context: Any, warnings: list[str]) -> Any:
+    """Tools put the likes of `@subClassOf` in a term's definition, which JSON-LD forbids."""
+    if isinstance(context, list):
+        return [_without_made_up_keys(item, warnings) for item in context]
+    if not isinstance(context, dict):
+        return context
+    mended = dict(context)
+    for term, definition in context.items():
+        if isinstance(definition, dict):
+            made_up = [k for k in definition if k.startswith("@") and k not in _DEFINITION_KEYS]
+            warnings += [
+                f"{k} in the definition of {term} is not JSON-LD. Ignored." for k in made_up
+            ]
+            mended[term] = {key: v for key, v in definition.items() if key not in made_up}
+    return mended
+
+
+class _NameLists:
+    """Splits `"dev:lint, dev:test"` into its names, under a key whose values are nodes."""
+
+    def __init__(self, context: Context, ontology: Ontology, warnings: list[str]) -> None:
+        self._context = context
+        self._references = _reference_keys(ontology)
+        self._warnings = warnings
+
+    def split(self, node: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: value if key == "@context" else self._values(key, value)
+            for key, value in node.items()
+        }
+
+    def _values(self, key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._values(key, item) for item in value]
+        if isinstance(value, dict):
+            names = self._names(key, value["@id"]) if value.keys() == {"@id"} else None
+            return names or self.split(value)
+        return self._names(key, value) or value
+
+    def _names(self, key: str, text: Any) -> list[dict[str, str]] | None:
+        if not isinstance(text, str) or len(names := _SEPARATOR.split(text.strip(",; "))) < 2:
+            return None
+        if local_name(f"<{self._context.expand(key) or key}>") not in self._references:
+            return None
+        if not all(_iri_in(name, self._context) for name in names):
+            return None
+        self._warnings.append(
+            f"{key} has {len(names)} names in one string, and each was read apart. Send a list."
+        )
+        return [{"@id": name} for name in names]
+
+
+@lru_cache(maxsize=8)
+def _fields(ontology: Ontology) -> list[Field]:
+    """Those of every action, and of what may be nested in one."""
+    forms = [kind.form for kind in action_classes(ontology).values()]
+    for form in forms:
+        forms += {f.node for f in form.fields.values() if f.node and f.node not in forms}
+    return [field for form in forms for field in form.fields.values()]
+
+
+@lru_cache(maxsize=8)
+def _reference_keys(ontology: Ontology) -> frozenset[str]:
+    fields = _fields(ontology)
+    texts = {field.name for field in fields if field.datatype}
+    return frozenset(f.name for f in fields if takes_nodes(f, ontology) and f.name not in texts)
+
+
+@lru_cache(maxsize=8)
+def _aliases(ontology: Ontology) -> dict[str, str]:
+    taken = {field.name for field in _fields(ontology)}
+    return {name: f"@{name}" for name in ("id", "type") if name not in taken}
+
+
+def takes_nodes(field: Field, ontology: Ontology) -> bool:
+    return field.is_reference or text_of(field.path) in ontology.vocabulary.object_properties

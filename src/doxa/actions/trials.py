@@ -1,0 +1,90 @@
+"""Judge an action and keep nothing: to replay a verdict, or to try a pack before installing it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from doxa.access.graphs import CATALOG, pack_graph
+from doxa.access.speakers import OPERATOR, Speaker, Tier
+from doxa.actions.audit import find
+from doxa.actions.judging import judge
+from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.pipeline import stage
+from doxa.graphs.updates import contents
+from doxa.packs.pack import Pack
+from doxa.rdf.terms import literal
+from doxa.rdf.vocabulary import DOXA
+from doxa.storage.commits import Record
+from doxa.views.history import replica_at
+from doxa.views.reading import Reading
+from doxa.views.replica import Replica
+
+_FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
+
+
+def try_action(
+    replica: Replica, speaker: Speaker, now: datetime, text: str, id: str = "trial"
+) -> dict[str, Any]:
+    """A verdict's `conforms`, `violations`, `summary` and `warnings`."""
+    with _trial(replica, speaker, now) as draft:
+        return judge(draft, text, id).as_json(draft.ontology.prefixes)
+
+
+@contextmanager
+def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[None]:
+    """For a while, the replica has these packs, whether or not its data keeps their shapes."""
+    with _trial(replica, replica.speaker(OPERATOR), now) as draft:
+        added, removed = [], []
+        for pack in packs:
+            if draft.ontology.packs.get(pack.name) != pack:
+                graph = pack_graph(pack.name)
+                replica.surroundings.shelf.offer(pack)
+                added += [(graph, DOXA.packDigest, literal(pack.digest), CATALOG)]
+                added += [(*triple, graph) for triple in pack.vocabulary]
+                removed += contents(draft, graph, with_entry=True)
+        if added:
+            stage(draft, Edit(Origin.PACK, add=added, remove=removed))
+        yield
+
+
+def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> dict[str, Any]:
+    """A stored verdict's action, under its pins, speaker and id, and with any packs put in."""
+    earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
+    past = replica_at(reading.replica, earlier["pins"]["commit"])
+    speaker = Speaker(Tier[record.body["tier"].upper()], record.speaker)
+    with having(past, packs, now):
+        said = try_action(past, speaker, now, record.body["action"], record.key)
+        pins = earlier["pins"] | {"shapes": past.ontology.digest}
+    return {
+        "id": record.key,
+        "conforms": said["conforms"],
+        "committed": False,
+        **said,
+        "pins": pins,
+    }
+
+
+def replay(reading: Reading, id: str, current_shapes: bool) -> dict[str, Any]:
+    record = find(reading, id)
+    verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())
+    same = _findings(verdict) == _findings(record.body["verdict"])
+    # The past may hold what a user can no longer see.
+    return {"same": same, "verdict": verdict} if reading.speaker.is_staff else {"same": same}
+
+
+def _findings(verdict: dict[str, Any]) -> list[str]:
+    """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
+    keys = "shape", "constraint", "focus", "path", "value"
+    found = (repr([violation[key] for key in keys]) for violation in verdict["violations"])
+    return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
+
+
+@contextmanager
+def _trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
+    draft = Draft(replica, speaker, now)
+    try:
+        yield draft
+    finally:
+        draft.undo(keep_clone=True)

@@ -1,0 +1,170 @@
+"""Actions, verdicts and approvals."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from doxa.actions.audit import Selection
+from doxa.facade import Facade
+from doxa.http.context import Doxa
+from doxa.http.documents import accept_of
+from doxa.rdf.negotiation import negotiate
+
+router = APIRouter(tags=["actions"])
+
+_JSON, _JSON_LD, _TURTLE = "application/json", "application/ld+json", "text/turtle"
+_VARY = {"Vary": "Accept"}
+
+
+class Violation(BaseModel):
+    shape: str
+    constraint: str
+    focus: str
+    path: str | None
+    value: str | None
+    message: str
+
+
+class Pins(BaseModel):
+    commit: int = Field(description="The commit that the action was judged against.")
+    shapes: str = Field(description="The digest of the installed packs.")
+    clock: str
+
+
+class Verdict(BaseModel):
+    id: str
+    conforms: bool
+    committed: bool
+    violations: list[Violation]
+    summary: str = Field(description="For a model: a line for each failed shape.")
+    warnings: list[str]
+    pins: Pins
+    approval: str | None = Field(None, description="Present while the action waits for an admin.")
+    action_id: str | None = Field(None, description="The IRI of a committed action.")
+
+
+class StoredVerdict(Verdict):
+    type: str | None
+    speaker: str | None
+    time: str
+    action: Any = Field(description="The action as it was proposed.")
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    approve: StrictBool
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+def _selection(
+    since: datetime | None = None,
+    until: datetime | None = None,
+    speaker: str | None = None,
+    type: str | None = None,
+    conforms: bool | None = None,
+) -> Selection:
+    return Selection(since, until, speaker, type, conforms)
+
+
+Body = Annotated[bytes, Depends(_body)]
+Selected = Annotated[Selection, Depends(_selection)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+
+_ACTION = {"schema": {"type": "object"}}
+_JUDGING: dict[str, Any] = {
+    "response_model": Verdict,
+    "responses": {422: {"model": Verdict, "description": "The action does not conform."}},
+    "openapi_extra": {
+        "requestBody": {"required": True, "content": {_JSON: _ACTION, _JSON_LD: _ACTION}}
+    },
+}
+
+
+@router.post("/actions/validate", **_JUDGING)
+def validate_action(doxa: Doxa, request: Request, body: Body) -> Response:
+    """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
+    media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
+    return _answer(doxa, doxa.actions.validate(body), media_type)
+
+
+@router.post("/actions", **_JUDGING)
+def propose_action(doxa: Doxa, request: Request, body: Body) -> Response:
+    """Judge an action and commit its effects. One that needs approval answers 202."""
+    media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
+    return _answer(doxa, doxa.actions.propose(body), media_type)
+
+
+@router.get("/verdicts", response_model=list[StoredVerdict])
+def list_verdicts(
+    doxa: Doxa, request: Request, selection: Selected, limit: Limit = 100, offset: Offset = 0
+) -> Response:
+    """The caller's verdicts, or everyone's for admins and agents, the latest first."""
+    return _page(request, doxa.actions.verdicts(selection, limit + 1, offset), limit, offset)
+
+
+@router.get("/verdicts/stats")
+def count_verdicts(doxa: Doxa, selection: Selected) -> dict[str, Any]:
+    """Count verdicts by action class, by failed shape and by faulted field."""
+    return doxa.actions.stats(selection)
+
+
+@router.get("/verdicts/{id}", response_model=StoredVerdict)
+def get_verdict(doxa: Doxa, request: Request, id: str) -> Response:
+    """One verdict: as JSON, as a schema.org Action in JSON-LD, or as a SHACL report in Turtle."""
+    media_type = negotiate(accept_of(request), [_JSON, _JSON_LD, _TURTLE])
+    if media_type == _TURTLE:
+        return Response(doxa.actions.report(id), headers=_VARY, media_type=_TURTLE)
+    read = doxa.actions.as_schema_org if media_type == _JSON_LD else doxa.actions.verdict
+    return JSONResponse(read(id), headers=_VARY, media_type=media_type)
+
+
+@router.post("/verdicts/{id}/replay")
+def replay_verdict(
+    doxa: Doxa, id: str, shapes: Literal["pinned", "current"] = "pinned"
+) -> dict[str, Any]:
+    """Judge the action again under its pins, or with today's packs. A user gets only `same`."""
+    return doxa.actions.replay(id, shapes == "current")
+
+
+@router.get("/approvals", response_model=list[StoredVerdict])
+def list_approvals(
+    doxa: Doxa, request: Request, limit: Limit = 100, offset: Offset = 0
+) -> Response:
+    """The actions that wait for approval, the latest first. Admins only."""
+    return _page(request, doxa.actions.approvals(limit + 1, offset), limit, offset)
+
+
+@router.get("/approvals/{id}")
+def get_approval(doxa: Doxa, id: str) -> dict[str, Any]:
+    """What became of an action that asked for approval: `waiting`, `approved` or `declined`."""
+    return doxa.actions.approval(id)
+
+
+@router.post("/approvals/{id}", responses=_JUDGING["responses"])
+def settle_approval(doxa: Doxa, id: str, decision: Decision) -> Response:
+    """Decline an action, or approve it, so that it is judged again and committed. Admins only."""
+    answer = doxa.actions.settle(id, decision.approve)
+    return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
+
+
+def _answer(doxa: Facade, verdict: dict[str, Any], media_type: str) -> Response:
+    status = 422 if not verdict["conforms"] else 202 if "approval" in verdict else 200
+    headers = _VARY | {"Doxa-Verdict": verdict["id"]}
+    if media_type == _TURTLE:
+        return Response(doxa.actions.report_of(verdict), status, headers, _TURTLE)
+    return JSONResponse(verdict, status, headers)
+
+
+def _page(request: Request, items: list[dict[str, Any]], limit: int, offset: int) -> Response:
+    following = request.url.include_query_params(offset=offset + limit)
+    headers = {"Link": f'<{following}>; rel="next"'} if len(items) > limit else None
+    return JSONResponse(items[:limit], headers=headers)
