@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import load, maintenance, ontology, reads, serve, token, validate
+from doxa.cli import bench, load, maintenance, ontology, reads, serve, token, validate
 from doxa.errors import DoxaError
 
 
@@ -36,5 +36,6 @@ for command in (
     maintenance.backup,
     maintenance.restore,
     maintenance.reindex,
+    bench.bench,
 ):
     main.add_command(command)

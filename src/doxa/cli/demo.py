@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from doxa.entities.listing import Selection
 from doxa.facade import Facade
 from doxa.graphs.loading import Load
-from doxa.packs.pack import MEMORY, read_pack, shipped_packs, shipped_samples
+from doxa.packs.pack import MEMORY, read_pack, sample_files, shipped_packs
 from doxa.rdf.formats import Source
 
 _AGENT = "scout"
@@ -21,7 +21,7 @@ def fill(doxa: Facade) -> bool:
     for name in shipped_packs():
         if name != MEMORY:
             doxa.ontologies.install(read_pack(name))
-    samples = (file for name in shipped_packs() for file in shipped_samples(name))
+    samples = (file for name in shipped_packs() for file in sample_files(name))
     doxa.graphs.load(Load(tuple(map(Source.of_file, samples)), strict=True))
     return True
 

@@ -23,6 +23,7 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel holds `ontology/` and `queries/` inside the package; a checkout, at its top.
 SHIPPED = _PACKAGE if (_PACKAGE / "ontology").is_dir() else _PACKAGE.parent.parent
 
+SAMPLE_SUFFIXES = (".ttl", ".trig", ".nt", ".nq")
 _SUFFIXES = {".ttl", ".trig", ".rq", ".ru", ".json", ".jsonld"}
 # Read only so that install can say that they would have no effect.
 _SUFFIXES |= {".nt", ".nq", ".n3", ".owl", ".rdf", ".shacl", ".sparql"}
@@ -120,13 +121,22 @@ def shipped_packs() -> list[str]:
     return sorted(path.name for path in (SHIPPED / "ontology").iterdir() if path.is_dir())
 
 
-def shipped_samples(name: str) -> list[Path]:
-    """The files of a shipped pack's sample data."""
-    return sorted(filter(Path.is_file, (SHIPPED / "ontology" / name).glob("examples/*")))
-
-
 def read_pack(source: str | Path) -> Pack:
     """Read a shipped pack by its name, or any pack from its folder."""
+    folder = _folder_of(source)
+    files = dict(_read_files(folder, folder))
+    if folder == SHIPPED / "ontology" / MEMORY:
+        files.update(_read_files(SHIPPED / "queries", SHIPPED))
+    return Pack(folder.name, files)
+
+
+def sample_files(source: str | Path) -> list[Path]:
+    """Where a pack keeps its sample data."""
+    files = sorted(_folder_of(source).glob("examples/*"))
+    return [file for file in files if file.suffix.lower() in SAMPLE_SUFFIXES]
+
+
+def _folder_of(source: str | Path) -> Path:
     shipped = isinstance(source, str) and source in shipped_packs()
     folder = SHIPPED / "ontology" / source if shipped else Path(source).resolve()
     if not folder.is_dir():
@@ -134,10 +144,7 @@ def read_pack(source: str | Path) -> Pack:
             "unknown-pack",
             f"{source} is neither a folder nor a shipped pack ({', '.join(shipped_packs())}).",
         )
-    files = dict(_read_files(folder, folder))
-    if folder == SHIPPED / "ontology" / MEMORY:
-        files.update(_read_files(SHIPPED / "queries", SHIPPED))
-    return Pack(folder.name, files)
+    return folder
 
 
 def _read_files(folder: Path, root: Path) -> Iterator[tuple[str, str]]:

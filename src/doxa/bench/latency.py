@@ -1,0 +1,119 @@
+"""Time each kind of call on a store that is made for the purpose, and thrown away."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import cycle
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from doxa.bench.closure import close_files
+from doxa.bench.generator import generate
+from doxa.errors import BadInput, Conflict, Invalid
+from doxa.facade import Facade
+from doxa.graphs.loading import Load
+from doxa.graphs.queries import Sparql
+from doxa.packs.pack import read_pack, sample_files
+from doxa.rdf.formats import Source
+from doxa.rdf.terms import Triple, is_blank
+from doxa.reasoner.program import is_axiom
+from doxa.settings import Settings
+
+_WARM_UP = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    dataset: Sequence[Source]
+    """Without one, `triples` facts are generated."""
+    triples: int
+    pack: str
+    """Its example actions are judged."""
+    rounds: int
+    seed: int
+
+
+def measure(plan: Plan, settings: Settings, announce: Callable[[str], None]) -> dict[str, Any]:
+    pack = read_pack(plan.pack)
+    actions = list(pack.folder("examples/conforming", ".jsonld").values())
+    if not actions:
+        raise BadInput("no-examples", f"{pack.name} has no examples/conforming/*.jsonld to judge.")
+    with TemporaryDirectory(prefix="doxa-bench-") as scratch:
+        sources = tuple(plan.dataset) or (_generated(plan, Path(scratch)),)
+        announce("closing")
+        closure, facts = _close(sources, settings)
+        chosen = Random(plan.seed).choices(facts, k=_WARM_UP + plan.rounds)
+        store = Facade.open(Path(scratch, "store"), replace(settings, log_url=""))
+        with closing(store) as doxa:
+            announce("loading")
+            start = time.perf_counter()
+            doxa.graphs.load(Load(sources))
+            load_seconds = time.perf_counter() - start
+            doxa.ontologies.install(pack)
+            doxa.graphs.load(Load(tuple(map(Source.of_file, sample_files(plan.pack)))))
+            announce("timing")
+            latencies = _time_calls(doxa, chosen, actions)
+    return {
+        "dataset": [source.name for source in plan.dataset] or None,
+        "seed": plan.seed,
+        "closure": closure,
+        "load_seconds": round(load_seconds, 3),
+        "milliseconds": {name: _percentiles(times) for name, times in latencies.items()},
+    }
+
+
+def _generated(plan: Plan, folder: Path) -> Source:
+    file = folder / "generated.nt"
+    file.write_text("".join(f"{s} {p} {o} .\n" for s, p, o in generate(plan.triples, plan.seed)))
+    return Source.of_file(file)
+
+
+def _close(sources: Sequence[Source], settings: Settings) -> tuple[dict[str, Any], list[Triple]]:
+    """The closure's size and cost, and the facts that an update can name."""
+    start = time.process_time()
+    asserted, closed = close_files(sources, settings)
+    seconds = time.process_time() - start
+    distinct = dict.fromkeys(asserted)
+    facts = [t for t in distinct if not (is_axiom(t) or any(map(is_blank, t)))]
+    if not facts:
+        raise BadInput("no-facts", "The dataset has no fact about a named node to time a write on.")
+    counts = {"asserted": len(distinct), "inferred": len(closed) - len(distinct)}
+    return counts | {"cpu_seconds": round(seconds, 3)}, facts
+
+
+def _time_calls(doxa: Facade, facts: list[Triple], actions: list[str]) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = defaultdict(list)
+
+    @contextmanager
+    def timing(name: str, reasons: bool = False) -> Iterator[None]:
+        start = time.perf_counter()
+        with suppress(Conflict, Invalid):  # A loaded clash cannot be put back; it is not counted.
+            yield
+            times[name].append(time.perf_counter() - start)
+            if reasons:
+                times[f"{name}_reasoning"].append(doxa.session.trace.timings["reason"])
+
+    for number, ((s, p, o), action) in enumerate(zip(facts, cycle(actions))):
+        if number == _WARM_UP:
+            times.clear()
+        with timing("delete", reasons=True):
+            doxa.graphs.update(Sparql(f"DELETE DATA {{ {s} {p} {o} }}"))
+        with timing("insert", reasons=True):
+            doxa.graphs.update(Sparql(f"INSERT DATA {{ {s} {p} {o} }}"))
+        with timing("query"):
+            doxa.graphs.query(Sparql(f"SELECT * {{ {s} ?p ?o }}"), "*/*").read()
+        with timing("gate"):
+            doxa.actions.validate(action)
+    return times
+
+
+def _percentiles(seconds: list[float]) -> dict[str, float]:
+    """By nearest rank, so each is a time that was measured."""
+    ordered, count = sorted(seconds), len(seconds)
+    ranks = {f"p{percent}": math.ceil(count * percent / 100) for percent in (50, 90, 99)}
+    return {"count": count} | {name: round(ordered[n - 1] * 1000, 3) for name, n in ranks.items()}
