@@ -102,11 +102,14 @@ def test_a_clash_that_rests_on_absence_is_refused(kb, tmp_path):
     assert not holds(kb, ":a a :Leaf")
 
 
-def test_an_install_warns_of_axioms_outside_rl(kb, tmp_path):
+def test_every_way_in_warns_of_axioms_outside_rl(kb, tmp_path):
     axiom = ":Car rdfs:subClassOf [ owl:onProperty :wheel ; owl:minCardinality 4 ] ."
     [warning] = kb.install(pack(tmp_path, axiom))["warnings"]
     assert "owl:minCardinality" in warning
     assert ":Car" in warning
+    assert insert(kb, axiom)["warnings"] == [warning]
+    assert kb.load(tmp_path / "x" / "x.ttl")["warnings"] == [warning]
+    assert "warnings" not in insert(kb, ":Car rdfs:subClassOf :Vehicle")
 
 
 @pytest.mark.parametrize("guard", ["", "FILTER NOT EXISTS { ?a a :Done }"])

@@ -15,6 +15,7 @@ from doxa.graphs.queries import Sparql
 from doxa.rdf.results import evaluating
 from doxa.rdf.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
+from doxa.reasoner.profile import limitations
 from doxa.views.reading import Reading, rows
 
 
@@ -44,7 +45,10 @@ def drop(draft: Draft, graph: Term | None) -> dict[str, Any]:
 
 
 def _report(draft: Draft) -> dict[str, Any]:
-    return {"added": _count(draft.change.added), "removed": _count(draft.change.removed)}
+    change = draft.change
+    counts = {"added": _count(change.added), "removed": _count(change.removed)}
+    warnings = limitations(change.added, draft.ontology.prefixes)
+    return {**counts, "warnings": warnings} if warnings else counts
 
 
 def _count(quads: Iterable[Quad]) -> int:

@@ -55,6 +55,7 @@ class Changed(BaseModel):
 
     added: int
     removed: int
+    warnings: list[str] = Field([], description="Only where axioms fall outside OWL 2 RL.")
 
 
 class Loaded(BaseModel):
