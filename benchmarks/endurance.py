@@ -1,0 +1,134 @@
+"""A server over a long life: a long run of writes, and start-up and memory on a large store."""
+
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from benchmarks.harness import Client, Figure, cached_store, main, milliseconds, scratch
+from doxa.settings import Settings
+from tests.crashes import ADMIN, prepare, register_admin
+from tests.servers import Server
+
+MB = 1e6
+WINDOW = 1000
+STUDENTS = "SELECT * { ?s a <http://swat.cse.lehigh.edu/onto/univ-bench.owl#Student> } LIMIT 10"
+
+
+class Sample(NamedTuple):
+    write_ms: float
+    memory_mb: float
+    clones_mb: float
+
+
+def memory_mb(server: Server) -> float:
+    """Resident in the server and its children, with each shared page counted once."""
+    parent, total = psutil.Process(server.process.pid), 0
+    for process in (parent, *parent.children()):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / MB
+
+
+def clones_mb(server: Server) -> float:
+    """The size of the files that clones hold and the index does not."""
+
+    def sizes(folder: Path) -> dict[int, int]:
+        found = {}
+        for file in folder.rglob("*"):
+            with suppress(FileNotFoundError):
+                found[file.stat().st_ino] = file.stat().st_size
+        return found
+
+    clones, index = sizes(server.data / "scratch"), sizes(server.data / "index")
+    return sum(size for inode, size in clones.items() if inode not in index) / MB
+
+
+def write(client: Client, n: int) -> None:
+    """In turn: add a fact with inferences, overwrite one value, create an entity, change one."""
+    match n % 4:
+        case 0:
+            client.update(f"INSERT DATA {{ <urn:x:{n}> a <urn:x:Step> }}")
+        case 1:
+            old = "<urn:x:counter> <urn:x:is> ?old"
+            new = f"<urn:x:counter> <urn:x:is> {n}"
+            client.update(f"DELETE {{ {old} }} INSERT {{ {new} }} WHERE {{ OPTIONAL {{ {old} }} }}")
+        case 2:
+            topic = {"id": f"topic_{n}", "type": "Topic", "properties": {"name": f"Topic {n}"}}
+            client.json("POST", "/entities", topic)
+        case 3:
+            client.json("PATCH", "/entities/topic_2", {"properties": {"name": f"Name {n}"}})
+
+
+def long_run(writes: int) -> list[Figure]:
+    samples = []
+    with scratch() as folder, Server(folder, request_log="off") as server:
+        prepare(server)
+        client = Client(server.url, ADMIN)
+        for n in range(4):  # Keeps the children's start out of the first window.
+            write(client, n)
+        for start in range(4, writes + 4, WINDOW):
+            times = [milliseconds(partial(write, client, n)) for n in range(start, start + WINDOW)]
+            client.query("ASK { ?s a <urn:x:Thing> }")
+            samples.append(Sample(statistics.mean(times), memory_mb(server), clones_mb(server)))
+    first, last = samples[0].write_ms, samples[-1].write_ms
+    figures = [
+        Figure(f"Mean write, first {WINDOW:,} of {writes:,}", first, "ms"),
+        Figure(f"Mean write, last {WINDOW:,}", last, "ms"),
+        Figure(f"Mean write, slowest {WINDOW:,}", max(s.write_ms for s in samples), "ms"),
+        Figure("Last writes against the first", last / first, "x", at_most=1.5),
+    ]
+    half = len(samples) // 2
+    for name, field in ("memory", "memory_mb"), ("disk held by clones", "clones_mb"):
+        for part, some in ("first", samples[:half]), ("second", samples[half:]):
+            peak = max(getattr(sample, field) for sample in some)
+            figures.append(Figure(f"Peak {name}, {part} half of the writes", peak, "MB"))
+    return figures
+
+
+def start_and_ask(folder: Path) -> float:
+    began = time.perf_counter()
+    with Server(folder) as server:
+        Client(server.url).query(STUDENTS)
+        return time.perf_counter() - began
+
+
+def large_store(dataset: str, rounds: int) -> list[Figure]:
+    with scratch() as empty, cached_store(dataset) as full:
+        times = [(start_and_ask(empty), start_and_ask(full)) for _ in range(rounds + 1)]
+        small, large = map(statistics.median, zip(*times[1:], strict=True))
+        with Server(full, request_log="off") as server:
+            register_admin(server)
+            keep_busy(server)
+            memory = memory_mb(server)
+    return [
+        Figure("Start-up to first answer, empty store", small, "s"),
+        Figure(f"Start-up to first answer, {dataset}", large, "s"),
+        Figure(f"Start-up on {dataset} against an empty store", large / small, "x", at_most=2),
+        Figure(f"Memory of all processes serving {dataset}", memory, "MB", at_most=1000),
+    ]
+
+
+def keep_busy(server: Server) -> None:
+    """Give the writer work, and have every reader scan the whole store."""
+    client = Client(server.url, ADMIN)
+    for n in range(200):
+        write(client, n)
+    scan = "SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p"
+    with ThreadPoolExecutor(Settings.readers) as threads:
+        list(threads.map(lambda _: Client(server.url).query(scan), range(Settings.readers)))
+
+
+def run(quick: bool) -> list[Figure]:
+    if quick:
+        return long_run(2000) + large_store("LUBM(1)", rounds=1)
+    return long_run(100_000) + large_store("LUBM(10)", rounds=3)
+
+
+if __name__ == "__main__":
+    main(run)
