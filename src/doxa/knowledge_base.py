@@ -13,6 +13,8 @@ from doxa.access.speakers import Caller
 from doxa.facade import Facade
 from doxa.graphs.loading import Load
 from doxa.graphs.queries import Sparql
+from doxa.ontologies.examples import try_alone
+from doxa.ontologies.prompt import as_markdown
 from doxa.packs.pack import read_pack
 from doxa.rdf.formats import Format, Source
 from doxa.rdf.terms import given_iri
@@ -105,9 +107,22 @@ class KnowledgeBase:
 
     def install(self, pack: str | PathLike[str]) -> dict[str, Any]:
         """Install a shipped pack by its name, or any pack from its folder."""
-        return self._doxa.ontologies.install(
-            read_pack(pack if isinstance(pack, str) else Path(pack))
-        )
+        return self._doxa.ontologies.install(read_pack(pack))
+
+    def check(self, pack: str | PathLike[str], *beside: str | PathLike[str]) -> dict[str, Any]:
+        """Try a pack on its examples, `beside` those that it builds on, and then on this store's
+        data and past actions. Lists what is `confirmed`, `warnings` and `problems`."""
+        tried = read_pack(pack)
+        alone = try_alone(tried, map(read_pack, beside), self._doxa.settings)
+        return vars(alone + self._doxa.ontologies.check(tried))
+
+    def schema(self, pack: str | None = None) -> dict[str, Any]:
+        """What the installed packs define, or one of them, with a JSON Schema for each action."""
+        return self._doxa.ontologies.schema(pack)
+
+    def prompt(self, pack: str | None = None) -> str:
+        """The schema as short Markdown, for a model."""
+        return as_markdown(self.schema(pack))
 
     def validate(self, action: Mapping[str, Any] | str) -> dict[str, Any]:
         """Judge an action, or its JSON, and change no data. Returns the verdict."""

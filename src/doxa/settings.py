@@ -54,6 +54,7 @@ class Settings:
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
     max_hits: int = _setting(1000, "Hits on one page of a search.")
     max_search_words: int = _setting(200, "Words in one search.")
+    max_checked_actions: int = _setting(1000, "Past actions that one check of a pack tries.")
     max_snapshots: int = _setting(100, "Snapshots that one speaker may keep.")
     max_snapshot_name: int = _setting(200, "Characters in a snapshot's name.")
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")

@@ -28,14 +28,14 @@ def try_action(
     replica: Replica, speaker: Speaker, now: datetime, text: str, id: str = "trial"
 ) -> dict[str, Any]:
     """A verdict's `conforms`, `violations`, `summary` and `warnings`."""
-    with _trial(replica, speaker, now) as draft:
+    with trial(replica, speaker, now) as draft:
         return judge(draft, text, id).as_json(draft.ontology.prefixes)
 
 
 @contextmanager
 def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[None]:
     """For a while, the replica has these packs, whether or not its data keeps their shapes."""
-    with _trial(replica, replica.speaker(OPERATOR), now) as draft:
+    with trial(replica, replica.speaker(OPERATOR), now) as draft:
         added, removed = [], []
         for pack in packs:
             if draft.ontology.packs.get(pack.name) != pack:
@@ -82,7 +82,8 @@ def _findings(verdict: dict[str, Any]) -> list[str]:
 
 
 @contextmanager
-def _trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
+def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
+    """A draft that is undone afterwards, so that a reader may have one too."""
     draft = Draft(replica, speaker, now)
     try:
         yield draft

@@ -1,6 +1,8 @@
 """`doxa ontology`."""
 
 import json
+import sys
+import textwrap
 
 import click
 from click.core import ParameterSource
@@ -8,14 +10,45 @@ from click.core import ParameterSource
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.ontologies.description import describe_packs
+from doxa.ontologies.examples import try_alone
+from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, read_pack
+from doxa.settings import Settings
 
 
 @click.group()
 def ontology() -> None:
     """Work with ontology packs. PACK is a folder, or the name of a shipped pack."""
+
+
+@ontology.command()
+@click.argument("source", metavar="PACK")
+@click.option(
+    "--ontology", "beside", metavar="PACK", multiple=True, help="A pack that this one builds on."
+)
+@with_target
+def check(target: Target, source: str, beside: tuple[str, ...]) -> None:
+    """Lint a pack and run its examples. Exit with 1 on a problem or a changed verdict.
+
+    With --data or --url, also try that store's data and past actions. Nothing is changed.
+    """
+    pack = read_pack(source)
+    found = try_alone(pack, map(read_pack, beside), Settings.from_environment())
+    if _names_a_store(target):
+        with target.open() as store:
+            if isinstance(store, Remote):
+                path = f"/ontologies/{pack.name}/check"
+                found += Findings(**store.json("POST", path, json={"files": pack.files}))
+            else:
+                found += store.ontologies.check(pack)
+    lines = {"ok": found.confirmed, "warning": found.warnings, "FAILED": found.problems}
+    for label, sentences in lines.items():
+        for sentence in sentences:
+            click.echo(f"{label:8}{textwrap.indent(sentence, ' ' * 8).lstrip()}")
+    click.echo(f"{pack.name} {'failed' if found.problems else 'passed'} its check.")
+    sys.exit(1 if found.problems else 0)
 
 
 @ontology.command()

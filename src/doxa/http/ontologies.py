@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from doxa.http.answers import Installed, answering
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of
+from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.pack import Pack
 from doxa.rdf.negotiation import negotiate
@@ -37,3 +38,11 @@ def install_pack(
 ) -> dict[str, Any]:
     """Install a pack, given the text of each of its files by path. Admins only."""
     return doxa.ontologies.install(Pack(name, files))
+
+
+@router.post("/ontologies/{name}/check")
+def check_pack(
+    doxa: Doxa, name: str, files: Annotated[dict[str, str], Body(embed=True)]
+) -> Findings:
+    """Try a pack against the stored data and past actions, and change nothing. Admins only."""
+    return doxa.ontologies.check(Pack(name, files))

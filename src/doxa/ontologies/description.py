@@ -20,10 +20,10 @@ from doxa.views.reading import Reading
 Json = dict[str, Any]
 
 KINDS = {
-    "Exogenous": "Sensed. Sensing again replaces it, and it may go stale.",
+    "Exogenous": "Sensed, and replaced by sensing again.",
     "Controllable": "Written only by an action's effect.",
-    "Static": "Written once, and never changed.",
-    "Derived": "Inferred, and never asserted.",
+    "Static": "Written once.",
+    "Derived": "Inferred, never asserted.",
 }
 
 _CLASS_TYPES = (OWL.Class, RDFS.Class)

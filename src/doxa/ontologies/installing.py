@@ -9,7 +9,7 @@ from doxa.commit.pipeline import stage
 from doxa.graphs.updates import contents
 from doxa.ontologies.vetting import vet
 from doxa.packs.pack import Pack
-from doxa.rdf.terms import literal
+from doxa.rdf.terms import Quad, literal
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.profile import limitations
 from doxa.views.installed import pack_record
@@ -23,11 +23,20 @@ def install(draft: Draft, pack: Pack) -> dict[str, Any]:
         return summary | {"changed": False, "warnings": []}
     warnings = vet(pack, draft.ontology, draft.settings)
 
-    graph = pack_graph(pack.name)
-    draft.replica.surroundings.shelf.offer(pack)
-    draft.keep(pack_record(pack))
-    entry = (graph, DOXA.packDigest, literal(pack.digest), CATALOG)
-    quads = [entry, *((*triple, graph) for triple in pack.vocabulary)]
-    stage(draft, Edit(Origin.PACK, add=quads, remove=contents(draft, graph, with_entry=True)))
+    put(draft, pack)
     warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
     return summary | {"changed": True, "warnings": warnings}
+
+
+def put(draft: Draft, *packs: Pack) -> None:
+    """Stage packs that have been vetted, each in place of its earlier version."""
+    added: list[Quad] = []
+    removed: list[Quad] = []
+    for pack in packs:
+        graph = pack_graph(pack.name)
+        draft.replica.surroundings.shelf.offer(pack)
+        draft.keep(pack_record(pack))
+        added.append((graph, DOXA.packDigest, literal(pack.digest), CATALOG))
+        added += [(*triple, graph) for triple in pack.vocabulary]
+        removed += contents(draft, graph, with_entry=True)
+    stage(draft, Edit(Origin.PACK, add=added, remove=removed))

@@ -10,6 +10,8 @@ Json = dict[str, Any]
 
 # A vocabulary that takes more characters than this is cut down to its names and required fields.
 _ROOMY = 1600
+# The gate's wording of constraints that the list of fields shows already.
+_IN_FIELDS = re.compile(r" (at (least|most) 1 value|be a valid|instance of|one of|conform to)\b")
 
 
 def as_markdown(schema: Json) -> str:
@@ -41,8 +43,7 @@ def _pack(schema: Json, pack: Json) -> Iterator[str]:
             yield f"- {kind} ({meaning.rstrip('.').lower()}): {', '.join(named)}"
     if actions:
         yield "\n## Actions"
-    for action in actions:
-        yield from _action(action)
+    yield from (line for action in actions for line in _action(action))
 
 
 def _classes(classes: list[Json]) -> Iterator[str]:
@@ -55,7 +56,7 @@ def _classes(classes: list[Json]) -> Iterator[str]:
 
 def _predicates(predicates: list[Json], owners: list[Json]) -> Iterator[str]:
     """Those that no class or action shows as a field, or that have more to say."""
-    shown = {field["predicate"] for owner in owners for field in owner["fields"]}
+    shown = set(_shown(owners))
     bare = []
     for entry in predicates:
         name = entry["name"] + (" (no cycles)" if entry["acyclic"] else "")
@@ -67,6 +68,12 @@ def _predicates(predicates: list[Json], owners: list[Json]) -> Iterator[str]:
         yield f"- Other predicates: {', '.join(bare)}"
 
 
+def _shown(owners: list[Json]) -> Iterator[str]:
+    for owner in owners:
+        yield from (field["predicate"] for field in owner["fields"])
+        yield from _shown(owner["fields"])
+
+
 def _outline(classes: list[Json], predicates: list[Json]) -> Iterator[str]:
     yield "\n## Classes, with their required fields"
     required = ([field for field in entry["fields"] if field["min"]] for entry in classes)
@@ -74,7 +81,7 @@ def _outline(classes: list[Json], predicates: list[Json]) -> Iterator[str]:
         entry["name"] + (f"({', '.join(field['name'] for field in fields)})" if fields else "")
         for entry, fields in zip(classes, required, strict=True)
     )
-    shown = {field["predicate"] for entry in classes for field in entry["fields"]}
+    shown = set(_shown(classes))
     if others := [entry["name"] for entry in predicates if entry["name"] not in shown]:
         yield f"\nOther predicates: {', '.join(others)}"
     yield "\n`GET /schema` as JSON has every field and rule."
@@ -85,18 +92,14 @@ def _action(action: Json) -> Iterator[str]:
     notes += ["on their own beliefs"] if action["scope"] == "Beliefs" else []
     notes += ["a person must approve"] if action["needs_approval"] else []
     yield f"- {action['name']}{_fields(action['fields'])} ({', '.join(notes)}){_said(action)}"
-    yield from (f"  {line}" for line in _rules(action["rules"], with_constraints=True))
+    yield from (f"  {line}" for line in _rules(action["rules"]))
 
 
-def _rules(rules: list[Json], with_constraints: bool = False) -> Iterator[str]:
+def _rules(rules: list[Json]) -> Iterator[str]:
     for rule in rules:
-        lines = [rule["description"]] if rule["description"] else rule["messages"]
-        if with_constraints and not rule["description"]:
-            lines = lines + [line for line in rule["constraints"] if not _IN_FIELDS.search(line)]
+        unworded = [line for line in rule["constraints"] if not _IN_FIELDS.search(line)]
+        lines = [rule["description"]] if rule["description"] else rule["messages"] + unworded
         yield from (f"- {line}{'' if rule['blocks'] else ' (Only a warning.)'}" for line in lines)
-
-
-_IN_FIELDS = re.compile(r" (at least 1 value|at most 1 value|be a valid|instance of|be one of)\b")
 
 
 def _fields(fields: list[Json]) -> str:

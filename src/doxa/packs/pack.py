@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path, PurePosixPath
 
 import pyoxigraph as ox
@@ -121,7 +122,7 @@ def shipped_packs() -> list[str]:
     return sorted(path.name for path in (SHIPPED / "ontology").iterdir() if path.is_dir())
 
 
-def read_pack(source: str | Path) -> Pack:
+def read_pack(source: str | PathLike[str]) -> Pack:
     """Read a shipped pack by its name, or any pack from its folder."""
     folder = _folder_of(source)
     files = dict(_read_files(folder, folder))
@@ -130,13 +131,13 @@ def read_pack(source: str | Path) -> Pack:
     return Pack(folder.name, files)
 
 
-def sample_files(source: str | Path) -> list[Path]:
+def sample_files(source: str | PathLike[str]) -> list[Path]:
     """Where a pack keeps its sample data."""
     files = sorted(_folder_of(source).glob("examples/*"))
     return [file for file in files if file.suffix.lower() in SAMPLE_SUFFIXES]
 
 
-def _folder_of(source: str | Path) -> Path:
+def _folder_of(source: str | PathLike[str]) -> Path:
     shipped = isinstance(source, str) and source in shipped_packs()
     folder = SHIPPED / "ontology" / source if shipped else Path(source).resolve()
     if not folder.is_dir():
