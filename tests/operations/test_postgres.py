@@ -32,7 +32,7 @@ class Wire(socketserver.ThreadingTCPServer):
             while not self.is_down:
                 source = select.select([node, database], [], [])[0][0]
                 if not (data := source.recv(1 << 16)) or self.is_down:
-                    return
+                    return None
                 if source is node and self.breaks and data.endswith(b"COMMIT\0"):
                     return self._break(database, data)
                 if not self.is_mute:
