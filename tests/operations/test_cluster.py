@@ -32,7 +32,8 @@ LEASE = 2
 @pytest.fixture(scope="module")
 def cluster(postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
-    with Cluster(folder, postgres.new_database(), log_lease=LEASE, readers=1) as cluster:
+    url = postgres.new_database()
+    with Cluster(folder, url, "--ontology", "refunds", log_lease=LEASE, readers=1) as cluster:
         prepare(cluster.nodes[0])
         yield cluster
 
@@ -67,6 +68,23 @@ def test_increments_that_race_across_nodes_all_count(cluster):
         answers = list(threads.map(update, cluster.nodes * 7, [increment] * 21))
     assert len({answer.headers["doxa-commit"] for answer in answers}) == 21
     assert [values(node, "counter") for node in cluster.nodes] == [["21"]] * 3
+
+
+def test_of_twenty_refunds_that_race_across_nodes_exactly_one_commits(cluster):
+    order = "shop:order1 a shop:Order; shop:total 100.00; shop:status shop:Delivered"
+    customer = "shop:order1 shop:customer shop:ada. shop:ada a shop:Customer"
+    update(cluster.nodes[0], f"INSERT DATA {{ {order}. {customer} }}").raise_for_status()
+    refund = {"@type": "Refund", "forOrder": "shop:order1", "amount": 60}
+    clients = [cluster.nodes[n % 3].client(ADMIN) for n in range(20)]
+    with ThreadPoolExecutor(20) as threads:
+        answers = list(threads.map(lambda client: client.post("/actions", json=refund), clients))
+
+    assert sorted(answer.status_code for answer in answers) == [200] + [422] * 19
+    for client in clients[:3]:
+        assert len(select(client, "SELECT * { ?refund a shop:Refund }")) == 1
+        assert {v["id"] for v in client.get("/verdicts").json()} == {
+            a.json()["id"] for a in answers
+        }
 
 
 def test_an_idempotency_key_holds_on_every_node(cluster):

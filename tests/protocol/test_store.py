@@ -130,3 +130,22 @@ def test_a_load_reports_a_clash_and_goes_on_unless_strict(ann):
     assert upload(ann, "PUT", text, graph="urn:x:g", strict="true").status_code == 409
     assert upload(ann, "PUT", text, graph="urn:x:g").json()["clash_count"] == 1
     assert ann.get("/inconsistencies").json()["count"] == 1
+
+
+def test_an_idempotency_key_goes_by_an_upload_s_method_graph_and_content(ann):
+    def send(method, graph, content=""):
+        headers = {"Idempotency-Key": "upload", "Content-Type": "text/turtle"}
+        return ann.request(method, f"/store?graph=urn:x:{graph}", content=content, headers=headers)
+
+    first, again = (send("POST", "once", "[] a <urn:x:C>.") for _ in range(2))
+    assert (again.json(), again.headers["doxa-commit"]) == (
+        first.json(),
+        first.headers["doxa-commit"],
+    )
+    others = [
+        send("POST", "once", "[] a <urn:x:D>."),
+        send("POST", "other", "[] a <urn:x:C>."),
+        send("PUT", "once", "[] a <urn:x:C>."),
+        send("DELETE", "once"),
+    ]
+    assert {other.json()["code"] for other in others} == {"idempotency-key-reused"}

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from doxa.actions import approvals, audit, trials, verdicts
 from doxa.actions.audit import Selection
-from doxa.commit.session import Session, Trace
+from doxa.commit.session import Session, Trace, fingerprint_of
 from doxa.errors import BadInput, TooLarge
 
 Proposed: TypeAlias = Mapping[str, Any] | str | bytes
@@ -27,7 +27,10 @@ class Actions:
     def propose(self, action: Proposed, confirmed: bool = False) -> dict[str, Any]:
         """Commit an action if it conforms. One that needs approval waits for it, unless the
         speaker's person has just `confirmed` it."""
-        return self._session.write(verdicts.propose, self._text(action), confirmed)
+        session, text = self._session, self._text(action)
+        if session.idempotency_key is not None and not session.fingerprint:  # From Python.
+            session = replace(session, fingerprint=fingerprint_of(["propose", text]))
+        return session.write(verdicts.propose, text, confirmed)
 
     def report_of(self, verdict: Mapping[str, Any]) -> str:
         """The SHACL report, as Turtle, of a verdict that this caller was just given."""

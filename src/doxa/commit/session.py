@@ -1,8 +1,9 @@
 """One caller's way to the engine. A feature hands it a function, and that runs in a child."""
 
 import hashlib
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -16,6 +17,11 @@ from doxa.views.reading import Reading
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def fingerprint_of(request: Sequence[object], body: bytes = b"") -> str:
+    """The log keeps this for later releases to compare, so give only what the caller sent."""
+    return hashlib.sha256(json.dumps(request).encode() + body).hexdigest()
 
 
 @dataclass
@@ -34,8 +40,8 @@ class Session:
     at: str | None = None
     """The commit that reads look at, if not the latest."""
     idempotency_key: str | None = None
-    fingerprint: str | None = None
-    """Stands for the request under its idempotency key, where the job's arguments cannot."""
+    fingerprint: str = ""
+    """Stands for the request under its idempotency key. See `fingerprint_of`."""
     limit: str | None = None
     """The setting that gives the deadline, if not the usual one."""
     on_progress: Notify | None = None
@@ -52,11 +58,8 @@ class Session:
         """Run a module-level function in the writer, and commit what it stages. It returns JSON."""
         if self.at is not None:
             raise BadInput("read-only", "The past cannot be changed. Leave out `at` to write.")
-        proposal = Proposal(self.caller, job, args)
-        if self.idempotency_key is not None:
-            request = f"{job.__name__} {self.fingerprint or args!r}".encode()
-            digest = hashlib.sha256(request).hexdigest()
-            proposal = Proposal(self.caller, job, args, self.idempotency_key, digest)
+        assert self.fingerprint or self.idempotency_key is None
+        proposal = Proposal(self.caller, job, args, self.idempotency_key, self.fingerprint)
         outcome, self.trace.commit = self.engine.write(proposal, self._watch("write_timeout"))
         self.trace.timings = outcome.timings
         if outcome.refusal:

@@ -81,11 +81,7 @@ class Entities:
         return self._session.read(_answer, job, *arguments)
 
     def _write(self, job: Callable[..., Any], *arguments: Any) -> str:
-        session = self._session
-        if session.idempotency_key is not None:
-            request = f"{job.__module__} {job.__name__} {arguments!r}"
-            session = replace(session, fingerprint=request)
-        return session.write(_answer, job, *arguments)
+        return self._session.write(_answer, job, *arguments)
 
 
 def _answer(reading: Reading | Draft, job: Callable[..., Any], *arguments: Any) -> str:

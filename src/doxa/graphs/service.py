@@ -23,11 +23,7 @@ class Graphs:
         return self._session.read(queries.answer, request, accept)
 
     def update(self, request: Sparql) -> dict[str, Any]:
-        # The base is the address that the client used, which may differ when it tries again.
-        session = self._session
-        if session.idempotency_key is not None:
-            session = replace(session, fingerprint=repr(replace(request, base=None)))
-        return session.write(updates.update, request)
+        return self._session.write(updates.update, request)
 
     def describe(self, endpoint: str, accept: str) -> Document:
         return self._session.read(description.describe, endpoint, accept)

@@ -1,4 +1,4 @@
-"""Hold request bodies to their limit, and notice a client that has gone away."""
+"""Hold request bodies to their limit, fingerprint them, and notice a client that has gone away."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from doxa.commit.session import fingerprint_of
 from doxa.errors import TooLarge
 from doxa.facade import Facade
+from doxa.http.doorkeeper import MCP
 from doxa.http.errors import response_for
 from doxa.settings import Settings, variable
 
@@ -26,19 +28,30 @@ class Bodies:
             return await self._app(scope, receive, send)
         doxa: Facade = scope["doxa"]
         client = _Client(receive)
-        scope["doxa"] = doxa.using(abandoned=client.is_gone, trace=doxa.session.trace)
+        request = Request(scope, client.receive)
         try:
             if scope["method"] == "GET" or not f"{scope['path']}/".startswith(_UPLOADS):
-                chunks = limited(Request(scope, client.receive), doxa.settings, "max_body_bytes")
+                chunks = limited(request, doxa.settings, "max_body_bytes")
                 try:
                     client.body = b"".join([chunk async for chunk in chunks])
                 except TooLarge as error:
                     return await response_for(error)(scope, receive, send)
+            once = _idempotency(request, client.body or b"")
+            scope["doxa"] = doxa.using(abandoned=client.is_gone, trace=doxa.session.trace, **once)
             await self._app(scope, client.receive, send)
         except ClientDisconnect:
             pass
         finally:
             client.forget()
+
+
+def _idempotency(request: Request, body: bytes) -> dict[str, str]:
+    """A key stands for one write. MCP takes none, because one tool call may make several."""
+    key, path = request.headers.get("idempotency-key"), request.scope["path"]
+    if key is None or path.rstrip("/") == MCP:
+        return {}
+    asked = [request.method, path, sorted(request.query_params.multi_items())]
+    return {"idempotency_key": key, "fingerprint": fingerprint_of(asked, body)}
 
 
 async def limited(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:

@@ -35,7 +35,6 @@ class Context:
         doxa = scope["doxa"] = self._doxa.using(
             caller=caller,
             at=request.query_params.get("at") if _AT.search(scope["query_string"]) else None,
-            idempotency_key=request.headers.get("idempotency-key"),
         )
 
         async def send_stamped(message: Message) -> None:

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from doxa.commit.session import fingerprint_of
 from doxa.errors import BadInput
 from doxa.facade import Facade
 from doxa.graphs.loading import Load
@@ -84,7 +85,7 @@ async def put_graph(doxa: Doxa, request: Request, options: Annotated[Options, Qu
         if graph is None and not load.holds_graphs:
             raise BadInput("no-graph", "Name the graph to replace, with ?graph=IRI or ?default.")
         load = replace(load, replace=True, drop_others=graph is None, confined=graph is not None)
-        return _created_or_not(await _commit(doxa, request, load, uploads))
+        return _created_or_not(await _commit(doxa, load, uploads))
 
 
 @router.post("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
@@ -99,7 +100,7 @@ async def post_graph(
         if graph is None and not load.holds_graphs:
             name = given_iri(f"{request.base_url}store/{uuid.uuid4()}", "new graph")
             load = replace(load, new_graph=name)
-        report = await _commit(doxa, request, load, uploads)
+        report = await _commit(doxa, load, uploads)
     return _created_or_not(report, {"Location": report["graph"]} if load.new_graph else None)
 
 
@@ -119,7 +120,7 @@ async def load_files(
     """Load files as one commit, as `doxa load` does. Their names give format and compression."""
     async with uploads_of(request, doxa) as uploads:
         load = replace(_load(doxa, request, options, uploads), replace=options.replace)
-        return await _commit(doxa, request, load, uploads)
+        return await _commit(doxa, load, uploads)
 
 
 def _graph(request: Request, target: Target) -> Term | None:
@@ -153,12 +154,9 @@ def _load(doxa: Facade, request: Request, options: Options, uploads: list[Upload
     return Load(sources, graph, options.visibility, lenient=options.lenient, strict=options.strict)
 
 
-async def _commit(
-    doxa: Facade, request: Request, load: Load, uploads: list[Upload]
-) -> dict[str, Any]:
-    """The load names temporary files, so an idempotency key goes by their contents."""
-    asked = request.method, _raw_path(request), sorted(request.query_params.multi_items())
-    fingerprint = repr((asked, [upload.identity for upload in uploads]))
+async def _commit(doxa: Facade, load: Load, uploads: list[Upload]) -> dict[str, Any]:
+    """An upload is read after its request was fingerprinted, so its files are added here."""
+    fingerprint = fingerprint_of([doxa.session.fingerprint, *(file.identity for file in uploads)])
     doxa = doxa.using(fingerprint=fingerprint, trace=doxa.session.trace)
     return await run_in_threadpool(doxa.graphs.load, load)
 
