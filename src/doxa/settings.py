@@ -36,6 +36,7 @@ class Settings:
     query_timeout: float = _setting(30.0, "Seconds that a read may take.")
     write_timeout: float = _setting(120.0, "Seconds that a write may take.")
     load_timeout: float = _setting(3600.0, "Seconds that a load or pack install may take.")
+    console_sign_in: int = _setting(43_200, "Seconds that a sign-in to the console lasts.")
 
     readers: int = _setting(4, "Reader processes, started as they are needed.")
     max_waiting: int = _setting(256, "Requests that may wait for a reader, or for the writer.")
@@ -53,6 +54,8 @@ class Settings:
     max_proof_steps: int = _setting(10_000, "Steps of a proof that one explanation shows.")
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")
     max_hits: int = _setting(1000, "Hits on one page of a search.")
+    console_rows: int = _setting(1000, "Rows in one table of the console.")
+    console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
     max_search_words: int = _setting(200, "Words in one search.")
     max_checked_actions: int = _setting(1000, "Past actions that one check of a pack tries.")
     max_snapshots: int = _setting(100, "Snapshots that one speaker may keep.")

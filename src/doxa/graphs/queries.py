@@ -37,12 +37,17 @@ class Sparql:
     infer: bool = True
 
 
-def answer(reading: Reading, request: Sparql, accept: str) -> Document:
+def prepare(reading: Reading, request: Sparql) -> Query:
     query = request.dataset.impose(reading.parse(request.text, request.base))
     if query.ranges_over_graphs:
         # Only here: an update that matched in a snapshot would go on to write in it.
         frozen = {snapshot.graph for snapshot in reading.snapshots.all()}
         query = replace(query, mentioned_graphs=query.mentioned_graphs | frozen)
+    return query
+
+
+def answer(reading: Reading, request: Sparql, accept: str) -> Document:
+    query = prepare(reading, request)
     media_type = negotiate(accept, media_types(query.form))
     spool = Spool(reading.replica.surroundings.home, reading.settings)
     result = reading.run(query, request.infer)

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from doxa.console.routes import add_console
 from doxa.credentials.keyring import Keyring
 from doxa.facade import Facade
 from doxa.http import (
@@ -58,6 +59,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         metrics,
     ):
         app.include_router(routes.router)
+    add_console(app, keyring, doxa.settings)
     openapi.describe(app)
     origins = origins_in(doxa.settings)
     app.add_middleware(sparql.Shortcut)

@@ -9,12 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Scope
 
 from doxa.access.speakers import Caller
+from doxa.console.links import ROOT as CONSOLE
 from doxa.credentials.keyring import Keyring
 from doxa.errors import BadInput, Forbidden
 
 OPEN_PATHS = ("/health", "/openapi.json")
-CONSOLE = "/console"
-"""Its pages sign people in themselves, through `Keyring.authenticate`."""
 MCP = "/mcp"
 
 Headers = dict[bytes, bytes]
@@ -39,7 +38,11 @@ class Doorkeeper:
         if not (scheme == b"bearer" and admission.holder):
             self._check_origin(scope["method"], headers)
         path = scope["path"]
-        if path in OPEN_PATHS or _is_under(path, CONSOLE):
+        if _is_under(path, CONSOLE):
+            # Its pages sign people in themselves, and use these only for those who have not.
+            scope["credentials"] = token, _speaker_name(scope)
+            return Caller()
+        if path in OPEN_PATHS or (path == "/" and b"text/html" in headers.get(b"accept", b"")):
             return Caller()
         caller = admission.caller(_speaker_name(scope))
         if caller.run is not None and not _is_under(path, MCP):

@@ -1,0 +1,99 @@
+"""A resource in the middle, what points at it on the left, and what it points at on the right.
+
+Each edge has a row of its own, so no two labels can meet.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from doxa.console.drawings.parts import Box, clipped, curve, width_of
+from doxa.console.wording import Names
+from doxa.rdf.terms import Term
+
+Fact = Mapping[str, Any]
+
+_EDGES_A_SIDE = 12
+_ROW, _BETWEEN, _MARGIN = 26, 14, 16
+_FAN, _FUNNEL = 56, 30
+"""Room for the edges to spread from the middle, and to gather at a neighbour."""
+
+
+class Edge(NamedTuple):
+    fact: Fact
+    path: str
+    text: str
+    x: float
+    y: float
+
+
+@dataclass
+class Neighbourhood:
+    """The middle is at the origin."""
+
+    middle: Box
+    left_out: int
+    boxes: list[Box] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+
+    @property
+    def bounds(self) -> tuple[int, int, int, int]:
+        """Left, top, width and height."""
+        boxes = [self.middle, *self.boxes]
+        left = min(box.x - box.width / 2 for box in boxes) - _MARGIN
+        right = max(box.x + box.width / 2 for box in boxes) + _MARGIN
+        top = min(edge.y for edge in self.edges) - _ROW - _MARGIN / 2
+        return round(left), round(top), round(right - left), round(-2 * top)
+
+
+def draw(
+    term: Term, incoming: Sequence[Fact], outgoing: Sequence[Fact], names: Names
+) -> Neighbourhood | None:
+    if not (incoming or outgoing):
+        return None
+    text = clipped(names.brief(term))
+    left_out = sum(max(len(facts) - _EDGES_A_SIDE, 0) for facts in (incoming, outgoing))
+    drawing = Neighbourhood(Box(term, text, 0, 0, width_of(text) + 12), left_out)
+    for facts, side in ((incoming, -1), (outgoing, 1)):
+        if facts:
+            _draw_side(drawing, _varied(facts), side, names)
+    return drawing
+
+
+def _varied(facts: Sequence[Fact]) -> list[Fact]:
+    """Those that fit: one of each predicate before a second of any, and asserted ones first."""
+    seen = Counter[tuple[Term, bool]]()
+
+    def turn(fact: Fact) -> tuple[int, bool]:
+        seen[kind := (fact["p"], fact["inferred"])] += 1
+        return seen[kind], fact["inferred"]
+
+    return sorted(facts, key=turn)[:_EDGES_A_SIDE]
+
+
+def _draw_side(drawing: Neighbourhood, facts: list[Fact], side: int, names: Names) -> None:
+    groups = defaultdict[Term, list[Fact]](list)
+    for fact in sorted(facts, key=lambda fact: (fact["inferred"], fact["p"])):
+        groups[fact["o" if side > 0 else "s"]].append(fact)
+    labels = {fact["p"]: clipped(names.brief(fact["p"])) for fact in facts}
+    texts = {neighbour: clipped(names.brief(neighbour)) for neighbour in groups}
+    width = max(map(width_of, texts.values()))
+
+    start = drawing.middle.width / 2
+    level = start + _FAN
+    gather = level + max(map(width_of, labels.values())) * 0.8
+    end = gather + _FUNNEL
+    y = -(len(facts) * _ROW + (len(groups) - 1) * _BETWEEN - _ROW) / 2
+    for neighbour, group in groups.items():
+        centre = y + (len(group) - 1) * _ROW / 2
+        box = Box(neighbour, texts[neighbour], side * (end + width / 2), centre, width)
+        drawing.boxes.append(box)
+        for fact in group:
+            points = [(start, 0.0), (level, y), (gather, y), (end, centre)]
+            path = curve([(side * x, y) for x, y in points][::side])
+            drawing.edges.append(
+                Edge(fact, path, labels[fact["p"]], side * (level + gather) / 2, y)
+            )
+            y += _ROW
+        y += _BETWEEN

@@ -1,0 +1,21 @@
+"""Addresses within the console. Stored text only ever becomes an escaped part of one."""
+
+from urllib.parse import quote, urlencode
+
+from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.vocabulary import ENTITY
+from doxa.views.identity import ENTITY_ID
+
+ROOT = "/console"
+
+
+def link(*path: str, **parameters: object) -> str:
+    query = urlencode({k: v for k, v in parameters.items() if v is not None and v != ""})
+    address = "/".join([ROOT, *(quote(part, safe="") for part in path)])
+    return f"{address}?{query}" if query else address
+
+
+def page_of(term: Term, at: str | None = None) -> str:
+    if term in ENTITY and ENTITY_ID.fullmatch(ENTITY(term)):
+        return link("entities", ENTITY(term), at=at)
+    return link("resources", iri=term if is_blank(term) else text_of(term), at=at)

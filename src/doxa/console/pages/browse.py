@@ -1,0 +1,53 @@
+"""Search, a page for each resource, and proofs."""
+
+from typing import Annotated
+
+from fastapi import Query
+from starlette.responses import Response
+
+from doxa.console.drawings import neighbourhood
+from doxa.console.guard import guarded_router
+from doxa.console.reads import resources
+from doxa.console.visits import Visit, Visiting
+from doxa.rdf.terms import is_iri, is_literal
+from doxa.rdf.vocabulary import RDF
+from doxa.search.hits import Search
+
+router = guarded_router()
+
+_SAMPLES = 5
+
+
+@router.get("/browse")
+def search(visit: Visiting, q: str = "", offset: Annotated[int, Query(ge=0)] = 0) -> Response:
+    if not q.strip():
+        return visit.page("browse", visit.doxa.session.read(resources.overview, _SAMPLES), q="")
+    size = Search.limit
+    hits = visit.doxa.texts.search(Search(q, limit=size + 1, offset=offset))
+    data = {"q": q, "hits": hits[:size], "more": len(hits) > size}
+    named = not offset and visit.doxa.session.read(resources.named, q)
+    return visit.page("browse", data, offset=offset, size=size, named=named)
+
+
+@router.get("/entities/{id}")
+def entity(visit: Visiting, id: str) -> Response:
+    return _resource_page(visit, visit.doxa.session.read(resources.entity, id))
+
+
+@router.get("/resources")
+def resource(visit: Visiting, iri: str) -> Response:
+    return _resource_page(visit, visit.doxa.session.read(resources.resource, iri))
+
+
+@router.get("/proof")
+def proof(visit: Visiting, s: str, p: str, o: str) -> Response:
+    return visit.page("proof", visit.doxa.session.read(resources.explanation, s, p, o))
+
+
+def _resource_page(visit: Visit, data: resources.Json) -> Response:
+    outgoing, incoming = data["outgoing"], data["incoming"]
+    types = [fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])]
+    values = [fact for fact in outgoing if is_literal(fact["o"])]
+    links = [fact for fact in outgoing if fact["p"] != RDF.type and not is_literal(fact["o"])]
+    drawing = neighbourhood.draw(data["resource"], incoming, links, visit.names(data))
+    return visit.page("resource", data, types=types, values=values, links=links, drawing=drawing)

@@ -1,0 +1,38 @@
+"""Who is looking, and who else there is."""
+
+from typing import Any, NamedTuple
+
+from doxa.access.graphs import is_speaker_graph
+from doxa.access.speakers import Speaker
+from doxa.console.reads.labels import label_of
+from doxa.rdf.vocabulary import ENTITY, MEM, RDF
+from doxa.views.identity import tier_of
+from doxa.views.reading import Reading
+
+
+class Viewer(NamedTuple):
+    speaker: Speaker
+    label: str
+    prefixes: dict[str, str]
+
+
+def viewer(reading: Reading) -> Viewer:
+    speaker = reading.speaker
+    label = label_of(reading.view, ENTITY[speaker.id]) if speaker.id else "Anonymous"
+    return Viewer(speaker, label or speaker.id, dict(reading.ontology.prefixes))
+
+
+def speakers(reading: Reading) -> list[dict[str, Any]]:
+    """Admins first, then agents, then as many users as a page has room for."""
+    typed = reading.asserted(None, RDF.type, MEM.Person)
+    people = {s for s, _, _, graph in typed if s in ENTITY and is_speaker_graph(graph)}
+    tiers = {person: tier_of(reading.replica.index, person) for person in people}
+    ranked = sorted(people, key=lambda person: (-tiers[person], person))
+    return [
+        {
+            "id": ENTITY(person),
+            "label": label_of(reading.view, person) or ENTITY(person),
+            "tier": tiers[person].name.lower(),
+        }
+        for person in ranked[: reading.settings.console_rows]
+    ]

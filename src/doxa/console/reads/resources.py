@@ -1,0 +1,116 @@
+"""What a view says of one resource, what it holds at all, and why a triple is in it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from doxa.console.reads.labels import labels_of
+from doxa.entities import lookup
+from doxa.errors import BadInput, NotFound
+from doxa.graphs import reasons
+from doxa.packs.entity_schema import entity_schema
+from doxa.rdf.graph import holds, subjects
+from doxa.rdf.sparql import parse_term
+from doxa.rdf.terms import Term, Triple, is_iri, is_literal
+from doxa.rdf.vocabulary import ENTITY, OWL, RDF, RDFS
+from doxa.views.freshness import Freshness
+from doxa.views.identity import ENTITY_ID
+from doxa.views.reading import Reading
+
+Json = dict[str, Any]
+
+
+def entity(reading: Reading, name: str) -> Json:
+    """An id that names no visible entity may still be mentioned by other data."""
+    if found := lookup.find(reading, name):
+        home = found.home
+        about = {"id": found.id, "owner": home.owner, "visibility": home.visibility}
+        return _describe(reading, found.term) | {"entity": about}
+    if ENTITY_ID.fullmatch(name):
+        return _describe(reading, ENTITY[name])
+    raise _unknown(name)
+
+
+def resource(reading: Reading, name: str) -> Json:
+    term = name if name.startswith("_:") and name[2:].isalnum() else None
+    term = term or parse_term(name, reading.ontology.prefixes)
+    if is_literal(term):
+        raise _unknown(name)
+    return _describe(reading, term)
+
+
+def named(reading: Reading, words: str) -> Term | None:
+    """The resource that a search names outright: by its id, IRI or prefixed name."""
+    if found := lookup.find(reading, words.strip()):
+        return found.term
+    with suppress(BadInput):
+        term, view = parse_term(words, reading.ontology.prefixes), reading.view
+        if is_iri(term) and (holds(view, term, None, None) or holds(view, None, None, term)):
+            return term
+    return None
+
+
+def _describe(reading: Reading, term: Term) -> Json:
+    view, limit = reading.view, reading.settings.console_rows
+    outgoing = list(islice(view.match(term, None, None), limit + 1))
+    incoming = list(islice(view.match(None, None, term), limit + 1))
+    is_predicate = is_iri(term) and holds(view, None, term, None)
+    if not (outgoing or incoming or is_predicate):
+        raise _unknown(term)
+    freshness = Freshness(reading, view.audience)
+
+    def facts(triples: list[Triple]) -> list[Json]:
+        return [
+            dict(zip("spo", written, strict=True))
+            | {"inferred": not view.sources(triple), "stale": freshness.is_stale(triple)}
+            for triple in sorted(triples[:limit])
+            for written in view.spellings(triple)
+        ]
+
+    ends = (end for s, _, o in outgoing + incoming for end in (s, o))
+    return {
+        "resource": term,
+        "is_predicate": is_predicate,
+        "outgoing": facts(outgoing),
+        "incoming": facts(incoming),
+        "more": max(len(outgoing), len(incoming)) > limit,
+        "labels": labels_of(view, ends),
+    }
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound("unknown-resource", f"Nothing that you can see mentions {name}.")
+
+
+def overview(reading: Reading, samples: int) -> Json:
+    """The packs' classes that have members, and a few of each. Entity types come first."""
+    view, limit = reading.view, reading.settings.console_rows
+    types = [entity_type.term for entity_type in entity_schema(reading.ontology).types.values()]
+    declared = [c for kind in (OWL.Class, RDFS.Class) for c in subjects(view, RDF.type, kind)]
+    classes: list[Json] = []
+    for term in dict.fromkeys([*types, *sorted(filter(is_iri, declared))]):
+        members = (s for s, _, _ in view.match(None, RDF.type, term) if is_iri(s))
+        data = (s for s in islice(members, limit + 1) if s not in reading.ontology.terms)
+        if found := sorted(data):
+            counts = {"count": min(len(found), limit), "more": len(found) > limit}
+            classes.append({"class": term, "members": found[:samples], **counts})
+        if len(classes) * samples >= limit:
+            break
+    return {
+        "classes": classes,
+        "labels": labels_of(view, (member for c in classes for member in c["members"])),
+    }
+
+
+def explanation(reading: Reading, s: str, p: str, o: str) -> Json:
+    answer = reasons.explain(reading, s, p, o)
+    return answer | {"labels": labels_of(reading.view, _terms_in(answer["proof"]))}
+
+
+def _terms_in(proof: Json | None) -> Iterator[Term]:
+    pending = [proof] if proof else []
+    while pending:
+        step = pending.pop()
+        yield from (step["s"], step["o"])
+        pending += step.get("premises", ())
