@@ -37,7 +37,7 @@ def view_of(triples):
     index, triples = Index(None), list(triples)
     asserted, _ = index.to_stored([(*triple, DEFAULT) for triple in triples], [])
     index.add([*asserted, *((*triple, NO_GRAPH) for triple in triples)])
-    return View(index, Catalog(()), PUBLIC, []).as_written
+    return View(index, Catalog(()), PUBLIC, []).for_gate()
 
 
 class Writer:
@@ -52,7 +52,7 @@ class Writer:
         self.replica.index.close()
 
     def view(self, speaker=ADMIN):
-        return self.replica.view(speaker.audience).as_written
+        return self.replica.view(speaker.audience).for_gate()
 
     def install(self, text):
         """The refusal, if there is one."""

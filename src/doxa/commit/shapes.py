@@ -55,7 +55,7 @@ def without_hidden(
 
 
 def _check(draft: Draft, changed: Audience, reader: Audience) -> Report:
-    gate, view = gate_of(draft.ontology), draft.replica.view(reader).as_written
+    gate, view = gate_of(draft.ontology), draft.replica.view(reader).for_gate()
     net = draft.views[changed]
     if not changed.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
         return gate.check_all(view, draft.now)
