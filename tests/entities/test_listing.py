@@ -1,7 +1,15 @@
 """The index behind lists agrees with reading each entity, for every reader and in the past."""
 
 import random
+import time
+from contextlib import closing
 
+import pytest
+
+from doxa import DoxaError
+from doxa.facade import Facade
+from doxa.settings import Settings
+from doxa.storage.side_index import SideIndex
 from tests.entities.support import commit_of, ids, ok, patch, task
 
 VISIBILITIES = ["public", "family", "private"]
@@ -51,3 +59,24 @@ def test_queries_agree_with_reading_each_entity(bot, ann, bob, nobody):
     assert sum(len(expected) > 1 for *_, expected in history) > 3
     for commit, where, expected in history:
         assert query(bot, where, at=commit) == expected
+
+
+def catch_up_and_sleep(reading, name, indexing, afterwards):
+    pauses = [indexing]
+
+    class Slow(SideIndex):
+        file, tables = name, ()
+
+        def take(self, number, chunk):
+            time.sleep(pauses.pop() if pauses else 0)
+
+    reading.replica.surroundings.side(Slow).catch_up(reading.commit)
+    time.sleep(afterwards)
+    return "answered"
+
+
+def test_catching_up_is_not_charged_to_the_read_that_comes_first(tmp_path):
+    with closing(Facade.open(tmp_path, Settings(query_timeout=3))) as doxa:
+        assert doxa.session.read(catch_up_and_sleep, "a.sqlite", 3.1, 0) == "answered"
+        with pytest.raises(DoxaError, match="DOXA_QUERY_TIMEOUT"):
+            doxa.session.read(catch_up_and_sleep, "b.sqlite", 0, 60)

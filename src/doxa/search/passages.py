@@ -57,8 +57,6 @@ class Passages(SideIndex):
         ),
     ]
 
-    _numbered = 0
-
     def take(self, number: int, chunk: Chunk) -> None:
         if chunk.part == "reaffirmed":
             return
@@ -80,7 +78,6 @@ class Passages(SideIndex):
         Some may be in loaded graphs that the reader cannot see.
         """
         self.catch_up(commit)
-        self._number(commit)
         audiences = " OR ".join(_word_for(audience) for audience in (*reader.lineage, _LOADED))
         match = f"text: ({' '.join(phrases)}) AND audiences: ({audiences})"
         for table in ("names", "texts"):
@@ -94,6 +91,10 @@ class Passages(SideIndex):
                 for _, resource, graph, statements in rows:
                     yield Passage(resource, graph, json.loads(statements))
                 before = rows[-1][0] if len(rows) == _FETCHED_AT_ONCE else 0
+
+    def _advance(self, commit: int) -> None:
+        super()._advance(commit)
+        self._number(self._reached)
 
     def _end(self, key: tuple[Term, Term], commit: int) -> set[tuple[Term, Term]]:
         """End the passage that stands, if there is one, and return its statements."""
@@ -114,12 +115,12 @@ class Passages(SideIndex):
         waiting = f"""SELECT rowid, resource, graph, statements FROM passages INDEXED BY waiting
             WHERE number IS NULL AND since <= ?
             ORDER BY since, resource DESC, graph DESC LIMIT {_NUMBERED_AT_ONCE}"""
-        while self._numbered < commit:
+        while True:
             with self._database.transaction():
                 rows = self._database.run(waiting, (commit,))
                 self._add({row: Passage(r, g, json.loads(said)) for row, r, g, said in rows})
             if len(rows) < _NUMBERED_AT_ONCE:
-                self._numbered = commit
+                return
 
     def _add(self, rows: dict[int, Passage]) -> None:
         [(last,)] = self._database.run("SELECT coalesce(max(number), 0) FROM passages")

@@ -13,8 +13,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
@@ -53,6 +54,21 @@ class Watch(NamedTuple):
     """The setting that the deadline comes from."""
     on_progress: Notify | None = None
     abandoned: Callable[[], bool] | None = None
+
+
+class _Clock(Enum):
+    STOP = auto()
+    GO = auto()
+
+
+@contextmanager
+def off_the_clock(notify: Notify) -> Iterator[None]:
+    """In a child: work that an earlier write left to do, and that has a load's deadline."""
+    notify(_Clock.STOP)
+    try:
+        yield
+    finally:
+        notify(_Clock.GO)
 
 
 class Nursery:
@@ -146,9 +162,20 @@ class Child:
             watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
         with suppress(ConnectionError):  # The next read finds that the child has gone.
             self._connection.send(request)
-        while (message := self._receive(watch))[0] == "progress":
+        return self._follow(watch)
+
+    def _follow(self, watch: Watch) -> Message:
+        """Pass on progress until the job ends, or until its clock is to go again."""
+        while (message := self._receive(watch))[0] == "progress" and message[1] is not _Clock.GO:
             check(watch, self._settings)
-            if watch.on_progress:
+            if message[1] is _Clock.STOP:
+                stopped = time.monotonic()
+                deadline = stopped + self._settings.load_timeout
+                message = self._follow(watch._replace(deadline=deadline, limit="load_timeout"))
+                if message[0] != "progress":
+                    break
+                watch = watch._replace(deadline=watch.deadline + time.monotonic() - stopped)
+            elif watch.on_progress:
                 watch.on_progress(message[1])
         return message
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from doxa.rdf.terms import Quad
+from doxa.storage.children import Notify, off_the_clock
 from doxa.storage.commits import Chunk
 from doxa.storage.log import Log
 from doxa.storage.sqlite import SqliteDatabase
@@ -22,9 +23,10 @@ class SideIndex:
     """Give it a new name when its tables change."""
     tables: ClassVar[list[str]]
 
-    def __init__(self, folder: Path, log: Log) -> None:
+    def __init__(self, folder: Path, log: Log, notify: Notify) -> None:
         folder.mkdir(exist_ok=True)
         self._log = log
+        self._notify = notify
         self._database = SqliteDatabase(folder / self.file, synced=False)
         self._reached = 0
         with self._database.transaction():
@@ -40,6 +42,12 @@ class SideIndex:
         raise NotImplementedError
 
     def catch_up(self, commit: int) -> None:
+        """After a large load this is slow, which is no fault of the request that comes first."""
+        if self._reached < commit:
+            with off_the_clock(self._notify):
+                self._advance(commit)
+
+    def _advance(self, commit: int) -> None:
         """Saves its progress as it goes, so a child that is killed has not worked in vain."""
         while self._reached < commit:
             with self._database.transaction():

@@ -51,7 +51,7 @@ class Surroundings:
 
     def side(self, kind: type[Side]) -> Side:
         if kind not in self._sides:
-            self._sides[kind] = kind(self.folder.side, self.log)
+            self._sides[kind] = kind(self.folder.side, self.log, self.notify)
         return cast(Side, self._sides[kind])
 
 
