@@ -188,6 +188,11 @@ def test_set_up_ends_for_good_and_registration_can_close(tmp_path):
 
         ok(bot.delete(f"/entities/{create(bot, 'Note', content='Both')}"))
         assert post(late, "Person", name="Late").json()["code"] == "registration-closed"
+        create(ann, "Person", "guest", name="Let in by an admin")
+        guest = server.client("guest", "gateway")
+        assert post(guest, "Person", "late", name="Late").json()["code"] == "registration-closed"
+        create(guest, "Person", name="Late")
+        assert post(late, "Note", content="Still a stranger").status_code == 422
 
         ok(patch(ann, "ann", role_enum="user"))
         assert patch(root, "root", role_enum="user").status_code == 409

@@ -18,6 +18,7 @@ GARDEN = {
         PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
         PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>
         :Plant rdfs:subClassOf mem:Entity .
+        :Tree rdfs:subClassOf :Plant .
         :PlantShape sh:targetClass :Plant ; sh:property
             [ sh:path :species ; sh:datatype xsd:string ; sh:minCount 1 ; sh:maxCount 1 ] ,
             [ sh:path :height ; sh:datatype xsd:decimal ; sh:maxCount 1 ] .
@@ -49,7 +50,7 @@ def garden(tmp_path_factory):
     with Server(folder / "store", "--ontology", write_pack(folder / "garden", GARDEN)) as server:
         register(server)
         ann = server.client("ann")
-        create(ann, "Plant", "oak", species='"} ; DROP ALL #', height=20)
+        create(ann, "Tree", "oak", species='"} ; DROP ALL #', height=20)
         create(ann, "Plant", "fern", species="Fern", height=0.5)
         create(ann, "Plant", "rose", species="Rose", height=2, visibility="private")
         ok(link(ann, "oak", "shades", "fern"))
@@ -129,6 +130,13 @@ def test_a_type_from_a_pack_gets_the_same_routes(garden):
     assert "species is required" in faults(post(ann, "Plant", height=1))
     assert "Plant" in faults(link(ann, "oak", "shades", "ann"))
     assert ok(ann.get("/helpers/path?from_id=fern&to_id=oak"))[0]["relation"] == "shades"
+
+
+def test_a_list_of_a_type_holds_its_subtypes(garden):
+    ann, nobody = garden.client("ann"), garden.client()
+    assert ids(ann.get("/entities?type=Tree")) == ["oak"]
+    assert ids(nobody.get("/entities?type=Plant&offset=1&limit=1")) == ["oak"]
+    assert ids(ann.post("/entities/query?type=Plant", json={"height": 20})) == ["oak"]
 
 
 def test_a_query_in_a_pack_is_a_helper_with_typed_parameters(garden):

@@ -87,8 +87,11 @@ class Listings(SideIndex):
 
     def latest(
         self, keys: Sequence[int], circles: Sequence[str] | None, commit: int, count: int
-    ) -> list[str]:
-        """The entities that have every key in one of the circles; or in any, for None."""
+    ) -> list[tuple[int, str]]:
+        """The entities that have every key in one of the circles; or in any, for None.
+
+        Each comes after its time of update.
+        """
         self.catch_up(commit)
         first, *others = (
             sorted(keys, key=lambda key: self._frequency(key, circles)) if keys[1:] else keys
@@ -104,10 +107,10 @@ class Listings(SideIndex):
             for scope in _scopes(circles, 6)
             for span in (f"until = {_STILL}", f"until > ?2 AND until < {_STILL}")
         ]
-        statement = f"""SELECT entity, ?4, ?5 FROM ({" UNION ".join(ranges)})
+        statement = f"""SELECT updated, entity, ?4, ?5 FROM ({" UNION ".join(ranges)})
             ORDER BY updated DESC, entity DESC LIMIT ?3"""
         values = first, commit, count, json.dumps(others), json.dumps(circles), *(circles or ())
-        return [row[0] for row in self._database.run(statement, values)]
+        return [(row[0], row[1]) for row in self._database.run(statement, values)]
 
     def _frequency(self, key: int, circles: Sequence[str] | None) -> int:
         """How many entities have a key now, as far as that is quick to tell."""
@@ -120,19 +123,26 @@ class Listings(SideIndex):
 
 
 def page(reading: Reading, selection: Selection) -> list[dict[str, Any]]:
-    keys = list(_wanted(reading, selection.where))
-    if selection.type is not None:
-        keys.append(_hash([lookup.type_named(reading, selection.type).term]))
+    keys = set(_wanted(reading, selection.where))
     speaker = reading.speaker
     circles = None if speaker.is_staff else [a.circle for a in speaker.audience.shared.lineage]
-    names = reading.replica.surroundings.side(Listings).latest(
-        list(dict.fromkeys(keys)) or [_ANY],
-        circles,
-        reading.commit,
-        selection.offset + selection.limit,
-    )
-    entities = (lookup.visible(reading, ENTITY[name]) for name in names[selection.offset :])
+    index, end = reading.replica.surroundings.side(Listings), selection.offset + selection.limit
+    found = {
+        row
+        for of_type in _type_keys(reading, selection.type)
+        for row in index.latest([*keys, *of_type] or [_ANY], circles, reading.commit, end)
+    }
+    rows = sorted(found, reverse=True)[selection.offset : end]
+    entities = (lookup.visible(reading, ENTITY[name]) for _, name in rows)
     return [lookup.as_json(reading, entity) for entity in entities if entity]
+
+
+def _type_keys(reading: Reading, name: str | None) -> list[list[int]]:
+    """What is asked beside the values: nothing, or in turn a type and each of its subtypes."""
+    if name is None:
+        return [[]]
+    wanted, types = lookup.type_named(reading, name), entity_schema(reading.ontology).types
+    return [[_hash([kind.term])] for kind in types.values() if wanted.term in kind.lineage]
 
 
 def _wanted(reading: Reading, where: Mapping[str, Any]) -> Iterator[int]:

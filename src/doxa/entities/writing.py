@@ -97,6 +97,7 @@ def resolver(draft: Draft, coming: Mapping[str, Term] = {}) -> Resolve:
 def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list[dict[str, Any]]:
     newcomer = _admit(draft, items) if draft.speaker.tier is Tier.ANONYMOUS else None
     types = entity_schema(draft.ontology).types
+    _guard_closed_registration(draft, items)
     given = _claim_ids(draft, items, labels)
     resolve = resolver(draft, given)
     quads: list[Quad] = []
@@ -132,12 +133,27 @@ def _admit(draft: Draft, items: Sequence[NewEntity]) -> str:
         draft.speaker.require(Tier.USER, "write")
     if any(item.type != "Person" for item in items):
         raise invalid([f"The speaker {name!r} is unknown. Register first, by creating a Person."])
-    if draft.settings.registration == "closed" and not in_setup(draft):
+    if _is_closed(draft):
         raise Forbidden(
             "registration-closed",
             "Registration is closed (DOXA_REGISTRATION=closed). Ask an admin to add you.",
         )
     return name or ""
+
+
+def _guard_closed_registration(draft: Draft, items: Sequence[NewEntity]) -> None:
+    """An id names a speaker too, so a user who chose one could let in whoever has that name."""
+    names_a_person = any(item.type == "Person" and item.id for item in items)
+    if names_a_person and not draft.speaker.is_staff and _is_closed(draft):
+        raise Forbidden(
+            "registration-closed",
+            "Registration is closed (DOXA_REGISTRATION=closed), so only an admin or an agent "
+            "chooses a Person's id. Leave out the id.",
+        )
+
+
+def _is_closed(draft: Draft) -> bool:
+    return draft.settings.registration == "closed" and not in_setup(draft)
 
 
 def _claim_ids(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> dict[str, Term]:

@@ -27,7 +27,7 @@ from doxa.http.entity_api import (
 router = entity_router("entities")
 
 Id = Annotated[str, Path(description="An entity's id, or a Person's speaker_id.")]
-OfType = Annotated[str | None, Query(description="Only entities of this type, such as Task.")]
+OfType = Annotated[str | None, Query(description="Only this type, such as Task, and its subtypes.")]
 
 
 class NewEntity(Body):
