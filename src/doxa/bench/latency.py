@@ -82,7 +82,11 @@ def _close(sources: Sequence[Source], settings: Settings) -> tuple[dict[str, Any
     facts = [t for t in distinct if not (is_axiom(t) or any(map(is_blank, t)))]
     if not facts:
         raise BadInput("no-facts", "The dataset has no fact about a named node to time a write on.")
-    counts = {"asserted": len(distinct), "inferred": len(closed) - len(distinct)}
+    _, built_in = close_files((), settings)
+    counts = {
+        "asserted": len(distinct),
+        "inferred": len(set(closed).difference(distinct, built_in)),
+    }
     return counts | {"cpu_seconds": round(seconds, 3)}, facts
 
 

@@ -1,7 +1,9 @@
 """Load RDF files, as one commit."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from doxa.access.audiences import FAMILY, PUBLIC, STAFF, Audience, private_to
@@ -51,9 +53,9 @@ def load(draft: Draft, request: Load) -> dict[str, Any]:
 
     warnings: list[str] = []
     quads = [quad for batch in _read(draft, request, target, warnings) for quad in batch]
-    stated = Catalog(quad[:3] for quad in quads if quad[3] == CATALOG)
-    read = sum(quad[3] != CATALOG for quad in quads)
-    graphs = {quad[3] for quad in quads} - {CATALOG} | {graph for graph, _, _ in stated}
+    counts = Counter(map(itemgetter(3), quads))
+    stated = Catalog((q[:3] for q in quads if q[3] == CATALOG) if counts.pop(CATALOG, 0) else ())
+    graphs = {*counts, *(graph for graph, _, _ in stated)}
     if request.graph is not None or not request.holds_graphs:
         graphs.add(target)
     if request.confined and (strays := graphs - {target}):
@@ -75,7 +77,7 @@ def load(draft: Draft, request: Load) -> dict[str, Any]:
     clashes = judge(draft, tolerate_clashes=not request.strict)
     draft.report("committing")
     return {
-        "read": read,
+        "read": counts.total(),
         "inferred": _count_inferred(draft, graphs),
         "graph": text_of(target),
         "created": target in graphs and not existed,

@@ -29,9 +29,11 @@ class Net:
     def then(self, later: "Net") -> None:
         back, gone = later.gained & self.lost, later.lost & self.gained
         self.gained -= gone
-        self.gained |= later.gained - back
+        self.gained |= later.gained
+        self.gained -= back
         self.lost -= back
-        self.lost |= later.lost - gone
+        self.lost |= later.lost
+        self.lost -= gone
 
     def copy(self) -> "Net":
         return Net(set(self.gained), set(self.lost))
