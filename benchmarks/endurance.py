@@ -8,14 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
-from benchmarks.harness import Client, Figure, cached_store, main, milliseconds, scratch
+from benchmarks.harness import (
+    MB,
+    Client,
+    Figure,
+    cached_store,
+    main,
+    memory_mb,
+    milliseconds,
+    scratch,
+)
 from doxa.settings import Settings
 from tests.crashes import ADMIN, prepare, register_admin
 from tests.servers import Server
 
-MB = 1e6
 WINDOW = 1000
 STUDENTS = "SELECT * { ?s a <http://swat.cse.lehigh.edu/onto/univ-bench.owl#Student> } LIMIT 10"
 
@@ -24,15 +30,6 @@ class Sample(NamedTuple):
     write_ms: float
     memory_mb: float
     clones_mb: float
-
-
-def memory_mb(server: Server) -> float:
-    """Resident in the server and its children, with each shared page counted once."""
-    parent, total = psutil.Process(server.process.pid), 0
-    for process in (parent, *parent.children()):
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total / MB
 
 
 def clones_mb(server: Server) -> float:
@@ -75,7 +72,9 @@ def long_run(writes: int) -> list[Figure]:
         for start in range(4, writes + 4, WINDOW):
             times = [milliseconds(partial(write, client, n)) for n in range(start, start + WINDOW)]
             client.query("ASK { ?s a <urn:x:Thing> }")
-            samples.append(Sample(statistics.mean(times), memory_mb(server), clones_mb(server)))
+            samples.append(
+                Sample(statistics.mean(times), memory_mb(server.process.pid), clones_mb(server))
+            )
     first, last = samples[0].write_ms, samples[-1].write_ms
     figures = [
         Figure(f"Mean write, first {WINDOW:,} of {writes:,}", first, "ms"),
@@ -105,7 +104,7 @@ def large_store(dataset: str, rounds: int) -> list[Figure]:
         with Server(full, request_log="off") as server:
             register_admin(server)
             keep_busy(server)
-            memory = memory_mb(server)
+            memory = memory_mb(server.process.pid)
     return [
         Figure("Start-up to first answer, empty store", small, "s"),
         Figure(f"Start-up to first answer, {dataset}", large, "s"),

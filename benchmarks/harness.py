@@ -8,15 +8,18 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+import psutil
+
 from doxa import KnowledgeBase
 from tests.outside_data import DATA
 
+MB = 1e6
 DATASETS = {
     "LUBM(1)": [DATA / "lubm" / "lubm1.nt.gz"],
     "LUBM(10)": [DATA / "lubm" / "lubm10.nt.gz"],
@@ -87,6 +90,15 @@ def medians(
 ) -> dict[str, float]:
     samples = interleaved(calls, rounds, warm_up)
     return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def memory_mb(pid: int) -> float:
+    """Resident in a process and its children, with each shared page counted once."""
+    parent, total = psutil.Process(pid), 0
+    for process in (parent, *parent.children()):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / MB
 
 
 @contextmanager

@@ -76,13 +76,14 @@ def real_data(quick: bool) -> Iterator[Figure]:
             label = f"{name}, {verb} one triple"
             yield Figure(f"{label}: reasoning, median", writer.median(verb), "ms")
             yield Figure(f"{label}: reasoning, p99", percentile(writer.reasoning[verb], 99), "ms")
-            yield Figure(f"{label}: over HTTP, median", statistics.median(writer.whole[verb]), "ms")
-        small = writers["LUBM(1)"].median(verb)
+            yield Figure(f"{label}: whole, median", statistics.median(writer.whole[verb]), "ms")
         yield Figure(f"LUBM(1), {verb} one triple: sparq-rdf, median", peer[verb], "ms")
-        yield Figure(f"LUBM(1), {verb}: sparq-rdf over Doxa", peer[verb] / small, "x", at_least=500)
-        if large := writers.get("LUBM(10)"):
-            ratio = large.median(verb) / small
-            yield Figure(f"LUBM(10) over LUBM(1), {verb}", ratio, "x", at_most=1.5)
+        for part, lead in ("reasoning", 500), ("whole", 100):
+            times = {n: statistics.median(getattr(w, part)[verb]) for n, w in writers.items()}
+            label, small = f"{verb.title()}, {part}", times["LUBM(1)"]
+            yield Figure(f"{label}: sparq-rdf / Doxa", peer[verb] / small, "x", at_least=lead)
+            if large := times.get("LUBM(10)"):
+                yield Figure(f"{label}: LUBM(10) / LUBM(1)", large / small, "x", at_most=1.5)
 
 
 def sample(file: Path, count: int) -> list[str]:
