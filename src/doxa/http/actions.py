@@ -80,9 +80,17 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 _ACTION = {"schema": {"type": "object"}}
+_REFUSAL = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Verdict", "Error")]}
+_REFUSED: dict[int | str, dict[str, Any]] = {
+    422: {
+        "description": "The action does not conform, or the request is invalid.",
+        "content": {_JSON: {"schema": _REFUSAL}},
+    }
+}
+_WAITING = {202: {"model": Verdict, "description": "The action waits for approval."}}
 _JUDGING: dict[str, Any] = {
     "response_model": Verdict,
-    "responses": {422: {"model": Verdict, "description": "The action does not conform."}},
+    "responses": _REFUSED,
     "openapi_extra": {
         "requestBody": {"required": True, "content": {_JSON: _ACTION, _JSON_LD: _ACTION}}
     },
@@ -96,7 +104,7 @@ def validate_action(doxa: Doxa, request: Request, body: Body) -> Response:
     return _answer(doxa, doxa.actions.validate(body), media_type)
 
 
-@router.post("/actions", **_JUDGING)
+@router.post("/actions", **_JUDGING | {"responses": _REFUSED | _WAITING})
 def propose_action(doxa: Doxa, request: Request, body: Body) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
@@ -149,7 +157,7 @@ def get_approval(doxa: Doxa, id: str) -> dict[str, Any]:
     return doxa.actions.approval(id)
 
 
-@router.post("/approvals/{id}", responses=_JUDGING["responses"])
+@router.post("/approvals/{id}", responses=_REFUSED)
 def settle_approval(doxa: Doxa, id: str, decision: Decision) -> Response:
     """Decline an action, or approve it, so that it is judged again and committed. Admins only."""
     answer = doxa.actions.settle(id, decision.approve)
