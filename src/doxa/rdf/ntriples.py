@@ -4,52 +4,79 @@ A parser checks every term on every line. Splitting the lines, and having pyoxig
 distinct term once, is quicker. Anything else is left to the parser.
 """
 
-import sys
 from collections.abc import Callable
+from io import BytesIO
+from sys import intern
 
 import pyoxigraph as ox
 
 from doxa.rdf.screening import LONGEST_TERM, REMEMBERED_TERMS
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 
+_END = b" .\n"
 
-class PlainTerms(dict[str, Term]):
-    """Raises ValueError or SyntaxError unless a key is a term, spelt as pyoxigraph spells it."""
+
+class PlainLines:
+    """Reads one document, and remembers the terms that it has met in each place of a line."""
 
     def __init__(self, fresh_blank: Callable[[str], Term]) -> None:
         self._fresh_blank = fresh_blank
+        self._known: tuple[dict[bytes, Term], ...] = ({}, {}, {})
 
-    def __missing__(self, text: str) -> Term:
-        node: object
-        if text[0] == "<":
-            node = ox.NamedNode(text[1:-1])
-        elif text[0] == '"' and text[-1] == '"' and "\\" not in text:
-            node = ox.Literal(text[1:-1])
-        else:
-            [quad] = ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES)
-            node = quad.object
-            if isinstance(node, ox.Literal) and node.direction:
-                raise ValueError(text)
-        if str(node) != text:
-            raise ValueError(text)
-        term = self[text] = self._fresh_blank(text) if text[0] == "_" else sys.intern(text)
-        return term
+    def split(self, lines: bytes) -> list[Quad] | None:
+        """The triples, or `None` unless each line is just what pyoxigraph would have written."""
+        if len(lines) > LONGEST_TERM:
+            return None
+        for terms in self._known:
+            if len(terms) > REMEMBERED_TERMS:
+                terms.clear()
+        subjects, predicates, objects = self._known
+        quads: list[Quad] = []
+        last_subject, s = None, ""
+        try:
+            for line in BytesIO(lines):
+                first, _, rest = line.partition(b" ")
+                second, _, third = rest.partition(b" ")
+                if first != last_subject:
+                    last_subject = first
+                    if not (s := subjects.get(first, "")):
+                        s = subjects[first] = self._resource(first.decode())
+                if not (p := predicates.get(second)):
+                    p = predicates[second] = _iri(second.decode())
+                if not (o := objects.get(third)):
+                    o = objects[third] = self._object(third)
+                quads.append((s, p, o, NO_GRAPH))
+        except (ValueError, IndexError, SyntaxError):
+            return None
+        return quads
+
+    def _resource(self, text: str) -> Term:
+        if text[0] != "_":
+            return _iri(text)
+        if not (text[1] == ":" and text.isascii() and text[2:].isalnum()):
+            _check_by_parsing(text)
+        return self._fresh_blank(text)
+
+    def _object(self, rest_of_line: bytes) -> Term:
+        if rest_of_line[-3:] != _END:
+            raise ValueError(rest_of_line)
+        text = rest_of_line[:-3].decode()
+        if text[0] != '"':
+            return self._resource(text)
+        if str(ox.Literal(text[1:-1])) != text:
+            _check_by_parsing(text)
+        return intern(text)
 
 
-def split_plain_lines(lines: bytes, terms: PlainTerms) -> list[Quad] | None:
-    """The triples, or `None` unless each line is just what pyoxigraph would have written."""
-    if len(lines) > LONGEST_TERM:
-        return None
-    if len(terms) > REMEMBERED_TERMS:
-        terms.clear()
-    quads = []
-    try:
-        *statements, rest = lines.decode().split(" .\n")
-        for statement in statements:
-            s, p, o = statement.split(" ", 2)
-            if p[0] != "<" or s[0] == '"':
-                return None
-            quads.append((terms[s], terms[p], terms[o], NO_GRAPH))
-    except (ValueError, IndexError, SyntaxError):
-        return None
-    return None if rest else quads
+def _iri(text: str) -> Term:
+    if text[0] != "<" or text[-1] != ">":
+        raise ValueError(text)
+    ox.NamedNode(text[1:-1])
+    return intern(text)
+
+
+def _check_by_parsing(text: str) -> None:
+    [quad] = ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES)
+    node = quad.object
+    if str(node) != text or (isinstance(node, ox.Literal) and node.direction):
+        raise ValueError(text)

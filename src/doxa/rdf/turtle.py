@@ -9,7 +9,7 @@ import pyoxigraph as ox
 
 from doxa.errors import TooLarge
 from doxa.rdf.file_bytes import BlockFile, whole_lines
-from doxa.rdf.ntriples import PlainTerms, split_plain_lines
+from doxa.rdf.ntriples import PlainLines
 from doxa.rdf.screening import LONGEST_TERM, Faults, Screen
 from doxa.rdf.terms import Quad
 from doxa.settings import Settings
@@ -63,10 +63,10 @@ def _read_blocks(
 ) -> Iterator[Iterable[Quad]]:
     """Each block goes the quickest way that can read it."""
     screen = Screen(faults)
-    plain_terms = PlainTerms(screen.blank)
+    plain = PlainLines(screen.blank)
     first_line = 1
     for lines in whole_lines(blocks):
-        if quads := split_plain_lines(lines, plain_terms):
+        if quads := plain.split(lines):
             yield quads
         elif parsed := _parse_if_faultless(lines, syntax):
             yield screen.quads(parsed)

@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, starmap
+from typing import Any, NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF, Audience
 from doxa.rdf.terms import Term, Triple
 from doxa.rdf.vocabulary import RDF
 from doxa.reasoner import one_step, owl
 from doxa.reasoner.budget import Budget
+from doxa.reasoner.inverses import has_anonymous_inverses
 from doxa.reasoner.plans import plan
 from doxa.reasoner.program import Program, derivations
 from doxa.reasoner.reachability import Reachability
 from doxa.reasoner.rules import SAME_AS, THING, TYPE, Rule, is_worth_keeping
-from doxa.reasoner.tables import Name, Rows, Tables, name_of, to_rows, to_triples
+from doxa.reasoner.tables import Name, Rows, RowSet, Tables, name_of, to_rows, to_triples
 
 _AXIOM_TABLES = {
     *owl.AXIOM_PREDICATES,
@@ -22,6 +23,7 @@ _AXIOM_TABLES = {
     RDF.first,
     RDF.rest,
 }
+_HIERARCHIES = tuple(dict.fromkeys(rule.axioms for rule in one_step.RULES))
 
 
 def close(
@@ -45,7 +47,7 @@ def close(
     def visit(view: Audience) -> None:
         rules_before = closure.rules
         layer = closure.extend(chain.from_iterable(entering.get(view, ())))
-        layers[view] = [t for name, rows in layer.items() for t in to_triples(name, rows)]
+        layers[view] = list(chain.from_iterable(starmap(to_triples, layer.items())))
         for child in children[view]:
             visit(child)
         if view != PUBLIC:
@@ -60,7 +62,7 @@ class _Plan(NamedTuple):
     """Held so that its `id` stays its own."""
     reads: Name
     writes: Name
-    run: Callable[[Rows], Rows]
+    run: Callable[[Rows], RowSet]
 
 
 class _Rules:
@@ -81,32 +83,32 @@ class _Closure:
         self._pack_rules = pack_rules
         self._budget = budget
         self._tables = Tables()
-        self._one_step = one_step.OneStepRules(self._tables)
         self._plans: dict[tuple[int, int], _Plan] = {}
         self._closed: dict[Term, Reachability] = defaultdict(Reachability)
-        self._layer: dict[Name, Rows] = defaultdict(set)
-        self._pending: dict[Name, Rows] = defaultdict(set)
+        self._layer: dict[Name, list[Any]] = defaultdict(list)
+        self._pending: dict[Name, list[Any]] = defaultdict(list)
+        self._read: set[Name] = {None}
         self._axioms_changed = False
 
-    def extend(self, triples: Iterable[Triple]) -> dict[Name, Rows]:
+    def extend(self, triples: Iterable[Triple]) -> Mapping[Name, Rows]:
         """Add triples and all that follows. Returns the rows that are new."""
-        self._layer = defaultdict(set)
+        self._layer = defaultdict(list)
         if self.rules is None:
             self._compile()
         for name, rows in to_rows(triples).items():
-            self._add(name, rows - self._tables[name].rows)
+            self._add(name, rows)
         self._run()
         while self._axioms_changed:
             self._compile()
             self._run()
         return self._layer
 
-    def retract(self, layer: dict[Name, Rows], rules: _Rules | None) -> None:
+    def retract(self, layer: Mapping[Name, Rows], rules: _Rules | None) -> None:
         """Go back to before the `extend` that gave this layer."""
         assert rules is not None
         self.rules = rules
         for name, rows in layer.items():
-            self._tables.remove(name, rows)
+            self._tables.remove(name, set(rows))
         for predicate in list(self._closed):
             if predicate not in rules.transitive:
                 del self._closed[predicate]
@@ -116,7 +118,7 @@ class _Closure:
     def _compile(self) -> None:
         self._axioms_changed = False
         old = self.rules
-        covered = {template.name for template in self._one_step.covered()}
+        covered = {rule.name for rule in self._covered()}
         program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS | covered)
         self.rules = _Rules(program)
         known = {(rule.body, rule.head) for rule in old.all} if old else set()
@@ -124,27 +126,40 @@ class _Closure:
         facts = derivations(self._tables, (rule for rule in new if not rule.body.atoms))
         self._conclude(None, {derivation.conclusion for derivation in facts})
         for rule in new:
-            if rule.body.atoms and self._can_match(rule):
+            if rule.body.atoms and self._is_due(rule):
                 self._fire(rule, 0)
         for predicate in self.rules.transitive - (old.transitive if old else set()):
             self._close_transitively(predicate, self._tables[predicate].rows)
 
+    def _covered(self) -> list[one_step.OneStep]:
+        """The rules that a program may leave out. Only it can rewrite anonymous inverses."""
+        if has_anonymous_inverses(self._tables):
+            return [rule for rule in one_step.RULES if rule.name == "cax-sco"]
+        return one_step.RULES
+
     def _run(self) -> None:
         assert self.rules is not None
-        while self._pending:
-            rows = self._pending.pop(name := next(iter(self._pending)))
-            for rule in self._one_step.reading(name):
-                self._fire(rule, 0, name, rows)
-            for rule in self._one_step.resting_on(name, rows):
-                self._fire(rule, 0)
+        tables, pending = self._tables, self._pending
+        while pending:
+            # With the hierarchies closed first, most other tables are read just once.
+            name = next(chain(filter(pending.__contains__, _HIERARCHIES), pending))
+            rows = pending.pop(name)
+            self._read.add(name)
+            for step in one_step.RULES:
+                found = step.from_rows(tables, name, rows)
+                if name == step.axioms:
+                    found = chain(found, step.from_axioms(tables, rows, self._read.__contains__))
+                for table, conclusions in found:
+                    self._conclude(table, conclusions)
             for rule, position in chain(self.rules.reading[name], self.rules.reading[None]):
-                if self._can_match(rule):
+                if self._is_due(rule):
                     self._fire(rule, position, name, rows)
             if isinstance(name, str) and name in self.rules.transitive:
                 self._close_transitively(name, rows)
 
-    def _can_match(self, rule: Rule) -> bool:
-        return all(map(self._tables.has_rows, map(name_of, rule.body.atoms)))
+    def _is_due(self, rule: Rule) -> bool:
+        """A rule can wait until the last of its tables is first read, and match everything then."""
+        return self._read.issuperset(map(name_of, rule.body.atoms))
 
     def _fire(self, rule: Rule, position: int, name: Name = None, rows: Rows | None = None) -> None:
         """Match one atom against some rows of a table or, without them, against all."""
@@ -155,32 +170,32 @@ class _Closure:
         if rows is None:
             rows = self._tables[found.reads].rows
         elif found.reads is None:
-            rows = set(to_triples(name, rows))
+            rows = to_triples(name, rows)
         self._conclude(found.writes, found.run(rows))
 
     def _close_transitively(self, predicate: Term, edges: Rows) -> None:
         self._conclude(predicate, self._closed[predicate].add(edges, self._budget))
 
-    def _conclude(self, name: Name, rows: Rows) -> None:
+    def _conclude(self, name: Name, rows: RowSet) -> None:
         if name is None:
             for table, found in to_rows(filter(is_worth_keeping, rows)).items():
-                self._add(table, found - self._tables[table].rows)
+                self._add(table, found)
         elif new := rows - self._tables[name].rows:
             self._add(name, _worth_keeping(name, new))
 
-    def _add(self, name: Name, new: Rows) -> None:
-        if new:
+    def _add(self, name: Name, rows: Rows) -> None:
+        if new := self._tables.add(name, rows):
             self._budget.spend(len(new))
-            self._tables.add(name, new)
-            self._layer[name] |= new
-            self._pending[name] |= new
-            self._axioms_changed |= name in _AXIOM_TABLES and not self._one_step.covers(name)
+            self._layer[name] += new
+            self._pending[name] += new
+            if name in _AXIOM_TABLES and not self._axioms_changed:
+                self._axioms_changed = all(name != rule.axioms for rule in self._covered())
 
 
 def _worth_keeping(name: Name, rows: Rows) -> Rows:
     """`is_worth_keeping`, for a table's rows."""
     if isinstance(name, tuple):
-        return set() if name[1] == THING else {s for s in rows if s[0] != '"'}
+        return () if name[1] == THING else [s for s in rows if s[0] != '"']
     if name is None or name[0] != "<":
-        return set()
-    return {row for row in rows if row[0][0] != '"' and (name != SAME_AS or row[0] != row[1])}
+        return ()
+    return [row for row in rows if row[0][0] != '"' and (name != SAME_AS or row[0] != row[2])]

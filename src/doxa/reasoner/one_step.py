@@ -1,74 +1,74 @@
-"""The rules with one axiom and one fact, such as cax-sco, specialised only when they are needed.
+"""Run the rules with one axiom and one fact, such as cax-sco, without specialising them.
 
-A large ontology has tens of thousands of subclass axioms, and most of its classes have no members.
+A large ontology has tens of thousands of subclass axioms. Each only leads from one table to
+another, so the axioms' own table can serve as the index of these rules.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 
-from doxa.rdf.terms import Triple
+from doxa.rdf.terms import Term, Triple
 from doxa.reasoner import owl
-from doxa.reasoner.inverses import has_anonymous_inverses
 from doxa.reasoner.notation import Template
-from doxa.reasoner.program import specialise
-from doxa.reasoner.rules import TYPE, Rule, unify
-from doxa.reasoner.tables import Name, Rows, Tables, name_of, to_triples
+from doxa.reasoner.rules import TYPE, Atom
+from doxa.reasoner.tables import Name, Rows, RowSet, Tables, to_triples
 
-TEMPLATES = [
-    template
-    for template in owl.TEMPLATES
-    if template.name in {"cax-sco", "prp-dom", "prp-rng", "prp-spo1", "prp-inv1", "prp-inv2"}
-]
-AXIOM_TABLES = frozenset(name_of(template.axioms[0]) for template in TEMPLATES)
+Conclusions = Iterator[tuple[Name, RowSet]]
 
 
-class OneStepRules:
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
-        self._rules: dict[tuple[str, Triple], list[Rule]] = {}
+class OneStep:
+    def __init__(self, template: Template) -> None:
+        [axiom], [body], [head] = template.axioms, template.body, template.heads
+        assert head is not None
+        self.name = template.name
+        self.axioms = axiom[1]
+        """The table that holds this rule's axioms."""
+        self._reads_class, self._writes_class = body[1] == TYPE, head[1] == TYPE
+        self._source, self._target = axiom.index(_topic(body)), axiom.index(_topic(head))
+        self._columns = [body.index(term) for term in head if term in body and term != TYPE]
 
-    def covered(self) -> list[Template]:
-        """The templates that a program may leave out. Only it can rewrite anonymous inverses."""
-        if has_anonymous_inverses(self._tables):
-            return [template for template in TEMPLATES if template.name == "cax-sco"]
-        return TEMPLATES
+    def from_rows(self, tables: Tables, name: Name, rows: Rows) -> Conclusions:
+        """What follows from some rows of a table, by all the axioms."""
+        if isinstance(name, tuple):
+            source = name[1] if self._reads_class else TYPE
+        elif name and not self._reads_class:
+            source = name
+        else:
+            return
+        if axioms := tables[self.axioms].index((self._source,)).get(source):
+            yield from self._apply(axioms, rows if self._reads_class else to_triples(name, rows))
 
-    def covers(self, name: Name) -> bool:
-        """Whether a table's axioms need no new program."""
-        return name in AXIOM_TABLES and any(name == t.axioms[0][1] for t in self.covered())
+    def from_axioms(
+        self, tables: Tables, axioms: Rows, is_due: Callable[[Name], bool]
+    ) -> Conclusions:
+        """What follows by some axioms, from all the rows of the tables that are due."""
+        by_source = defaultdict(list)
+        for axiom in axioms:
+            by_source[axiom[self._source]].append(axiom)
+        for source, found in by_source.items():
+            name = (TYPE, source) if self._reads_class else source
+            if name == TYPE:
+                yield from self._apply(found, list(tables.match(None, TYPE, None)))
+            elif is_due(name):
+                yield from self._apply(found, tables[name].rows)
 
-    def reading(self, name: Name) -> Iterator[Rule]:
-        """The rules that a table's rows can set off."""
-        for template in TEMPLATES:
-            s, p, o = template.axioms[0]
-            _, predicate, kind = template.body[0]
-            if predicate != TYPE:
-                known = {predicate: name[0] if isinstance(name, tuple) else name}
-            elif isinstance(name, tuple):
-                known = {kind: name[1]}
-            else:
-                continue
-            for axiom in self._tables.match(known.get(s), p, known.get(o)):
-                yield from self._of(template, axiom)
+    def _apply(self, axioms: Iterable[Triple], rows: Rows) -> Conclusions:
+        targets = [axiom[self._target] for axiom in axioms]
+        if self._writes_class:
+            members = set(rows if self._reads_class else map(itemgetter(*self._columns), rows))
+            for target in targets:
+                yield (TYPE, target), members
+        else:
+            s, o = self._columns
+            for p in targets:
+                yield None if p == TYPE else p, {(row[s], p, row[o]) for row in rows}
 
-    def resting_on(self, name: Name, axioms: Rows) -> Iterator[Rule]:
-        """The rules that some new axioms give, and that have rows to work on."""
-        has_rows = self._tables.has_rows
-        for template in TEMPLATES:
-            if name == template.axioms[0][1]:
-                _, predicate, kind = template.body[0]
-                place = template.axioms[0].index(kind if predicate == TYPE else predicate)
-                for axiom in to_triples(name, axioms):
-                    term = axiom[place]
-                    if (
-                        has_rows((TYPE, term))
-                        if predicate == TYPE
-                        else term == TYPE or has_rows(term)
-                    ):
-                        yield from self._of(template, axiom)
 
-    def _of(self, template: Template, axiom: Triple) -> list[Rule]:
-        if (rules := self._rules.get((template.name, axiom))) is None:
-            binding = unify(template.axioms[0], axiom, {}) or {}
-            rules = list(specialise(template, binding, (axiom,)))
-            self._rules[template.name, axiom] = rules
-        return rules
+def _topic(atom: Atom) -> Term:
+    """The class or the property that an atom is about."""
+    return atom[2] if atom[1] == TYPE else atom[1]
+
+
+_NAMES = ("cax-sco", "prp-dom", "prp-rng", "prp-spo1", "prp-inv1", "prp-inv2")
+RULES = [OneStep(template) for template in owl.TEMPLATES if template.name in _NAMES]

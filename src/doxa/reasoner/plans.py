@@ -1,7 +1,7 @@
 """Turn a rule into one Python set comprehension over tables.
 
 For `?u takes ?v . ?v a Course → ?u a Student`, starting from new rows of `takes`, that is
-`{v0 for v0, v1 in rows if v1 in a0}`. Terms reach the comprehension as arguments and never as
+`{v0 for v0, v1, v2 in rows if v2 in a0}`. Terms reach the comprehension as arguments and never as
 source text, so rules of one shape share one function.
 """
 
@@ -11,28 +11,20 @@ from typing import Any, cast
 
 from doxa.rdf.terms import Term
 from doxa.reasoner.rules import Atom, Condition, Rule, is_variable
-from doxa.reasoner.tables import Rows, Tables, columns_of, name_of
+from doxa.reasoner.tables import Rows, RowSet, Tables, columns_of, name_of, open_columns
 
 
-def plan(rule: Rule, start: int, tables: Tables) -> Callable[[Rows], Rows]:
+def plan(rule: Rule, start: int, tables: Tables) -> Callable[[Rows], RowSet]:
     """A function from rows of the body's atom at `start` to the rows of the head that follow."""
     assert rule.head is not None
     atoms = list(rule.body.atoms)
     first = atoms.pop(start)
-    head = columns_of(rule.head)
-    if not atoms and not rule.body.conditions and _is_copy(columns_of(first), head):
-        return lambda rows: rows
-
     writer = _Writer(tables, list(rule.body.conditions))
-    writer.loop(columns_of(first), "rows")
+    writer.loop(columns_of(first), "rows", settled=(1,) if name_of(first) else ())
     while atoms:
         atoms.remove(atom := min(atoms, key=writer.cost))
         writer.join(atom)
-    return writer.finish(head)
-
-
-def _is_copy(body: tuple[Term, ...], head: tuple[Term, ...]) -> bool:
-    return body == head and all(map(is_variable, body)) and len(set(body)) == len(body)
+    return writer.finish(columns_of(rule.head))
 
 
 class _Writer:
@@ -55,15 +47,16 @@ class _Writer:
         )
 
     def join(self, atom: Atom) -> None:
-        columns, table = columns_of(atom), self._tables[name_of(atom)]
+        name, columns = name_of(atom), columns_of(atom)
+        table = self._tables[name]
         known = tuple(n for n, term in enumerate(columns) if self._is_known(term))
         if len(known) == len(columns):
             self._clauses.append(f"if {self._row(columns)} in {self._pass(table.rows)}")
-        elif known:
-            key = self._row(tuple(columns[n] for n in known))
-            self.loop(columns, f"{self._pass(table.index(known).get)}({key}, ())", known)
+        elif indexed := open_columns(name, known):
+            key = self._row(tuple(columns[n] for n in indexed))
+            self.loop(columns, f"{self._pass(table.index(indexed).get)}({key}, ())", known)
         else:
-            self.loop(columns, self._pass(table.rows))
+            self.loop(columns, self._pass(table.rows), known)
 
     def loop(self, columns: tuple[Term, ...], source: str, settled: tuple[int, ...] = ()) -> None:
         names, tests = [], []
@@ -77,7 +70,7 @@ class _Writer:
         self._clauses += [f"for {', '.join(names)} in {source}", *tests]
         self._run_ready_conditions()
 
-    def finish(self, head: tuple[Term, ...]) -> Callable[[Rows], Rows]:
+    def finish(self, head: tuple[Term, ...]) -> Callable[[Rows], RowSet]:
         comprehension = f"{{{self._row(head)} {' '.join(self._clauses)}}}"
         parameters = "".join(f"a{n}, " for n in range(len(self._arguments)))
         return partial(_function(f"lambda {parameters}rows: {comprehension}"), *self._arguments)
@@ -104,5 +97,5 @@ class _Writer:
 
 
 @cache
-def _function(source: str) -> Callable[..., Rows]:
-    return cast(Callable[..., Rows], eval(source))
+def _function(source: str) -> Callable[..., RowSet]:
+    return cast(Callable[..., RowSet], eval(source))

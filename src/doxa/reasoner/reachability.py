@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from doxa.rdf.terms import Term
+from doxa.rdf.terms import Term, Triple
 from doxa.reasoner.budget import Budget, Exhausted
-
-Edge = tuple[Term, Term]
 
 
 class Reachability:
@@ -14,26 +12,26 @@ class Reachability:
         self._after: dict[Term, set[Term]] = defaultdict(set)
         self._before: dict[Term, set[Term]] = defaultdict(set)
 
-    def add(self, edges: Collection[Edge], budget: Budget) -> set[Edge]:
+    def add(self, edges: Collection[Triple], budget: Budget) -> set[Triple]:
         """Returns the paths that the edges open. What reaches an edge is joined at once to what it
         reaches, so the work follows the size of the output."""
         after, before = self._after, self._before
-        paths: set[Edge] = set()
-        for u, v in edges:
+        paths: set[Triple] = set()
+        for u, p, v in edges:
             if v in after[u]:
                 continue
             targets = after[v] | {v}
             for x in [u, *(before[u] - before[v])]:
                 for z in targets - after[x]:
                     before[z].add(x)
-                    paths.add((x, z))
+                    paths.add((x, p, z))
                 after[x] |= targets
-            paths.remove((u, v))
+            paths.remove((u, p, v))
             if len(paths) > budget.left + len(edges):
                 raise Exhausted(budget)
         return paths
 
-    def remove(self, paths: Iterable[Edge]) -> None:
-        for x, z in paths:
+    def remove(self, paths: Iterable[Triple]) -> None:
+        for x, _, z in paths:
             self._after[x].discard(z)
             self._before[z].discard(x)

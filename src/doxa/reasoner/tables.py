@@ -1,10 +1,11 @@
 """Triples in memory, laid out for joining whole sets at a time.
 
-Each class has a table of its members, and each other predicate a table of pairs.
+Each class has a table of its members, and each other predicate a table of its triples.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -13,7 +14,8 @@ from doxa.reasoner.rules import TYPE, Atom
 
 Name: TypeAlias = tuple[Term, Term] | Term | None
 """`(rdf:type, class)`, a predicate, or None for the table of all triples."""
-Rows: TypeAlias = set[Any]
+Rows: TypeAlias = Collection[Any]
+RowSet: TypeAlias = set[Any]
 
 
 def name_of(atom: Atom) -> Name:
@@ -25,32 +27,33 @@ def name_of(atom: Atom) -> Name:
 
 def columns_of(atom: Atom) -> tuple[Term, ...]:
     """The terms of an atom that its table's rows hold."""
-    name = name_of(atom)
-    return atom if name is None else atom[:1] if isinstance(name, tuple) else atom[::2]
+    return atom[:1] if isinstance(name_of(atom), tuple) else atom
 
 
-def to_triples(name: Name, rows: Iterable[Any]) -> list[Triple]:
-    if isinstance(name, tuple):
-        return [(s, TYPE, name[1]) for s in rows]
-    return list(rows) if name is None else [(s, name, o) for s, o in rows]
+def open_columns(name: Name, columns: Iterable[int]) -> tuple[int, ...]:
+    """Those of some columns in which a table's rows can differ."""
+    return tuple(n for n in columns if n != 1 or name is None)
 
 
-def to_rows(triples: Iterable[Triple]) -> dict[Name, Rows]:
-    pairs: dict[Name, Rows] = defaultdict(set)
-    members: dict[Term, Rows] = defaultdict(set)
-    for s, p, o in triples:
-        if p == TYPE:
-            members[o].add(s)
-        else:
-            pairs[p].add((s, o))
-    return {**pairs, **{(TYPE, name): rows for name, rows in members.items()}}
+def to_triples(name: Name, rows: Rows) -> Collection[Triple]:
+    return list(zip(rows, repeat(TYPE), repeat(name[1]))) if isinstance(name, tuple) else rows
+
+
+def to_rows(triples: Iterable[Triple]) -> dict[Name, list[Any]]:
+    tables: dict[Name, list[Any]] = defaultdict(list)
+    for triple in triples:
+        tables[triple[1]].append(triple)
+    members = defaultdict(list)
+    for s, _, o in tables.pop(TYPE, ()):
+        members[o].append(s)
+    return {**tables, **{(TYPE, name): rows for name, rows in members.items()}}
 
 
 class Table:
     """A set of rows. An index is built when it is first asked for, and kept current after."""
 
     def __init__(self, rows: Iterable[Any] = ()) -> None:
-        self.rows: Rows = set(rows)
+        self.rows: RowSet = set(rows)
         self._indexes: dict[tuple[int, ...], dict[Any, list[Any]]] = {}
 
     def index(self, columns: tuple[int, ...]) -> dict[Any, list[Any]]:
@@ -59,12 +62,18 @@ class Table:
             self._extend(columns, self.rows)
         return self._indexes[columns]
 
-    def add(self, new: Rows) -> None:
-        self.rows |= new
+    def add(self, rows: Rows) -> Rows:
+        """Returns those that are new, each once."""
+        new = set(rows) - self.rows if self.rows else rows
+        was_empty = not self.rows
+        self.rows.update(new)
+        if was_empty and len(self.rows) < len(rows):
+            new = dict.fromkeys(rows)
         for columns in self._indexes:
             self._extend(columns, new)
+        return new
 
-    def remove(self, old: Rows) -> None:
+    def remove(self, old: RowSet) -> None:
         self.rows -= old
         for columns, index in self._indexes.items():
             for key in set(map(itemgetter(*columns), old)):
@@ -86,30 +95,29 @@ class Tables:
             self._tables[name] = Table(self._all() if name is None else ())
         return self._tables[name]
 
-    def has_rows(self, name: Name) -> bool:
-        return name is None or (name in self._tables and bool(self._tables[name].rows))
-
-    def add(self, name: Name, new: Rows) -> None:
-        self[name].add(new)
+    def add(self, name: Name, rows: Rows) -> Rows:
+        """Returns those that are new, each once."""
+        new = self[name].add(rows)
         if None in self._tables:
-            self[None].add(set(to_triples(name, new)))
+            self[None].add(to_triples(name, new))
+        return new
 
-    def remove(self, name: Name, old: Rows) -> None:
+    def remove(self, name: Name, old: RowSet) -> None:
         self[name].remove(old)
         if None in self._tables:
             self[None].remove(set(to_triples(name, old)))
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        if s and p and not o and p != TYPE:  # Most lookups, so spare them the rest.
+            return iter(self[p].index((0,)).get(s, ()))
         atom = (s or "?", p or "?", o or "?")
         name, columns = name_of(atom), columns_of(atom)
         table = self[name]
-        known = tuple(n for n, term in enumerate(columns) if term != "?")
-        if not known:
-            return iter(to_triples(name, table.rows))
-        key = itemgetter(*known)(columns)
-        if len(known) == len(columns):
-            return iter([atom] if key in table.rows else [])
-        return iter(to_triples(name, table.index(known).get(key, ())))
+        if "?" not in columns:
+            return iter([atom] if (s if len(columns) == 1 else atom) in table.rows else [])
+        known = open_columns(name, [n for n, term in enumerate(columns) if term != "?"])
+        rows = table.index(known).get(itemgetter(*known)(columns), ()) if known else table.rows
+        return iter(to_triples(name, list(rows)))
 
     def _all(self) -> Iterator[Triple]:
         for name, table in self._tables.items():
