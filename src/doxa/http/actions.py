@@ -12,9 +12,10 @@ from doxa.actions.audit import Selection
 from doxa.facade import Facade
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of
+from doxa.http.json_route import JsonRoute
 from doxa.rdf.negotiation import negotiate
 
-router = APIRouter(tags=["actions"])
+router = APIRouter(tags=["actions"], route_class=JsonRoute)
 
 _JSON, _JSON_LD, _TURTLE = "application/json", "application/ld+json", "text/turtle"
 _VARY = {"Vary": "Accept"}

@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from doxa.http.answers import Difference, Stale, answering
 from doxa.http.context import Doxa
+from doxa.http.json_route import JsonRoute
 
-router = APIRouter(tags=["beliefs"])
+router = APIRouter(tags=["beliefs"], route_class=JsonRoute)
 
 Whose = Annotated[str | None, Query(description="Another speaker, for admins and agents.")]
 _WHEN = "A snapshot's name or, for admins and agents, a commit's number or a time."

@@ -5,15 +5,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.entities.refusals import invalid
 from doxa.entities.service import LARGEST_OFFSET, LARGEST_PAGE, Page
-from doxa.rdf.json_text import parse_json
+from doxa.http.json_route import JsonRoute
 
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="How many to skip.")]
@@ -47,38 +45,18 @@ class EntityRefusal(BaseModel):
     code: str
 
 
-class _ReadRequest(Request):
-    """A request whose body is JSON, whatever its media type says."""
-
-    def __init__(self, request: Request, body: bytes, document: Any) -> None:
-        headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
-        request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
-        super().__init__(request.scope, request.receive)
-        self._text, self._document = body, document
-
-    async def body(self) -> bytes:
-        return self._text
-
-    async def json(self) -> Any:
-        return self._document
-
-
-class _EntityRoute(APIRoute):
+class _EntityRoute(JsonRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
-        async def read_and_handle(request: Request) -> Response:
-            if self.body_field and (body := await request.body()):
-                settings = request.scope["doxa"].settings
-                document = await run_in_threadpool(parse_json, body, settings)
-                request = _ReadRequest(request, body, document)
+        async def handle_or_list_faults(request: Request) -> Response:
             try:
                 return await handle(request)
             except RequestValidationError as error:
                 faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}." for f in error.errors())
                 raise invalid(faults, "invalid-request") from None
 
-        return read_and_handle
+        return handle_or_list_faults
 
 
 def entity_router(tag: str) -> APIRouter:

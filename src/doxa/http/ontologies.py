@@ -8,12 +8,13 @@ from fastapi.responses import JSONResponse
 from doxa.http.answers import Installed, answering
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of
+from doxa.http.json_route import JsonRoute
 from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.pack import Pack
 from doxa.rdf.negotiation import negotiate
 
-router = APIRouter(tags=["ontologies"])
+router = APIRouter(tags=["ontologies"], route_class=JsonRoute)
 
 _MARKDOWN = "text/markdown"
 

@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
 from doxa.http.context import Doxa
+from doxa.http.json_route import JsonRoute
 
-router = APIRouter(prefix="/admin/tokens", tags=["tokens"])
+router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRoute)
 
 
 class TokenRequest(BaseModel):
