@@ -15,7 +15,8 @@ def link(*path: str, **parameters: object) -> str:
     return f"{address}?{query}" if query else address
 
 
-def page_of(term: Term, at: str | None = None) -> str:
+def page_of(term: Term, **lens: str | None) -> str:
+    """The `lens` says at which commit, and in which speaker's view."""
     if term in ENTITY and ENTITY_ID.fullmatch(ENTITY(term)):
-        return link("entities", ENTITY(term), at=at)
-    return link("resources", iri=term if is_blank(term) else text_of(term), at=at)
+        return link("entities", ENTITY(term), **lens)
+    return link("resources", iri=term if is_blank(term) else text_of(term), **lens)

@@ -19,6 +19,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals.update(link=links.link, page_of=links.page_of, RULES=wording.RULES)
 _TEMPLATES.tests.update(literal=is_literal)
 _TEMPLATES.filters.update(
+    blanks=wording.blanks,
     counted=wording.counted,
     in_words=wording.in_words,
     moment=wording.moment,

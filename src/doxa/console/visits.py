@@ -65,7 +65,8 @@ class Visit:
         if self.request.query_params.get("format") == "json":
             return JSONResponse(data, status)
         json_link = self.here_with(format="json") if self.request.method == "GET" else None
-        frame = {"visit": self, "names": self.names(data), "json_link": json_link}
+        lens = {"at": self.at, "speaker": self.request.query_params.get("speaker")}
+        frame = {"visit": self, "names": self.names(data), "json_link": json_link, "lens": lens}
         return render(template, status, **{**frame, **data, **extras})
 
 

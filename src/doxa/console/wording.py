@@ -86,6 +86,12 @@ def in_words(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_-]", " ", local).capitalize() or name
 
 
+def blanks(message: str) -> list[tuple[str, bool]]:
+    """The parts of a rule's message, and whether each is a `[name]` that a value will fill."""
+    parts = re.split(r"\[([A-Za-z_]\w*)\]", message)
+    return [(part, place % 2 == 1) for place, part in enumerate(parts)]
+
+
 def moment(timestamp: str) -> str:
     return f"{datetime.fromisoformat(timestamp):%Y-%m-%d %H:%M:%S} UTC"
 

@@ -126,6 +126,11 @@ class Log:
         span = f"{_COMMIT} WHERE number > ? AND number <= ? ORDER BY number"
         return [Commit(*row) for row in self._run(span, (after, until))]
 
+    def numbers_by(self, speaker: str, until: int, limit: int) -> list[int]:
+        """A speaker's latest commits up to this one, the earliest first."""
+        own = "SELECT number FROM commits WHERE speaker = ? AND number <= ? ORDER BY number DESC"
+        return sorted(row[0] for row in self._run(f"{own} LIMIT ?", (speaker, until, limit)))
+
     def size_between(self, after: int, until: int) -> int:
         """How many quads these commits added and removed."""
         total = "SELECT sum(added + removed) FROM commits WHERE number > ? AND number <= ?"

@@ -30,18 +30,18 @@ def search(visit: Visiting, q: str = "", offset: Annotated[int, Query(ge=0)] = 0
 
 
 @router.get("/entities/{id}")
-def entity(visit: Visiting, id: str) -> Response:
-    return _resource_page(visit, visit.doxa.session.read(resources.entity, id))
+def entity(visit: Visiting, id: str, speaker: str | None = None) -> Response:
+    return _resource_page(visit, visit.doxa.session.read(resources.entity, id, speaker))
 
 
 @router.get("/resources")
-def resource(visit: Visiting, iri: str) -> Response:
-    return _resource_page(visit, visit.doxa.session.read(resources.resource, iri))
+def resource(visit: Visiting, iri: str, speaker: str | None = None) -> Response:
+    return _resource_page(visit, visit.doxa.session.read(resources.resource, iri, speaker))
 
 
 @router.get("/proof")
-def proof(visit: Visiting, s: str, p: str, o: str) -> Response:
-    return visit.page("proof", visit.doxa.session.read(resources.explanation, s, p, o))
+def proof(visit: Visiting, s: str, p: str, o: str, speaker: str | None = None) -> Response:
+    return visit.page("proof", visit.doxa.session.read(resources.explanation, s, p, o, speaker))
 
 
 def _resource_page(visit: Visit, data: resources.Json) -> Response:

@@ -6,7 +6,7 @@ from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
 from doxa.console.reads.labels import label_of
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
-from doxa.views.identity import tier_of
+from doxa.views.identity import find_speaker, tier_of
 from doxa.views.reading import Reading
 
 
@@ -20,6 +20,14 @@ def viewer(reading: Reading) -> Viewer:
     speaker = reading.speaker
     label = label_of(reading.view, ENTITY[speaker.id]) if speaker.id else "Anonymous"
     return Viewer(speaker, label or speaker.id, dict(reading.ontology.prefixes))
+
+
+def as_seen_by(reading: Reading, name: str | None) -> Reading:
+    """Admins and agents may read anyone's beliefs, and so the view that those are part of."""
+    if not name:
+        return reading
+    speaker = find_speaker(reading.replica.index, reading.speaker, name, "read the beliefs")
+    return Reading(reading.replica, speaker, reading.now)
 
 
 def speakers(reading: Reading) -> list[dict[str, Any]]:

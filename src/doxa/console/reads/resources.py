@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from doxa.console.reads.labels import labels_of
+from doxa.console.reads.people import as_seen_by
 from doxa.entities import lookup
 from doxa.errors import BadInput, NotFound
 from doxa.graphs import reasons
@@ -21,8 +22,9 @@ from doxa.views.reading import Reading
 Json = dict[str, Any]
 
 
-def entity(reading: Reading, name: str) -> Json:
+def entity(reading: Reading, name: str, speaker: str | None) -> Json:
     """An id that names no visible entity may still be mentioned by other data."""
+    reading = as_seen_by(reading, speaker)
     if found := lookup.find(reading, name):
         home = found.home
         about = {"id": found.id, "owner": home.owner, "visibility": home.visibility}
@@ -32,7 +34,8 @@ def entity(reading: Reading, name: str) -> Json:
     raise _unknown(name)
 
 
-def resource(reading: Reading, name: str) -> Json:
+def resource(reading: Reading, name: str, speaker: str | None) -> Json:
+    reading = as_seen_by(reading, speaker)
     term = name if name.startswith("_:") and name[2:].isalnum() else None
     term = term or parse_term(name, reading.ontology.prefixes)
     if is_literal(term):
@@ -103,7 +106,8 @@ def overview(reading: Reading, samples: int) -> Json:
     }
 
 
-def explanation(reading: Reading, s: str, p: str, o: str) -> Json:
+def explanation(reading: Reading, s: str, p: str, o: str, speaker: str | None) -> Json:
+    reading = as_seen_by(reading, speaker)
     answer = reasons.explain(reading, s, p, o)
     return answer | {"labels": labels_of(reading.view, _terms_in(answer["proof"]))}
 

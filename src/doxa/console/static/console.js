@@ -45,3 +45,12 @@ for (const canvas of document.querySelectorAll(".canvas")) {
   const frame = canvas.getBoundingClientRect();
   canvas.scrollLeft = middle.left + middle.width / 2 - (frame.left + frame.width / 2);
 }
+
+// The arrow keys step through commits, unless they have other work.
+document.addEventListener("keydown", (event) => {
+  const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+  if (modified || event.target.closest("input, select, textarea, dialog, .scroll")) return;
+  for (const link of document.querySelectorAll("[data-key]")) {
+    if (link.dataset.key === event.key) link.click();
+  }
+});

@@ -1,0 +1,79 @@
+"""Try an action, look back on verdicts, and read the rules."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Query
+from starlette.responses import Response
+
+from doxa.actions.audit import Selection
+from doxa.console.guard import guarded_router
+from doxa.console.reads.samples import sample_actions
+from doxa.console.visits import Visit, Visiting
+from doxa.errors import DoxaError
+
+router = guarded_router()
+
+_PAGE = 25
+
+
+@router.get("/gate")
+def action_form(visit: Visiting, example: str = "") -> Response:
+    return _form(visit, {}, example=example)
+
+
+@router.post("/gate")
+def judge(visit: Visiting, action: Annotated[str, Form()] = "") -> Response:
+    """Keeps a verdict, and changes no data."""
+    try:
+        return _form(visit, {"action": action, "verdict": visit.writer().actions.validate(action)})
+    except DoxaError as error:
+        return _form(visit, {"action": action, "error": error.as_json()}, error.status)
+
+
+def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = "") -> Response:
+    samples = visit.present.session.read(sample_actions)
+    data = {"action": samples[example].text if example in samples else ""} | data
+    return visit.page("gate", data, status, samples=samples, example=example)
+
+
+@router.get("/verdicts")
+def verdicts(
+    visit: Visiting, conforms: bool | None = None, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
+) -> Response:
+    actions = visit.doxa.actions
+    found = actions.verdicts(Selection(conforms=conforms), _PAGE + 1, offset)
+    data = {"stats": actions.stats(), "verdicts": found[:_PAGE], "more": len(found) > _PAGE}
+    return visit.page("verdicts", data, conforms=conforms, offset=offset, size=_PAGE)
+
+
+@router.get("/verdicts/{id}")
+def verdict(
+    visit: Visiting, id: str, replay: Literal["pinned", "current"] | None = None
+) -> Response:
+    actions = visit.doxa.actions
+    data = {
+        "verdict": actions.verdict(id),
+        "replay": replay and actions.replay(id, current_shapes=replay == "current"),
+    }
+    return visit.page("verdict", data, shapes=replay)
+
+
+@router.get("/rules")
+def rules(visit: Visiting, pack: str | None = None) -> Response:
+    """Without a choice, the first pack that has actions."""
+    whole = visit.doxa.ontologies.schema()
+    names = [heading["name"] for heading in whole["packs"]]
+    pack = pack or next((action["pack"] for action in whole["actions"]), names[0])
+    schema = visit.doxa.ontologies.schema(pack)
+    (heading,) = schema["packs"]
+    of_actions = [rule for action in schema["actions"] for rule in action["rules"]]
+    data = {
+        "pack": pack,
+        "description": heading["description"],
+        "actions": schema["actions"],
+        "data_rules": [rule for rule in heading["rules"] if rule not in of_actions],
+        "governed": [t for t in schema["classes"] + schema["predicates"] if t["kind"]],
+        "acyclic": [predicate for predicate in schema["predicates"] if predicate["acyclic"]],
+        "kinds": schema["kinds"],
+    }
+    return visit.page("rules", data, packs=names)
