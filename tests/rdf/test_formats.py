@@ -356,3 +356,21 @@ class TestWriting:
 def test_what_rdfxml_cannot_say_is_refused_rather_than_garbled(quad):
     with pytest.raises(DoxaError, match="Turtle"):
         written([quad], Format.RDFXML)
+
+
+@pytest.mark.parametrize("warnings", [None, []], ids=["strict", "lenient"])
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.nt", gzip.compress(LINE.encode()), "name in .gz"),
+        ("a.nt", bz2.compress(LINE.encode()), "name in .bz2"),
+        ("a.rdf", lzma.compress(LINE.encode()), "name in .xz"),
+        ("a.ttl", "\n<!DOCTYPE html>\n<title>Not Found</title>", "a web page"),
+        ("a.ttl", about_a("<p>1</p>"), "--format rdfxml"),
+        ("a.owl", f"# Cats\n\n@prefix : <urn:x:> .\n{LINE}", "--format turtle"),
+    ],
+    ids=["gzip", "bzip2", "xz", "html", "xml", "turtle"],
+)
+def test_a_misnamed_file_is_refused_as_what_it_is(save, name, content, advice, warnings):
+    with pytest.raises(BadInput, match=advice):
+        read_source(save(name, content), warnings)

@@ -18,6 +18,7 @@ from doxa.rdf.terms import NO_GRAPH, Quad, to_nquads, to_quads
 from doxa.settings import Settings
 
 _BATCH = 50_000
+_GLANCE_BYTES = 4096
 
 
 class Format(Enum):
@@ -88,6 +89,19 @@ _SYNTAXES = {
     Format.TRIG: ox.RdfFormat.TRIG,
     Format.JSONLD: ox.RdfFormat.JSON_LD,
 }
+# How a file unmistakably begins, the formats that may begin so, and what to tell its sender.
+_BEGINNINGS: dict[bytes, tuple[set[Format], str]] = {
+    rb"\x1f\x8b": (set(), "is gzip data. End its name in .gz, or give that as its encoding"),
+    rb"BZh\d1AY&SY": (set(), "is bzip2 data. End its name in .bz2, or give that as its encoding"),
+    rb"\xfd7zXZ": (set(), "is xz data. End its name in .xz, or give that as its encoding"),
+    rb"PK\x03\x04": (set(), "is a zip archive. Unpack it"),
+    rb"\s*(?i:<!doctype html|<html\s)": (set(), "is a web page. Download the RDF itself"),
+    rb"\s*<(\?xml|rdf:RDF)\s": ({Format.RDFXML}, "is XML. Use --format rdfxml"),
+    rb"(\s*#.*\n)*\s*@(prefix|base)\s": (
+        {Format.TURTLE, Format.TRIG},
+        "is Turtle or TriG. Use --format turtle, or trig",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -132,7 +146,7 @@ def read_quads(
     A fault raises `BadInput`, perhaps after some batches; when `lenient`, it goes to `warn`
     instead. `progress` hears how many more bytes of the file have been read.
     """
-    blocks = _capped(source, settings, progress)
+    blocks = _rightly_named(_capped(source, settings, progress), source)
     faults = Faults(source.name, lenient, warn)
     match source.format:
         case Format.JSONLD:
@@ -173,6 +187,17 @@ def _capped(source: Source, settings: Settings, progress: Callable[[int], None])
                 "decompressed. Send it in parts, or raise the limit.",
             )
         yield block
+
+
+def _rightly_named(blocks: Iterator[bytes], source: Source) -> Iterator[bytes]:
+    """A parser would blame line 1, and a lenient one would load nothing and call it done."""
+    first = next(blocks, b"")
+    for beginning, (formats, advice) in _BEGINNINGS.items():
+        if source.format not in formats and re.match(beginning, first[:_GLANCE_BYTES]):
+            detail = f"Cannot read {source.name} as {source.format.value}: it {advice}."
+            raise BadInput("syntax-error", detail, line=1)
+    yield first
+    yield from blocks
 
 
 def _read_rdfxml(
