@@ -6,7 +6,7 @@ from doxa.access.speakers import Speaker, Tier
 from doxa.actions.audit import described
 from doxa.actions.verdicts import APPROVAL, VERDICT, decide
 from doxa.commit.draft import Draft
-from doxa.errors import Conflict, NotFound
+from doxa.errors import Conflict, Forbidden, NotFound
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.storage.commits import Record
 from doxa.views.identity import tier_of
@@ -33,7 +33,7 @@ def state(reading: Reading, id: str) -> dict[str, Any]:
 def settle(draft: Draft, id: str, approve: bool) -> dict[str, Any]:
     """An approved action is judged again, and committed, as its proposer is today."""
     draft.speaker.require(Tier.ADMIN, "approve or decline an action")
-    asked, admin = _asking_verdict(draft, id), draft.speaker
+    asked = _asking_verdict(draft, id)
     if earlier := draft.log.record(DECISION, id):
         raise Conflict(
             "already-decided",
@@ -42,11 +42,7 @@ def settle(draft: Draft, id: str, approve: bool) -> dict[str, Any]:
         )
     answer: dict[str, Any] = {"id": id, "status": "declined", "committed": False}
     if approve:
-        proposer = _proposer(draft, asked)
-        draft.speaker = proposer
-        answer = decide(draft, asked.body["action"], to_commit=True, approver=admin.id)
-        draft.speaker = admin
-        draft.author = proposer.id
+        answer = _commit_as_proposer(draft, asked)
     status = "approved" if approve else "declined"
     decision = {"status": status, "committed": answer["committed"]}
     draft.keep(Record(DECISION, id, decision | {"verdict": answer["id"] if approve else None}))
@@ -62,12 +58,24 @@ def _asking_verdict(reading: Reading, id: str) -> Record:
     return record
 
 
-def _proposer(draft: Draft, asked: Record) -> Speaker:
-    if not asked.speaker:
-        return Speaker(Tier.ADMIN)
-    person = ENTITY[asked.speaker]
-    if not any(draft.asserted(person, RDF.type, MEM.Person)):
+def _commit_as_proposer(draft: Draft, asked: Record) -> dict[str, Any]:
+    admin = draft.speaker
+    draft.speaker, draft.author = _proposer(draft, asked.speaker), asked.speaker
+    try:
+        draft.speaker.require(Tier.USER, "commit an action")
+        return decide(draft, asked.body["action"], to_commit=True, approver=admin.id)
+    except Forbidden:
         raise Conflict(
-            "unknown-speaker", f"The proposer {asked.speaker} has been deleted. Decline the action."
-        )
-    return Speaker(tier_of(draft.replica.index, person), asked.speaker)
+            "proposer-gone",
+            f"{asked.speaker}, who proposed this action, may no longer commit it. Decline it.",
+        ) from None
+    finally:
+        draft.speaker = admin
+
+
+def _proposer(draft: Draft, id: str) -> Speaker:
+    if not id:
+        return Speaker(Tier.ADMIN)
+    if not any(draft.asserted(ENTITY[id], RDF.type, MEM.Person)):
+        return Speaker(Tier.ANONYMOUS)
+    return Speaker(tier_of(draft.replica.index, ENTITY[id]), id)

@@ -56,7 +56,7 @@ def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
     since, until = (_bound(moment) for moment in (selection.since, selection.until))
     for offset in count(0, _BATCH):
         batch = reading.log.records(VERDICT, whose, since, until, _BATCH, offset)
-        yield from filter(selection.admits, batch)
+        yield from (r for r in batch if selection.admits(r) and _was_given(r, reading))
         if len(batch) < _BATCH:
             return
         if not offset:
@@ -149,6 +149,11 @@ def as_schema_org(reading: Reading, id: str) -> dict[str, Any]:
         ],
     }
     return {key: value for key, value in document.items() if value}
+
+
+def _was_given(record: Record, reading: Reading) -> bool:
+    """A reading of the past leaves out the verdicts on later commits."""
+    return bool(record.body["verdict"]["pins"]["commit"] <= reading.commit)
 
 
 def _bound(moment: datetime | None) -> str | None:

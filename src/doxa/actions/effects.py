@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import lru_cache
+from itertools import chain
 
 from doxa.access.audiences import PUBLIC, Audience, meet, widest
 from doxa.access.graphs import beliefs_graph, default_graph, is_pack_graph, speaker_graph
@@ -15,12 +17,25 @@ from doxa.packs.action_classes import ActionClass
 from doxa.packs.ontology import Ontology
 from doxa.rdf.results import evaluating
 from doxa.rdf.sparql import Modify, parse_update
-from doxa.rdf.terms import Quad, Term, Triple, canonical, is_blank, is_iri
-from doxa.rdf.vocabulary import ACTION, RDF
+from doxa.rdf.terms import (
+    Quad,
+    Term,
+    Triple,
+    canonical,
+    datatype_of,
+    is_blank,
+    is_iri,
+    is_typed,
+    text_of,
+)
+from doxa.rdf.vocabulary import ACTION, RDF, XSD
 from doxa.settings import Settings
 from doxa.views.reading import rows
 
 _SCRATCH: Term = "<urn:doxa:scratch:action>"
+_LARGEST = {XSD.decimal: 10**20, XSD.integer: 2**63 - 1}
+_PLACES = 18
+"""With `_LARGEST`, the bounds of Oxigraph's arithmetic."""
 
 
 class Effect:
@@ -66,7 +81,19 @@ class Effect:
             result = replica.index.query(
                 where, [*view.graphs, _SCRATCH], filter(view.includes, named)
             )
-            return operation.quads(rows(result))
+            solutions = list(rows(result))
+        for term in chain((o for _, _, o in action), *(row.values() for row in solutions)):
+            self._require_computable(term)
+        return operation.quads(solutions)
+
+    def _require_computable(self, term: Term) -> None:
+        """Arithmetic on such a number has no result: a balance would be deleted, not lowered."""
+        if not _is_computable(term):
+            raise Invalid(
+                "bad-effect",
+                f"The effect of {self._kind.name} meets a number that it cannot compute with. "
+                "Effects keep 18 decimal places, decimals up to 10^20 and 64-bit integers.",
+            )
 
     @contextmanager
     def _holding(self, action: list[Triple]) -> Iterator[None]:
@@ -127,6 +154,14 @@ class Effect:
             if found and not found.believer:
                 audiences.add(found)
         return min(filter(draft.speaker.audience.sees, widest(audiences)), default=PUBLIC)
+
+
+def _is_computable(term: Term) -> bool:
+    if not is_typed(term) or datatype_of(term) not in _LARGEST:
+        return True
+    whole, _, fraction = text_of(term).strip("+- ").partition(".")
+    too_large = whole.isdecimal() and Decimal(whole) > _LARGEST[datatype_of(term)]
+    return not too_large and len(fraction.rstrip("0")) <= _PLACES
 
 
 def operations(kind: ActionClass, ontology: Ontology, settings: Settings) -> list[Modify]:

@@ -100,9 +100,8 @@ class Intake:
 
     def _is_new(self, node: Term) -> bool:
         reserved = node.startswith("<urn:doxa:") and node not in ACTION
-        return not (
-            reserved or node in self._ontology.terms or holds(self._stored, node, None, None)
-        )
+        stored = holds(self._stored, node, None, None) or holds(self._stored, None, None, node)
+        return not (reserved or stored or node in self._ontology.terms)
 
     def _field(self, key: Term, fields: dict[Term, Field]) -> Field | None:
         if key in fields or not is_bare(key, self._ontology):

@@ -13,7 +13,7 @@ from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
 from doxa.rdf.sparql import bind, parse_query
 from doxa.rdf.terms import NO_GRAPH, Term, is_blank, to_quads
-from doxa.rdf.vocabulary import RDF, SCHEMA
+from doxa.rdf.vocabulary import RDF, SCHEMA, SH
 from doxa.settings import Settings
 
 _SCHEMA_ORG = re.compile(r"<https?://schema\.org/")
@@ -62,6 +62,8 @@ def _action_node(graph: Graph, ontology: Ontology) -> Term:
     """The node that nothing points to or, failing one such, the one that is typed as an action."""
     nodes = list(dict.fromkeys(s for s, _, _ in graph))
     roots = [node for node in nodes if not holds(graph, None, None, node)] or nodes
+    if not any(holds(graph, root, RDF.type, None) for root in roots):
+        roots = list(dict.fromkeys([*roots, *nodes]))
     typed = [n for n in roots if any(_meanings(k, ontology) for k in objects(graph, n, RDF.type))]
     if len(typed) > 1:
         raise Unrecognised(f"This document holds {len(typed)} actions. Send one at a time.")
@@ -83,7 +85,11 @@ def _is_recognised(
     if not kind.recognised_by:
         return False
     pack = ontology.packs[kind.pack]
-    own = {local_name(term): term for term, _, _ in pack.graph if not is_blank(term)}
+    named = [
+        *(s for s, _, _ in pack.graph),
+        *(o for _, _, o in pack.graph.match(None, SH.path, None)),
+    ]
+    own = {local_name(term): term for term in named if not is_blank(term)}
     this = PLAIN.this if is_blank(node) else node
 
     def meant(term: Term) -> Term:

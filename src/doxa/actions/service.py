@@ -18,7 +18,7 @@ class Actions:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._records = replace(session, at=None)
-        """Verdicts carry their own times, and are read as they stand."""
+        """A verdict never changes, and carries its own pins."""
 
     def validate(self, action: Proposed) -> dict[str, Any]:
         """The verdict, which is stored. No data changes."""
@@ -39,7 +39,7 @@ class Actions:
     def verdicts(
         self, selection: Selection | None = None, limit: int = 100, offset: int = 0
     ) -> list[dict[str, Any]]:
-        return self._records.read(audit.page, selection or Selection(), limit, offset)
+        return self._session.read(audit.page, selection or Selection(), limit, offset)
 
     def verdict(self, id: str) -> dict[str, Any]:
         return self._records.read(audit.one, id)
@@ -51,7 +51,7 @@ class Actions:
         return self._records.read(audit.as_schema_org, id)
 
     def stats(self, selection: Selection | None = None) -> dict[str, Any]:
-        return self._records.read(audit.stats, selection or Selection())
+        return self._session.read(audit.stats, selection or Selection())
 
     def replay(self, id: str, current_shapes: bool = False) -> dict[str, Any]:
         return self._records.read(trials.replay, id, current_shapes)

@@ -28,6 +28,8 @@ def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -
     if not is_literal(term):
         return (is_bare(term, ontology) and _choice(local_name(term), field)) or term
     text, datatype = text_of(term), datatype_of(term)
+    if datatype == RDF.langString and not _takes_prose(field, ontology):
+        datatype = XSD.string  # A context's default language falls on ids and numbers too.
     if datatype == XSD.string and takes_nodes(field, ontology):
         return _reference(text.strip(), field, document, ontology) or term
     if datatype in (XSD.string, XSD.integer, XSD.decimal):
@@ -38,6 +40,10 @@ def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -
     if datatype == XSD.string and field.datatype not in (*_INTEGERS, *_FRACTIONS, RDF.langString):
         return literal(text, field.datatype)
     return term
+
+
+def _takes_prose(field: Field, ontology: Ontology) -> bool:
+    return field.datatype in (None, XSD.string, RDF.langString) and not takes_nodes(field, ontology)
 
 
 def _reference(text: str, field: Field, document: Document, ontology: Ontology) -> Term | None:

@@ -88,24 +88,25 @@ _REFUSED: dict[int | str, dict[str, Any]] = {
         "content": {_JSON: {"schema": _REFUSAL}},
     }
 }
-_WAITING = {202: {"model": Verdict, "description": "The action waits for approval."}}
+_WAITING: dict[int | str, dict[str, Any]] = {
+    202: {"model": Verdict, "description": "The action waits for approval."}
+}
 _JUDGING: dict[str, Any] = {
     "response_model": Verdict,
-    "responses": _REFUSED,
     "openapi_extra": {
         "requestBody": {"required": True, "content": {_JSON: _ACTION, _JSON_LD: _ACTION}}
     },
 }
 
 
-@router.post("/actions/validate", **_JUDGING)
+@router.post("/actions/validate", responses=_REFUSED, **_JUDGING)
 def validate_action(doxa: Doxa, request: Request, body: Body) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
     return _answer(doxa, doxa.actions.validate(body), media_type)
 
 
-@router.post("/actions", **_JUDGING | {"responses": _REFUSED | _WAITING})
+@router.post("/actions", responses=_REFUSED | _WAITING, **_JUDGING)
 def propose_action(doxa: Doxa, request: Request, body: Body) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])

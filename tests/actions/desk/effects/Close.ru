@@ -1,0 +1,1 @@
+INSERT { ?room desk:closed true } WHERE { $this desk:room ?room }

@@ -1,0 +1,1 @@
+INSERT { $beliefs desk:likes ?room } WHERE { $this desk:room ?room }
