@@ -1,0 +1,34 @@
+"""What a store answers does not depend on how its index came about."""
+
+from doxa import KnowledgeBase
+from tests.servers import doxa
+
+ALL = "SELECT * { ?s ?p ?o }"
+FAMILY = """INSERT DATA {
+    <urn:x:parent> rdfs:subPropertyOf <urn:x:ancestor> . <urn:x:ancestor> a owl:TransitiveProperty .
+    <urn:x:a> <urn:x:parent> <urn:x:b> . <urn:x:b> <urn:x:parent> <urn:x:c> ; <urn:x:owes> 19.90 }"""
+
+
+def triples(kb):
+    return sorted(tuple(map(str, row.values())) for row in kb.query(ALL))
+
+
+def test_a_restart_and_a_rebuilt_index_answer_the_same(tmp_path):
+    with KnowledgeBase(tmp_path) as kb:
+        kb.update(FAMILY)
+        assert kb.query("ASK { <urn:x:a> <urn:x:ancestor> <urn:x:c> }")
+        before = triples(kb)
+    with KnowledgeBase(tmp_path) as kb:
+        assert triples(kb) == before
+    assert doxa("reindex", "--data", tmp_path).returncode == 0
+    with KnowledgeBase(tmp_path) as kb:
+        assert triples(kb) == before
+
+
+def test_a_restart_does_not_reason_again(tmp_path):
+    """Only the writer reasons, and in so little memory it cannot even start."""
+    with KnowledgeBase(tmp_path) as kb:
+        kb.update(FAMILY)
+    inferred = "ASK { <urn:x:a> <urn:x:ancestor> <urn:x:c> }"
+    assert doxa("query", inferred, "--data", tmp_path, writer_memory_mb=1).stdout == "true\n"
+    assert doxa("reindex", "--data", tmp_path, writer_memory_mb=1).returncode == 1
