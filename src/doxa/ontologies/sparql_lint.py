@@ -10,7 +10,7 @@ from doxa.gate.lint import nearest_to
 from doxa.gate.report import show
 from doxa.packs import terms
 from doxa.packs.action_classes import action_classes
-from doxa.packs.canned import queries_of
+from doxa.packs.canned import OF_A_PATH, queries_of
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
 from doxa.rdf import sparql
@@ -102,9 +102,10 @@ class _Checks:
 
     def _query(self, name: str, text: str) -> None:
         alone = Pack(self._pack.name, {f"queries/{name}.rq": text})
-        parameters = queries_of(alone, self._ontology)[name].parameters
-        query = self._parse(text)
-        if unused := sorted(parameters.keys() - sparql.variables_used(text)):
+        canned, query = queries_of(alone, self._ontology)[name], self._parse(text)
+        parameters = canned.parameters
+        of_the_search = OF_A_PATH.keys() if canned.result == "path" else ()
+        if unused := sorted(parameters.keys() - sparql.variables_used(text) - {*of_the_search}):
             raise _fault(f"it declares the parameter {unused[0]}, but never uses ${unused[0]}")
         sparql.bind(query, _CLOCK | dict.fromkeys(parameters, literal("")))
 

@@ -28,7 +28,7 @@ from doxa.rdf.vocabulary import ENTITY, XSD
 
 RESULTS = ("rows", "counts", "groups", "path")
 
-_OF_A_PATH = {"from_id": "entity", "to_id": "entity", "depth": "integer"}
+OF_A_PATH = {"from_id": "entity", "to_id": "entity", "depth": "integer"}
 _RESERVED = ("now", "today", "speaker", "at")
 _PARAMETER = re.compile(
     r"""@param \s+ [$?]?(?P<name>\w+) \s+ (?:xsd:)?(?P<type>\w+)(?P<optional>\?)?
@@ -184,9 +184,9 @@ def _read(name: str, pack: str, text: str, prefixes: Mapping[str, str]) -> Canne
             place = f"{pack}/queries/{name}.rq, line {number}"
             raise Invalid("bad-pack", f"{place}: {fault}") from None
     if result == "path" and not all(
-        key in parameters and parameters[key].type == kind for key, kind in _OF_A_PATH.items()
+        key in parameters and parameters[key].type == kind for key, kind in OF_A_PATH.items()
     ):
-        needed = ", ".join(f"{key} ({kind})" for key, kind in _OF_A_PATH.items())
+        needed = ", ".join(f"{key} ({kind})" for key, kind in OF_A_PATH.items())
         raise Invalid("bad-pack", f"{pack}/queries/{name}.rq: a path takes {needed}.")
     return CannedQuery(name, pack, text, prefixes, " ".join(prose), parameters, result)
 
