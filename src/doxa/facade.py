@@ -12,6 +12,7 @@ from doxa.commit.session import Session, Trace
 from doxa.credentials.service import Tokens
 from doxa.entities.service import Entities
 from doxa.errors import Conflict, Invalid
+from doxa.glossary.service import Glossary, Runs
 from doxa.graphs.service import Graphs
 from doxa.ontologies.service import Ontologies
 from doxa.packs.pack import MEMORY, read_pack
@@ -77,6 +78,14 @@ class Facade:
     @property
     def beliefs(self) -> Beliefs:
         return Beliefs(self.session)
+
+    @property
+    def glossary(self) -> Glossary:
+        return Glossary(self.session)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.session)
 
     def _keep_memory_current(self) -> None:
         engine, memory = self.session.engine, read_pack(MEMORY)

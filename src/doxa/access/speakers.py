@@ -36,6 +36,10 @@ class Caller:
     run: str | None = None
     """The run that the request's token is confined to."""
 
+    def refuse_run(self) -> None:
+        if self.run is not None:
+            raise Forbidden("run-token", "A run token is good only for its run's tools, at /mcp.")
+
 
 OPERATOR = Caller(operator=True)
 

@@ -5,7 +5,8 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from doxa.access.speakers import OPERATOR, Caller
 from doxa.commit.draft import Draft
@@ -47,10 +48,12 @@ class Session:
     on_progress: Notify | None = None
     abandoned: Callable[[], bool] | None = None
     trace: Trace = field(default_factory=Trace)
+    precondition: Callable[[Reading], None] | None = None
+    """Runs with each job, just before it, and may refuse it. A run's token does nothing without."""
 
     def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a module-level function in a reader. Arguments go by position."""
-        question = Question(self.caller, job, args, self.at)
+        question = Question(self.caller, self._admitted(job), args, self.at)
         answer, self.trace.commit = self.engine.read(question, self._watch("query_timeout"))
         return cast(R, answer)
 
@@ -59,14 +62,29 @@ class Session:
         if self.at is not None:
             raise BadInput("read-only", "The past cannot be changed. Leave out `at` to write.")
         assert self.fingerprint or self.idempotency_key is None
-        proposal = Proposal(self.caller, job, args, self.idempotency_key, self.fingerprint)
+        proposal = Proposal(
+            self.caller, self._admitted(job), args, self.idempotency_key, self.fingerprint
+        )
         outcome, self.trace.commit = self.engine.write(proposal, self._watch("write_timeout"))
         self.trace.timings = outcome.timings
         if outcome.refusal:
             raise outcome.refusal
         return cast(R, outcome.result)
 
+    def _admitted(self, job: Callable[..., R]) -> Callable[..., R]:
+        if self.precondition:
+            return partial(_provided, self.precondition, job)
+        self.caller.refuse_run()
+        return job
+
     def _watch(self, usual: str) -> Watch:
         limit = self.limit or usual
         deadline = time.monotonic() + getattr(self.engine.settings, limit)
         return Watch(deadline, limit, self.on_progress, self.abandoned)
+
+
+def _provided(
+    precondition: Callable[[Reading], None], job: Callable[..., R], reading: Reading, *args: Any
+) -> R:
+    precondition(reading)
+    return job(reading, *args)

@@ -38,16 +38,15 @@ class Doorkeeper:
         if not (scheme == b"bearer" and admission.holder):
             self._check_origin(scope["method"], headers)
         path = scope["path"]
+        if admission.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
+            admission.holder.refuse_run()
         if _is_under(path, CONSOLE):
             # Its pages sign people in themselves, and use these only for those who have not.
             scope["credentials"] = token, _speaker_name(scope)
             return Caller()
         if path in OPEN_PATHS or (path == "/" and b"text/html" in headers.get(b"accept", b"")):
             return Caller()
-        caller = admission.caller(_speaker_name(scope))
-        if caller.run is not None and not _is_under(path, MCP):
-            raise Forbidden("run-token", f"A run token is good only for its run's tools, at {MCP}.")
-        return caller
+        return admission.caller(_speaker_name(scope))
 
     def _check_host(self, headers: Headers) -> None:
         """A page whose own name has been pointed at this machine still sends that name."""

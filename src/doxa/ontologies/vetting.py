@@ -10,7 +10,7 @@ from doxa.errors import Invalid
 from doxa.gate import lint
 from doxa.gate.report import show
 from doxa.gate.shapes import Shapes
-from doxa.ontologies import sparql_lint
+from doxa.ontologies import glossary_lint, sparql_lint
 from doxa.packs import terms
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, read_pack
@@ -41,6 +41,8 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
         *lint.sentences(shapes, _misused_terms(pack, shapes), files),
         *sparql_lint.problems(pack, ontology, settings),
     ]
+    # Terms are read with their queries, which have to be sound first.
+    problems = problems or lint.sentences(shapes, glossary_lint.problems(pack, ontology), files)
     if problems:
         detail = "\n".join([f"The pack {pack.name} cannot be installed.", *problems])
         raise Invalid("bad-pack", detail, problems=problems)
@@ -48,6 +50,7 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
     others = Ontology(p for p in ontology.packs.values() if p.name != pack.name)
     old = lint.warnings(others.graph, ontology.prefixes, files)
     new = [w for w in lint.warnings(ontology.graph, ontology.prefixes, files) if w not in old]
+    new += lint.sentences(shapes, glossary_lint.warnings(pack), files)
     return [*new, *sparql_lint.warnings(pack, ontology)]
 
 

@@ -28,6 +28,10 @@ KNOWN = frozenset(
         DOXA.day,
         DOXA.created,
         DOXA.updated,
+        # Glossary terms.
+        DOXA.sourceOfTruth,
+        DOXA.query,
+        DOXA.meaning,
         # The memory pack's relations.
         DOXA.RelationType,
         DOXA.details,

@@ -1,0 +1,1 @@
+"""The glossary of business terms, and the governed runs that are held to it."""
