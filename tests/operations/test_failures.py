@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
@@ -105,6 +106,19 @@ def test_a_store_without_a_sound_log_is_not_taken_for_a_new_one(folder, harm, co
         KnowledgeBase(folder)
     assert refusal.value.code == code
     assert sorted((folder / "index").iterdir()) == index
+
+
+@pytest.mark.parametrize("harm", ["DELETE FROM chunks", "UPDATE chunks SET data = x'00'"])
+def test_no_index_is_built_from_a_log_that_has_lost_data(folder, harm):
+    shutil.rmtree(folder / "index")
+    with closing(sqlite3.connect(folder / "log.sqlite")) as log, log:
+        log.execute(f"{harm} WHERE number = 2")
+    with pytest.raises(DoxaError, match=r"Commit 2 in log\.sqlite is missing or does not match"):
+        KnowledgeBase(folder)
+
+
+def test_only_its_owner_may_enter_a_new_folder(kb, tmp_path):
+    assert (tmp_path / "store").stat().st_mode & 0o777 == 0o700
 
 
 @pytest.fixture

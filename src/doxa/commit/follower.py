@@ -11,6 +11,7 @@ from functools import partial
 from doxa.commit.copies import Copies
 from doxa.commit.requests import catch_up
 from doxa.settings import Settings
+from doxa.storage.backup import verify
 from doxa.storage.children import Watch, check
 from doxa.storage.commits import Commit
 from doxa.storage.failures import SIDE_DAMAGED, Damaged
@@ -120,6 +121,8 @@ class Follower:
             logger.warning("The index disagrees with the log. Rebuilding it.")
             self._rebuild()
         if head and copies.position.commit < head.number:
+            if not copies.position.commit:
+                verify(self._log)  # Or a damaged log would give a smaller store, in silence.
             watch = Watch(time.monotonic() + self._settings.load_timeout, "load_timeout")
             try:
                 copies.publish(copies.writer.call(partial(catch_up, head.number), watch))

@@ -29,7 +29,7 @@ def back_up(log: Log, file: Path) -> int:
         copy.run("PRAGMA journal_mode = DELETE")  # One file, which can be read on read-only media.
         with copy.transaction():
             _copy(log, copy)
-        return verify(Log(copy))
+        return verify(Log(copy), original=log)
 
 
 def restore(file: Path, folder: Folder) -> int:
@@ -58,8 +58,12 @@ def open_backup(file: Path) -> Log:
     return Log(SqliteDatabase(file, read_only=True))
 
 
-def verify(log: Log) -> int:
-    """Check every commit against its hash, and so against all before it. Returns the last."""
+def verify(log: Log, original: Log | None = None) -> int:
+    """Check every commit against its hash, and so against all before it. Returns the last.
+
+    A fault in a fresh copy is blamed on its `original`.
+    """
+    place = (original or log).database
     previous, head = log.store_id, log.head()
     last = head.number if head else 0
     for start in range(0, last, _PAGE):
@@ -74,7 +78,7 @@ def verify(log: Log) -> int:
             ):
                 raise DoxaError(
                     "log-damaged",
-                    f"Commit {number} in {log.database} is missing or does not match its hash, so "
+                    f"Commit {number} in {place} is missing or does not match its hash, so "
                     "it has been damaged or altered. Nothing was changed. Use a sound backup.",
                 )
             previous = commit.hash

@@ -83,7 +83,7 @@ class Folder:
     def lock(self) -> IO[str]:
         """Keep other processes out until the returned file is closed."""
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(0o700, parents=True, exist_ok=True)  # It holds private data.
             file = (self.path / "lock").open("a")
         except OSError as error:
             raise disk_failure(str(self.path), error.strerror) from None
