@@ -78,6 +78,11 @@ class Runs:
         """The caller's runs, or everyone's for an admin, the latest first."""
         return self._session.read(runs.page, only_halted, limit, offset)
 
+    def require_going(self) -> None:
+        """Refuse a caller whose token is that of a halted or an ended run."""
+        if run := self._session.caller.run:
+            self._session.read(partial(runs.require_going, run))
+
     def resume(self, id: str) -> dict[str, Any]:
         return self._session.write(runs.resume, id)
 

@@ -1,0 +1,182 @@
+"""The tools of every caller but a run. Each does what its HTTP route does, as the same speaker."""
+
+import json
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from doxa.entities.listing import Selection
+from doxa.entities.relations import RelationKey
+from doxa.entities.service import LARGEST_PAGE
+from doxa.entities.writing import NewEntity
+from doxa.graphs.queries import Sparql
+from doxa.mcp import bounds, reads
+from doxa.mcp.bounds import Json
+from doxa.mcp.tools import Call, Limit, Offset, reading_tool, tool
+from doxa.ontologies.prompt import as_markdown
+from doxa.search.hits import Search
+
+Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
+OfType = Annotated[str | None, Field(description="Only this type, such as Task.")]
+Relation = Annotated[str, Field(description="A relation that get_schema lists, such as blocks.")]
+Properties = dict[str, Any]
+
+
+@reading_tool
+def get_schema(call: Call, pack: str | None = None) -> Json:
+    """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
+    one. Read it before you write a query or an entity."""
+    return {"schema": as_markdown(call.doxa.ontologies.schema(pack))}
+
+
+@reading_tool
+def sparql_query(
+    call: Call, query: str, infer: bool = True, limit: Limit = None, offset: Offset = 0
+) -> Json:
+    """Run a SPARQL 1.1 query on all that you may read, inferences included unless `infer` is
+    false. The packs' prefixes need no declaring. Use ORDER BY if you will page."""
+    return call.doxa.session.read(reads.answer, Sparql(query, infer=infer), limit, offset)
+
+
+@tool
+def sparql_update(call: Call, update: str) -> Json:
+    """Run a SPARQL 1.1 update as one commit. It is refused if it breaks the ontology."""
+    return call.doxa.graphs.update(Sparql(update))
+
+
+@reading_tool
+def explain(call: Call, s: str, p: str, o: str) -> Json:
+    """Tell whether a triple holds, with its proof. Give prefixed names or N-Triples terms."""
+    return call.doxa.graphs.explain(s, p, o)
+
+
+@reading_tool
+def search(call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0) -> Json:
+    """Find entities and resources whose text has all of the words in `q`."""
+    settings = call.doxa.settings
+    count = min(bounds.size(settings, limit or Search.limit) + 1, settings.max_hits)
+    hits = call.doxa.texts.search(Search(q, type, count, offset))
+    return bounds.page(hits, offset, settings, count - 1)
+
+
+@tool
+def create_entity(call: Call, type: str, properties: Properties, id: str | None = None) -> Json:
+    """Create an entity of a type that get_schema lists, such as a Note, Task or Person. The
+    property `visibility` is public, family or private."""
+    return _object(call.doxa.entities.create(NewEntity(type, properties, id)))
+
+
+@reading_tool
+def get_entity(call: Call, id: Id) -> Json:
+    """Get one entity."""
+    return _object(call.doxa.entities.get(id))
+
+
+@reading_tool
+def list_entities(
+    call: Call,
+    type: OfType = None,
+    where: Annotated[Properties | None, Field(description="Property values to match.")] = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+) -> Json:
+    """List entities, the latest update first."""
+    count = min(bounds.size(call.doxa.settings, limit) + 1, LARGEST_PAGE)
+    found = call.doxa.entities.page(Selection(type, where or {}, count, offset))
+    asked = count - 1 if count == LARGEST_PAGE else limit
+    return bounds.page(_parsed(found.items), offset, call.doxa.settings, asked)
+
+
+@tool
+def update_entity(call: Call, id: Id, properties: Properties) -> Json:
+    """Change some of an entity's properties. A null removes one."""
+    return _object(call.doxa.entities.patch(id, properties))
+
+
+@tool
+def delete_entity(call: Call, id: Id) -> Json:
+    """Delete an entity, with its relations and the references to it."""
+    return _object(call.doxa.entities.delete(id))
+
+
+@reading_tool
+def get_related(
+    call: Call,
+    id: Id,
+    rel: Relation | None = None,
+    dir: Literal["outgoing", "incoming", "both"] = "outgoing",
+    limit: Limit = None,
+    offset: Offset = 0,
+) -> Json:
+    """List the entities that are related to one."""
+    return call.page(_parsed(call.doxa.entities.related(id, rel, dir)), offset, limit)
+
+
+@tool
+def create_relation(
+    call: Call, from_id: Id, rel_type: Relation, to_id: Id, properties: Properties | None = None
+) -> Json:
+    """Relate two entities."""
+    key = RelationKey(from_id, rel_type, to_id)
+    return _object(call.doxa.entities.relate(key, properties or {}))
+
+
+@tool
+def delete_relation(call: Call, from_id: Id, rel_type: Relation, to_id: Id) -> Json:
+    """Delete a relation. Its two entities stay."""
+    return _object(call.doxa.entities.unrelate(RelationKey(from_id, rel_type, to_id)))
+
+
+@reading_tool
+def list_helpers(call: Call, limit: Limit = None, offset: Offset = 0) -> Json:
+    """List the canned queries that run_helper runs, with their parameters."""
+    helpers = _parsed(call.doxa.entities.helpers())
+    shown = "name", "description", "parameters"
+    return call.page([{key: helper[key] for key in shown} for helper in helpers], offset, limit)
+
+
+@reading_tool
+def run_helper(
+    call: Call,
+    name: str,
+    parameters: Properties | None = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+) -> Json:
+    """Run a canned query that list_helpers lists."""
+    return call.page(_parsed(call.doxa.entities.run_helper(name, parameters or {})), offset, limit)
+
+
+@reading_tool
+def read_beliefs(call: Call) -> Json:
+    """Give your belief state, as JSON-LD."""
+    return call.doxa.beliefs.read()
+
+
+TOOLS = (
+    get_schema,
+    sparql_query,
+    sparql_update,
+    explain,
+    search,
+    create_entity,
+    get_entity,
+    list_entities,
+    update_entity,
+    delete_entity,
+    get_related,
+    create_relation,
+    delete_relation,
+    list_helpers,
+    run_helper,
+    read_beliefs,
+)
+
+
+def _parsed(text: str) -> Any:
+    return json.loads(text, parse_float=Decimal)
+
+
+def _object(text: str) -> Json:
+    return dict(_parsed(text))

@@ -1,0 +1,69 @@
+"""The tools that every caller has, a run included."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from doxa.glossary.terms import Ambiguous
+from doxa.mcp.bounds import Json
+from doxa.mcp.person import Question
+from doxa.mcp.tools import Call, Limit, Offset, Refused, reading_tool, tool
+
+Words = Annotated[str, Field(description="A business term, in the words that the person used.")]
+Filters = Annotated[
+    dict[str, Any] | None, Field(description="Values for the parameters that define_term lists.")
+]
+
+
+@reading_tool
+def define_term(call: Call, term: Words) -> Json:
+    """Look up what a business term means, its source of truth, and the parameters of its query.
+    The person is asked about an ambiguous term. An undefined term halts a governed run."""
+    return _with_meaning(call, term, call.doxa.glossary.define)
+
+
+@reading_tool
+def query_metric(
+    call: Call, term: Words, filters: Filters = None, limit: Limit = None, offset: Offset = 0
+) -> Json:
+    """List what falls under a glossary term today, by the term's approved query. An undefined
+    term halts a governed run."""
+    metric = _with_meaning(call, term, partial(call.doxa.glossary.measure, filters=filters or {}))
+    rows = metric.pop("rows")
+    return metric | call.page(rows, offset, limit)
+
+
+@tool
+def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> Json:
+    """Ask the person whether a message may go to this many recipients. Send nothing unless
+    `confirmed` is true."""
+    plural = "" if recipient_count == 1 else "s"
+    question = Question.yes_or_no(f"Send to {recipient_count} recipient{plural}?")
+    answer = call.person.ask(question)
+    result = {"confirmed": answer.to(question) is True, "recipient_count": recipient_count}
+    if not result["confirmed"]:
+        raise Refused(result | {"code": "not-confirmed", "detail": f"{answer.refusal} Do not send."})
+    return result
+
+
+TOOLS = (define_term, query_metric, confirm_send)
+
+
+def _with_meaning(call: Call, words: str, look_up: Callable[[str], Json]) -> Json:
+    try:
+        return look_up(words)
+    except Ambiguous as doubt:
+        question = _which(doubt.extra["term"], doubt.extra["meanings"])
+        answer = call.person.ask(question)
+        if (meaning := answer.to(question)) is None:
+            detail = f"{doubt.detail} {answer.refusal} Do not choose for them."
+            raise Ambiguous(doubt.code, detail, **doubt.extra) from None
+        return look_up(call.doxa.glossary.choose(words, str(meaning)))
+
+
+def _which(term: str, meanings: dict[str, str]) -> Question:
+    lines = [f'What do you mean by "{term}"?', *(f"{n}: {text}" for n, text in meanings.items())]
+    choice = {"type": "string", "title": "Meaning", "enum": list(meanings)}
+    return Question("\n".join(lines), "meaning", choice)

@@ -1,0 +1,92 @@
+"""The jobs that tools have a reader run."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+import pyoxigraph as ox
+
+from doxa.actions.judging import require_proposer
+from doxa.entities.values import from_term
+from doxa.graphs.queries import Sparql, prepare
+from doxa.mcp import bounds
+from doxa.mcp.bounds import Json
+from doxa.ontologies.description import describe_packs
+from doxa.packs.action_classes import action_classes, local_name
+from doxa.packs.glossary import entries
+from doxa.rdf.graph import holds
+from doxa.rdf.results import Result, evaluating
+from doxa.rdf.sparql import Query
+from doxa.rdf.terms import Term, iri, is_iri, is_literal
+from doxa.rdf.vocabulary import ENTITY, shorten
+from doxa.views.reading import Reading, rows
+
+_HINTS = 10
+# A sample, so that a hint costs little however large the store is.
+_NAMES_IN_USE = """SELECT DISTINCT ?name {
+    { SELECT ?name { ?s ?name ?o } LIMIT 100000 } UNION { SELECT ?name { ?s a ?name } LIMIT 100000 }
+}"""
+
+
+def actions_and_terms(reading: Reading) -> tuple[list[Json], list[str]]:
+    terms = [entry.name for entry in entries(reading.ontology)]
+    return describe_packs(reading.ontology)["actions"], terms
+
+
+def require_right_to_commit(reading: Reading, action: str) -> None:
+    if kind := action_classes(reading.ontology).get(iri(action)):
+        require_proposer(reading.speaker, kind)
+
+
+def answer(reading: Reading, request: Sparql, limit: int | None, offset: int) -> Json:
+    """One page of a query's result. No more of it is worked out than the page needs."""
+    query, settings = prepare(reading, request), reading.settings
+    with evaluating():
+        result = reading.run(query, request.infer)
+        if isinstance(result, ox.QueryBoolean):
+            found: Json = {"result": bool(result)}
+        else:
+            window = islice(_rows(result), offset, offset + bounds.size(settings, limit) + 1)
+            items = [_plain(row, reading.ontology.prefixes) for row in window]
+            found = bounds.page(items, offset, settings, limit)
+    hints = _hints(reading, query)
+    return found | {"hints": hints} if hints else found
+
+
+def _rows(result: Result) -> Iterator[dict[str, Term]]:
+    if not isinstance(result, ox.QueryTriples):
+        return rows(result)
+    names = "subject", "predicate", "object"
+    return (dict(zip(names, map(str, triple), strict=True)) for triple in result)
+
+
+def _plain(row: dict[str, Term], prefixes: Mapping[str, str]) -> dict[str, Any]:
+    return {k: from_term(t) if is_literal(t) else shorten(t, prefixes) for k, t in row.items()}
+
+
+def _hints(reading: Reading, query: Query) -> list[str]:
+    """Drawn from the packs and the caller's own view, and so from nothing hidden."""
+    ontology, view = reading.ontology, reading.view
+    strange = (
+        term
+        for term in sorted(query.iris() - ontology.terms)
+        if term not in ENTITY
+        and not any(holds(view, *at) for at in ((None, term, None), (term, None, None)))
+        and not holds(view, None, None, term)
+    )
+    if not (unknown := list(islice(strange, _HINTS))):
+        return []
+    described = describe_packs(ontology)
+    known = {iri(entry["iri"]) for part in ("classes", "predicates") for entry in described[part]}
+    known |= {row["name"] for row in reading.select(reading.parse(_NAMES_IN_USE))}
+    return [_hint(term, sorted(filter(is_iri, known)), ontology.prefixes) for term in unknown]
+
+
+def _hint(term: Term, known: list[Term], prefixes: Mapping[str, str]) -> str:
+    names = [local_name(other).lower() for other in known]
+    close = get_close_matches(local_name(term).lower()[:100], set(names))
+    near = [other for c in close for other, name in zip(known, names, strict=True) if name == c]
+    listed = ", ".join(shorten(other, prefixes) for other in near[:5])
+    advice = f"The nearest known names: {listed}." if near else "get_schema lists the known names."
+    return f"Neither the packs nor your default graph use {shorten(term, prefixes)}. {advice}"

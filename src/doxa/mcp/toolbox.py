@@ -1,0 +1,40 @@
+"""Which tools a caller has, and the running of one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from doxa.access.speakers import Caller
+from doxa.entities.refusals import unknown
+from doxa.errors import NotFound
+from doxa.facade import Facade
+from doxa.glossary.service import governed
+from doxa.mcp import action_tools, data_tools, glossary_tools, reads
+from doxa.mcp.bounds import Json
+from doxa.mcp.person import Person
+from doxa.mcp.tools import Call, Tool
+
+
+def tools_of(doxa: Facade) -> list[Tool]:
+    """The packs are no secret, and are read as nobody, so that a halted run keeps its list."""
+    actions, terms = doxa.using(caller=Caller()).session.read(reads.actions_and_terms)
+    define, *others = _fixed_tools(doxa)
+    if 0 < len(terms) <= doxa.settings.max_tool_items:
+        defined = f"It knows: {', '.join(terms)}. Never swap the person's word for one of them."
+        define = replace(define, description=f"{define.description} {defined}")
+    return [define, *others, *action_tools.tools_for(actions)]
+
+
+def use(doxa: Facade, person: Person, name: str, arguments: Mapping[str, Any]) -> Json:
+    doxa = Facade(governed(doxa.session))
+    doxa.runs.require_going()
+    tools = {tool.name: tool for tool in _fixed_tools(doxa)}
+    if name not in tools:
+        tools = {tool.name: tool for tool in tools_of(doxa.using(precondition=None))}
+    if name not in tools:
+        raise NotFound("unknown-tool", unknown("tool", name, tools))
+    return tools[name].run(Call(doxa, person), arguments)
+
+
+def _fixed_tools(doxa: Facade) -> tuple[Tool, ...]:
+    return glossary_tools.TOOLS + (() if doxa.session.caller.run else data_tools.TOOLS)

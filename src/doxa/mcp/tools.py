@@ -1,0 +1,76 @@
+"""What a tool is, and how one is made from a function."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import ConfigDict, Field, ValidationError, create_model
+
+from doxa.entities.service import LARGEST_OFFSET
+from doxa.errors import Invalid
+from doxa.facade import Facade
+from doxa.mcp import bounds
+from doxa.mcp.bounds import Json
+from doxa.mcp.person import Person
+from doxa.rdf.json_text import parse_json
+
+Limit = Annotated[int | None, Field(ge=1, description="The most items to return.")]
+Offset = Annotated[int, Field(ge=0, le=LARGEST_OFFSET, description="How many items to skip.")]
+
+
+class Call(NamedTuple):
+    """The store as the caller may use it, and the person whom a tool may ask."""
+
+    doxa: Facade
+    person: Person
+
+    def page(self, whole: Any, offset: int, limit: int | None) -> Json:
+        """A page of an answer that was worked out whole. One that is no list is left as it is."""
+        if not isinstance(whole, list):
+            return {"result": whole}
+        return bounds.page(whole[offset:], offset, self.doxa.settings, limit) | {"total": len(whole)}
+
+
+class Refused(Exception):
+    """A no that is a whole result, such as a verdict, and not an error's code and detail."""
+
+    def __init__(self, result: Json) -> None:
+        self.result = result
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Json
+    run: Callable[[Call, Mapping[str, Any]], Json]
+    read_only: bool = False
+
+
+def tool(function: Callable[..., Json], read_only: bool = False) -> Tool:
+    """Its name, docstring and parameters after the `Call` are what the model sees."""
+    _, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+    }
+    model = create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
+
+    def run(call: Call, arguments: Mapping[str, Any]) -> Json:
+        # Read as a request body is, with the same limits, and with decimals in place of floats.
+        given = parse_json(json.dumps(arguments).encode(), call.doxa.settings)
+        try:
+            checked = model.model_validate(given)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}." for f in error.errors())
+            takes = f"{function.__name__} takes {', '.join(fields) or 'no arguments'}."
+            raise Invalid("bad-arguments", " ".join([*faults, takes])) from None
+        return function(call, **dict(checked))
+
+    description = " ".join((function.__doc__ or "").split())
+    return Tool(function.__name__, description, model.model_json_schema(), run, read_only)
+
+
+def reading_tool(function: Callable[..., Json]) -> Tool:
+    return tool(function, read_only=True)
