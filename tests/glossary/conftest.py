@@ -8,3 +8,8 @@ from tests.servers import Server
 def server(tmp_path_factory):
     with Server(billing_store(tmp_path_factory.mktemp("billing"))) as server:
         yield server
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

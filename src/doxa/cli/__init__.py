@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.cli import bench, load, maintenance, ontology, reads, serve, token, validate
+from doxa.cli import bench, load, maintenance, mcp, ontology, reads, serve, token, validate
 from doxa.errors import DoxaError
 
 
@@ -36,6 +36,7 @@ for command in (
     maintenance.backup,
     maintenance.restore,
     maintenance.reindex,
+    mcp.mcp,
     bench.bench,
 ):
     main.add_command(command)

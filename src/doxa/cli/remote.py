@@ -10,15 +10,23 @@ if TYPE_CHECKING:
     import httpx
 
 
+def address(url: str) -> str:
+    return url if "://" in url else f"http://{url}"
+
+
+def credentials(token: str, speaker: str | None) -> dict[bytes, bytes]:
+    headers = {"Authorization": token and f"Bearer {token.strip()}", "X-Speaker-Id": speaker}
+    return {name.encode(): value.encode() for name, value in headers.items() if value}
+
+
 class Remote:
     def __init__(self, url: str, token: str, speaker: str | None, at: str | None = None) -> None:
         import httpx  # Slow to import, and most commands work on a folder.
 
-        headers = {"Authorization": token and f"Bearer {token}", "X-Speaker-Id": speaker}
-        self._url = url if "://" in url else f"http://{url}"
+        self._url = address(url)
         self._client = httpx.Client(
             base_url=self._url,
-            headers={name.encode(): value.encode() for name, value in headers.items() if value},
+            headers=credentials(token, speaker),
             params={"at": at} if at else None,
             timeout=None,
         )

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from doxa.console.routes import add_console
 from doxa.credentials.keyring import Keyring
@@ -15,6 +16,7 @@ from doxa.http import (
     glossary,
     health,
     helpers,
+    mcp,
     metrics,
     ontologies,
     openapi,
@@ -28,11 +30,12 @@ from doxa.http import (
 from doxa.http.bodies import Bodies
 from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
-from doxa.http.doorkeeper import Doorkeeper
+from doxa.http.doorkeeper import MCP, Doorkeeper
 from doxa.http.errors import HANDLERS
 
 
 def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
+    tools = mcp.Endpoint(doxa.settings)
     app = FastAPI(
         title="Doxa",
         summary="A reasoning service for AI agents.",
@@ -42,6 +45,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         exception_handlers=HANDLERS,
+        lifespan=tools.lifespan,
     )
     for routes in (
         entities,
@@ -61,6 +65,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
         metrics,
     ):
         app.include_router(routes.router)
+    app.router.routes.append(Route(MCP, tools))
     add_console(app, keyring, doxa.settings)
     openapi.describe(app)
     origins = origins_in(doxa.settings)

@@ -18,5 +18,5 @@ def allow_origins(app: FastAPI, origins: list[str]) -> None:
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Doxa-Commit", "Server-Timing", "Location"],
+            expose_headers=["Doxa-Commit", "Server-Timing", "Location", "Mcp-Session-Id"],
         )

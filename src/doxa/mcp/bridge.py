@@ -4,6 +4,7 @@ Each call goes on as one request of the protocol that has no sessions, whichever
 client speaks. So any number of bridges may share a server, and each outlives its restarts.
 """
 
+import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -34,8 +35,8 @@ async def relay(url: str, headers: Mapping[bytes, bytes]) -> None:
             on_list_tools=bridge.list_tools,
             on_call_tool=bridge.call_tool,
         )
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 class _Bridge:
@@ -62,7 +63,7 @@ class _Bridge:
         try:
             return await with_answers(context, call, attempt)
         except DoxaError as error:
-            text = types.TextContent(text=error.detail)
+            text = types.TextContent(text=json.dumps(error.as_json()))
             return types.CallToolResult(
                 content=[text], structured_content=error.as_json(), is_error=True
             )

@@ -52,7 +52,9 @@ def explain(call: Call, s: str, p: str, o: str) -> Json:
 
 
 @reading_tool
-def search(call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0) -> Json:
+def search(
+    call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0
+) -> Json:
     """Find entities and resources whose text has all of the words in `q`."""
     settings = call.doxa.settings
     count = min(bounds.size(settings, limit or Search.limit) + 1, settings.max_hits)

@@ -20,7 +20,7 @@ Attempt: TypeAlias = Callable[[types.InputResponses], Awaitable[Outcome]]
 def can_ask(context: Context) -> bool:
     """A client that names no mode of elicitation has forms."""
     capabilities = context.session.client_capabilities
-    modes = capabilities and capabilities.elicitation
+    modes = capabilities.elicitation if capabilities else None
     return modes is not None and (modes.form is not None or modes.url is None)
 
 

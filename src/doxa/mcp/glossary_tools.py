@@ -44,7 +44,9 @@ def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> Js
     answer = call.person.ask(question)
     result = {"confirmed": answer.to(question) is True, "recipient_count": recipient_count}
     if not result["confirmed"]:
-        raise Refused(result | {"code": "not-confirmed", "detail": f"{answer.refusal} Do not send."})
+        raise Refused(
+            result | {"code": "not-confirmed", "detail": f"{answer.refusal} Do not send."}
+        )
     return result
 
 

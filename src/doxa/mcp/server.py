@@ -107,7 +107,9 @@ def _use(call: types.CallToolRequestParams, person: Person, doxa: Facade) -> Out
         result, is_error = error.as_json() | {"detail": error.detail}, True
     text = to_json(bounds.fitted(result, doxa.settings))
     return types.CallToolResult(
-        content=[types.TextContent(text=text)], structured_content=json.loads(text), is_error=is_error
+        content=[types.TextContent(text=text)],
+        structured_content=json.loads(text),
+        is_error=is_error,
     )
 
 

@@ -17,7 +17,8 @@ from doxa.mcp.tools import Call, Tool
 
 def tools_of(doxa: Facade) -> list[Tool]:
     """The packs are no secret, and are read as nobody, so that a halted run keeps its list."""
-    actions, terms = doxa.using(caller=Caller()).session.read(reads.actions_and_terms)
+    nobody = doxa.using(caller=Caller(), precondition=None)
+    actions, terms = nobody.session.read(reads.actions_and_terms)
     define, *others = _fixed_tools(doxa)
     if 0 < len(terms) <= doxa.settings.max_tool_items:
         defined = f"It knows: {', '.join(terms)}. Never swap the person's word for one of them."
@@ -30,7 +31,7 @@ def use(doxa: Facade, person: Person, name: str, arguments: Mapping[str, Any]) -
     doxa.runs.require_going()
     tools = {tool.name: tool for tool in _fixed_tools(doxa)}
     if name not in tools:
-        tools = {tool.name: tool for tool in tools_of(doxa.using(precondition=None))}
+        tools = {tool.name: tool for tool in tools_of(doxa)}
     if name not in tools:
         raise NotFound("unknown-tool", unknown("tool", name, tools))
     return tools[name].run(Call(doxa, person), arguments)

@@ -30,7 +30,9 @@ class Call(NamedTuple):
         """A page of an answer that was worked out whole. One that is no list is left as it is."""
         if not isinstance(whole, list):
             return {"result": whole}
-        return bounds.page(whole[offset:], offset, self.doxa.settings, limit) | {"total": len(whole)}
+        return bounds.page(whole[offset:], offset, self.doxa.settings, limit) | {
+            "total": len(whole)
+        }
 
 
 class Refused(Exception):
