@@ -1,7 +1,7 @@
 """Compute a closure from nothing: in memory, semi-naively, a whole set of rows at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
@@ -12,10 +12,10 @@ from doxa.reasoner import one_step, owl
 from doxa.reasoner.budget import Budget
 from doxa.reasoner.inverses import has_anonymous_inverses
 from doxa.reasoner.plans import plan
-from doxa.reasoner.program import Program, derivations
+from doxa.reasoner.program import Key, Program, derivations, key_of
 from doxa.reasoner.reachability import Reachability
 from doxa.reasoner.rules import SAME_AS, THING, TYPE, Rule, is_worth_keeping
-from doxa.reasoner.tables import Name, Rows, RowSet, Tables, name_of, to_rows, to_triples
+from doxa.reasoner.tables import Name, Rows, RowSet, Table, Tables, name_of, to_rows, to_triples
 
 _AXIOM_TABLES = {
     *owl.AXIOM_PREDICATES,
@@ -60,21 +60,32 @@ def close(
 class _Plan(NamedTuple):
     rule: Rule
     """Held so that its `id` stays its own."""
-    reads: Name
     writes: Name
     run: Callable[[Rows], RowSet]
 
 
 class _Rules:
-    """A program's rules, by the tables that they read."""
+    """A program's rules, by the triples that they read."""
 
     def __init__(self, program: Program) -> None:
         self.all = program.forward.rules
         self.transitive = program.transitive.keys()
-        self.reading: dict[Name, list[tuple[Rule, int]]] = defaultdict(list)
+        self._reading: dict[Key, list[tuple[Rule, int]]] = defaultdict(list)
         for rule in self.all:
             for position, atom in enumerate(rule.body.atoms):
-                self.reading[name_of(atom)].append((rule, position))
+                self._reading[key_of(atom) if name_of(atom) else None].append((rule, position))
+        self._with_objects = {key[0] for key in self._reading if isinstance(key, tuple)}
+
+    def reading(self, name: Name, rows: Rows) -> Iterator[tuple[Rule, int, Rows]]:
+        """Each place in a rule where some of a table's rows could match, with those rows."""
+        parts: dict[Key, Rows] = {name: rows}
+        if None in self._reading:
+            parts[None] = to_triples(name, rows)
+        if isinstance(name, str) and name in self._with_objects:
+            parts |= {(name, o): part for o, part in Table(rows).index((2,)).items()}
+        for key, part in parts.items():
+            for rule, position in self._reading.get(key, ()):
+                yield rule, position, part
 
 
 class _Closure:
@@ -123,13 +134,20 @@ class _Closure:
         self.rules = _Rules(program)
         known = {(rule.body, rule.head) for rule in old.all} if old else set()
         new = [rule for rule in self.rules.all if (rule.body, rule.head) not in known]
-        facts = derivations(self._tables, (rule for rule in new if not rule.body.atoms))
-        self._conclude(None, {derivation.conclusion for derivation in facts})
+        self._conclude(
+            None, {fact for rule in new if not rule.body.atoms for fact in self._facts(rule)}
+        )
         for rule in new:
             if rule.body.atoms and self._is_due(rule):
-                self._fire(rule, 0)
+                self._fire(rule, 0, self._tables.candidates(rule.body.atoms[0]))
         for predicate in self.rules.transitive - (old.transitive if old else set()):
             self._close_transitively(predicate, self._tables[predicate].rows)
+
+    def _facts(self, rule: Rule) -> list[Triple]:
+        """What a rule concludes that has no triple to match."""
+        if rule.head and not rule.body.conditions:
+            return [rule.head]
+        return [derivation.conclusion for derivation in derivations(self._tables, [rule])]
 
     def _covered(self) -> list[one_step.OneStep]:
         """The rules that a program may leave out. Only it can rewrite anonymous inverses."""
@@ -151,9 +169,9 @@ class _Closure:
                     found = chain(found, step.from_axioms(tables, rows, self._read.__contains__))
                 for table, conclusions in found:
                     self._conclude(table, conclusions)
-            for rule, position in chain(self.rules.reading[name], self.rules.reading[None]):
+            for rule, position, part in self.rules.reading(name, rows):
                 if self._is_due(rule):
-                    self._fire(rule, position, name, rows)
+                    self._fire(rule, position, part)
             if isinstance(name, str) and name in self.rules.transitive:
                 self._close_transitively(name, rows)
 
@@ -161,17 +179,14 @@ class _Closure:
         """A rule can wait until the last of its tables is first read, and match everything then."""
         return self._read.issuperset(map(name_of, rule.body.atoms))
 
-    def _fire(self, rule: Rule, position: int, name: Name = None, rows: Rows | None = None) -> None:
-        """Match one atom against some rows of a table or, without them, against all."""
+    def _fire(self, rule: Rule, position: int, rows: Rows) -> None:
+        """Match one atom against some rows, and the others against their whole tables."""
         assert rule.head is not None
-        if (found := self._plans.get((id(rule), position))) is None:
-            reads, run = name_of(rule.body.atoms[position]), plan(rule, position, self._tables)
-            found = self._plans[id(rule), position] = _Plan(rule, reads, name_of(rule.head), run)
-        if rows is None:
-            rows = self._tables[found.reads].rows
-        elif found.reads is None:
-            rows = to_triples(name, rows)
-        self._conclude(found.writes, found.run(rows))
+        if rows:
+            if (found := self._plans.get((id(rule), position))) is None:
+                found = _Plan(rule, name_of(rule.head), plan(rule, position, self._tables))
+                self._plans[id(rule), position] = found
+            self._conclude(found.writes, found.run(rows))
 
     def _close_transitively(self, predicate: Term, edges: Rows) -> None:
         self._conclude(predicate, self._closed[predicate].add(edges, self._budget))

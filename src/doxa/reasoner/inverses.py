@@ -15,12 +15,16 @@ def has_anonymous_inverses(facts: Triples) -> bool:
     return any(is_blank(s) or is_blank(o) for s, _, o in facts.match(None, OWL.inverseOf, None))
 
 
-def with_named_predicates(rule: Rule, facts: Triples) -> Iterator[Rule]:
+def with_named_predicates(rule: Rule, facts: Triples) -> list[Rule]:
     """The rule itself, or one for each property that its anonymous ones are the inverses of."""
     atoms = (*rule.body.atoms, rule.head) if rule.head else rule.body.atoms
-    if (blank := next((p for _, p, _ in atoms if p[0] == "_"), None)) is None:
-        yield rule
-        return
+    for _, p, _ in atoms:
+        if p[0] == "_":
+            return list(_without(p, rule, facts))
+    return [rule]
+
+
+def _without(blank: Term, rule: Rule, facts: Triples) -> Iterator[Rule]:
     for axiom, named in _inverses(blank, facts):
         body = tuple(_turned(atom, blank, named) for atom in rule.body.atoms)
         if (head := rule.head and _turned(rule.head, blank, named)) not in body:

@@ -11,7 +11,7 @@ from operator import itemgetter
 from doxa.rdf.terms import Term, Triple
 from doxa.reasoner import owl
 from doxa.reasoner.notation import Template
-from doxa.reasoner.rules import TYPE, Atom
+from doxa.reasoner.rules import THING, TYPE, Atom, substitute
 from doxa.reasoner.tables import Name, Rows, RowSet, Tables, to_triples
 
 Conclusions = Iterator[tuple[Name, RowSet]]
@@ -27,6 +27,7 @@ class OneStep:
         self._reads_class, self._writes_class = body[1] == TYPE, head[1] == TYPE
         self._source, self._target = axiom.index(_topic(body)), axiom.index(_topic(head))
         self._columns = [body.index(term) for term in head if term in body and term != TYPE]
+        self._only_renames = substitute(body, {_topic(body): _topic(head)}) == head
 
     def from_rows(self, tables: Tables, name: Name, rows: Rows) -> Conclusions:
         """What follows from some rows of a table, by all the axioms."""
@@ -54,15 +55,19 @@ class OneStep:
                 yield from self._apply(found, tables[name].rows)
 
     def _apply(self, axioms: Iterable[Triple], rows: Rows) -> Conclusions:
-        targets = [axiom[self._target] for axiom in axioms]
-        if self._writes_class:
-            members = set(rows if self._reads_class else map(itemgetter(*self._columns), rows))
-            for target in targets:
-                yield (TYPE, target), members
-        else:
+        targets = [
+            axiom[self._target]
+            for axiom in axioms
+            if not (self._only_renames and axiom[0] == axiom[2])
+        ]
+        if not self._writes_class:
             s, o = self._columns
             for p in targets:
                 yield None if p == TYPE else p, {(row[s], p, row[o]) for row in rows}
+        elif classes := [target for target in targets if target != THING]:
+            members = set(rows if self._reads_class else map(itemgetter(*self._columns), rows))
+            for name in classes:
+                yield (TYPE, name), members
 
 
 def _topic(atom: Atom) -> Term:

@@ -140,16 +140,16 @@ class Program:
     ) -> None:
         self.pack_rules = pack_rules
         self._awaits_equality = leave_out >= _REPLACEMENT
-        audiences_of = audiences_of or (lambda _: EVERYONE)
-        lists = Lists(facts, audiences_of)
+        lists = Lists(facts, audiences_of or (lambda _: EVERYONE))
         self._cells = lists.cells
         compiled = [
-            rule._replace(audiences=audiences) if audiences != EVERYONE else rule
+            rule
             for template, binding, axioms in _matches(facts, lists, leave_out)
             for general in specialise(template, binding, axioms)
             for rule in with_named_predicates(general, facts)
-            if (audiences := meet_all(map(audiences_of, rule.axioms)))
         ]
+        if audiences_of:
+            compiled = list(_with_audiences(compiled, audiences_of))
         self.monotone = [r for r in (*pack_rules, *compiled) if r.head and not r.body.absent]
         self.negating = [rule for rule in pack_rules if rule.body.absent]
         self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
@@ -188,6 +188,14 @@ class Program:
             if predicate := transitive_predicate(rule):
                 rules[predicate].append(rule)
         return {predicate: RuleSet(found) for predicate, found in rules.items()}
+
+
+def _with_audiences(
+    rules: Iterable[Rule], audiences_of: Callable[[Triple], Audiences]
+) -> Iterator[Rule]:
+    for rule in rules:
+        if audiences := meet_all(map(audiences_of, rule.axioms)):
+            yield rule if audiences == EVERYONE else rule._replace(audiences=audiences)
 
 
 def _concluded(rules: Iterable[Rule]) -> set[Term]:

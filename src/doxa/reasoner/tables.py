@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from doxa.rdf.terms import Term, Triple
-from doxa.reasoner.rules import TYPE, Atom
+from doxa.reasoner.rules import TYPE, Atom, is_variable
 
 Name: TypeAlias = tuple[Term, Term] | Term | None
 """`(rdf:type, class)`, a predicate, or None for the table of all triples."""
@@ -106,6 +106,13 @@ class Tables:
         self[name].remove(old)
         if None in self._tables:
             self[None].remove(set(to_triples(name, old)))
+
+    def candidates(self, atom: Atom) -> Rows:
+        """The rows that could match an atom."""
+        name = name_of(atom)
+        if isinstance(name, str) and not is_variable(atom[2]):
+            return self[name].index((2,)).get(atom[2], ())
+        return self[name].rows
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s and p and not o and p != TYPE:  # Most lookups, so spare them the rest.
