@@ -149,13 +149,19 @@ class TestFiles:
             read_source(Source.of_file(tmp_path / "gone.ttl"))
 
     def test_a_large_file_streams_in_batches_that_share_their_terms(self, save):
-        source = save("a.nt", f"_:x {P} {B} .\n" * 120_000 + f"_:x  {P} {B}.\n<oops")
+        source = save(
+            "a.nt",
+            f"_:x {P} {B} .\n" * 60_000
+            + "\n"
+            + f"_:x {P} {B} .\n" * 60_000
+            + f"_:x  {P} {B}.\n<oops",
+        )
         batches = read_quads(source, Settings(), warn=pytest.fail, progress=lambda count: None)
         first, second = next(batches), next(batches)
-        assert len(first) == len(second) == 50_000
+        assert len(first) == len(second) == 2000
         assert all(a is b for a, b in zip(first[0], second[-1], strict=True))
-        with pytest.raises(BadInput, match="line 120002:"):
-            next(batches)
+        with pytest.raises(BadInput, match="line 120003:"):
+            list(batches)
         assert len(set(read_source(source, warnings=[]))) == 1
 
     @pytest.mark.parametrize("name", ["a.nt", "a.ttl", "a.rdf"])
@@ -189,9 +195,9 @@ class TestTerms:
             [A] * 12
             + ['"x"', '"a b ."', '"x"@EN', '"x"@en', f'"x"^^{XSD.string}', f'"01"^^{XSD.int}']
             + [r'"\u00e9\n"', r"<urn:x:\u00e9>", '"\t"', '"a"b"', '"', "", "<a b>", "<r>", "<a:"]
-            + [f'"x" . {A} {P} "y"', f"{A} {G}", '"x" .#', '"a .\nb"']
+            + [f'"x" . {A} {P} "y"', f"{A} {G}", '"x" .#', '"x" .\r#', '"x"@en--ltr', '"a .\nb"']
         )
-        line = st.tuples(terms, terms, terms, st.sampled_from([".\n"] * 6 + [".", "\n"]))
+        line = st.tuples(terms, terms, terms, st.sampled_from([".\n"] * 6 + [".", "\n", ".\n\n"]))
         text = "".join(map(" ".join, data.draw(st.lists(line, min_size=1, max_size=2))))
         try:
             expected = [from_quad(quad) for quad in ox.parse(text, ox.RdfFormat.N_TRIPLES)]

@@ -2,23 +2,24 @@
 
 import gc
 from collections.abc import Iterable
+from operator import itemgetter
 
 from doxa.access.audiences import PUBLIC
 from doxa.rdf.formats import Source, read_quads
-from doxa.rdf.terms import Triple, canonical_forms, is_typed
+from doxa.rdf.terms import Term, Triple, canonical_forms, is_typed
 from doxa.reasoner.bulk import close
 from doxa.settings import Settings
 
 
 def read_triples(sources: Iterable[Source], settings: Settings) -> list[Triple]:
     """With canonical literals, as the reasoner gets them in a load."""
-    triples = [
-        quad[:3]
-        for source in sources
-        for batch in read_quads(source, settings, warn=_ignore, progress=_ignore)
-        for quad in batch
-    ]
-    if forms := canonical_forms(filter(is_typed, {o for _, _, o in triples})):
+    triples: list[Triple] = []
+    objects: set[Term] = set()
+    for source in sources:
+        for batch in read_quads(source, settings, warn=_ignore, progress=_ignore):
+            triples += map(itemgetter(0, 1, 2), batch)
+            objects.update(map(itemgetter(2), batch))
+    if forms := canonical_forms(filter(is_typed, objects)):
         return [(s, p, forms.get(o, o)) for s, p, o in triples]
     return triples
 

@@ -18,7 +18,7 @@ COMPRESSIONS: dict[str, Callable[[Any], Any]] = {
     "bz2": bz2.open,
     "xz": lzma.open,
 }
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 17
 
 
 def read_blocks(

@@ -17,7 +17,7 @@ from doxa.rdf.screening import Faults, Screen, iri_fault
 from doxa.rdf.terms import NO_GRAPH, Quad, to_nquads, to_quads
 from doxa.settings import Settings
 
-_BATCH = 50_000
+_BATCH = 2000
 _GLANCE_BYTES = 4096
 
 

@@ -10,7 +10,7 @@ from sys import intern
 
 import pyoxigraph as ox
 
-from doxa.rdf.screening import LONGEST_TERM, REMEMBERED_TERMS
+from doxa.rdf.screening import LONGEST_TERM, REMEMBERED_TERMS, is_too_long
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 
 _END = b" .\n"
@@ -23,8 +23,8 @@ class PlainLines:
         self._fresh_blank = fresh_blank
         self._known: tuple[dict[bytes, Term], ...] = ({}, {}, {})
 
-    def split(self, lines: bytes) -> list[Quad] | None:
-        """The triples, or `None` unless each line is just what pyoxigraph would have written."""
+    def split(self, lines: bytes) -> tuple[list[Quad], int] | None:
+        """The triples and the count of lines, or `None` unless each line is plain or empty."""
         if len(lines) > LONGEST_TERM:
             return None
         for terms in self._known:
@@ -32,11 +32,13 @@ class PlainLines:
                 terms.clear()
         subjects, predicates, objects = self._known
         quads: list[Quad] = []
-        last_subject, s = None, ""
+        last_subject, s, empty_lines = None, "", 0
         try:
             for line in BytesIO(lines):
-                first, _, rest = line.partition(b" ")
-                second, _, third = rest.partition(b" ")
+                if line == b"\n":
+                    empty_lines += 1
+                    continue
+                first, second, third = line.split(b" ", 2)
                 if first != last_subject:
                     last_subject = first
                     if not (s := subjects.get(first, "")):
@@ -48,13 +50,14 @@ class PlainLines:
                 quads.append((s, p, o, NO_GRAPH))
         except (ValueError, IndexError, SyntaxError):
             return None
-        return quads
+        return quads, len(quads) + empty_lines
 
     def _resource(self, text: str) -> Term:
         if text[0] != "_":
             return _iri(text)
-        if not (text[1] == ":" and text.isascii() and text[2:].isalnum()):
-            _check_by_parsing(text)
+        is_simple = text[1] == ":" and text.isascii() and text[2:].isalnum()
+        if not is_simple and _parsed(text) != text:
+            raise ValueError(text)
         return self._fresh_blank(text)
 
     def _object(self, rest_of_line: bytes) -> Term:
@@ -63,9 +66,8 @@ class PlainLines:
         text = rest_of_line[:-3].decode()
         if text[0] != '"':
             return self._resource(text)
-        if str(ox.Literal(text[1:-1])) != text:
-            _check_by_parsing(text)
-        return intern(text)
+        is_simple = text[-1] == '"' and str(ox.Literal(text[1:-1])) == text
+        return intern(text if is_simple else _parsed(text))
 
 
 def _iri(text: str) -> Term:
@@ -75,8 +77,10 @@ def _iri(text: str) -> Term:
     return intern(text)
 
 
-def _check_by_parsing(text: str) -> None:
+def _parsed(text: str) -> Term:
+    """A term as pyoxigraph spells it."""
     [quad] = ox.parse(f"<a:> <a:> {text} .", ox.RdfFormat.N_TRIPLES)
     node = quad.object
-    if str(node) != text or (isinstance(node, ox.Literal) and node.direction):
+    if is_too_long(term := str(node)) or (isinstance(node, ox.Literal) and node.direction):
         raise ValueError(text)
+    return term

@@ -4,7 +4,7 @@
 into the log unchanged, and keep a literal exactly as it was written.
 """
 
-import secrets
+import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Protocol, TypeAlias, cast
@@ -46,7 +46,7 @@ def literal(text: str, datatype: Term | None = None) -> Term:
 
 
 def new_blank() -> Term:
-    return f"_:b{secrets.token_hex(12)}"
+    return f"_:b{os.urandom(12).hex()}"
 
 
 def is_iri(term: Term) -> bool:

@@ -66,14 +66,15 @@ def _read_blocks(
     plain = PlainLines(screen.blank)
     first_line = 1
     for lines in whole_lines(blocks):
-        if quads := plain.split(lines):
+        quads, count = plain.split(lines) or (None, lines.count(b"\n"))
+        if quads is not None:
             yield quads
         elif parsed := _parse_if_faultless(lines, syntax):
             yield screen.quads(parsed)
         else:
             for number, line in enumerate(lines.splitlines(), first_line):
                 yield _read_line(line, number, syntax, screen, faults)
-        first_line += len(quads) if quads else lines.count(b"\n")
+        first_line += count
 
 
 def _parse_if_faultless(lines: bytes, syntax: ox.RdfFormat) -> list[ox.Quad] | None:

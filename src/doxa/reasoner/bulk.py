@@ -106,8 +106,7 @@ class _Closure:
         self._layer = defaultdict(list)
         if self.rules is None:
             self._compile()
-        for name, rows in to_rows(triples).items():
-            self._add(name, rows)
+        self._add_triples(triples)
         self._run()
         while self._axioms_changed:
             self._compile()
@@ -191,12 +190,15 @@ class _Closure:
     def _close_transitively(self, predicate: Term, edges: Rows) -> None:
         self._conclude(predicate, self._closed[predicate].add(edges, self._budget))
 
-    def _conclude(self, name: Name, rows: RowSet) -> None:
+    def _conclude(self, name: Name, rows: Rows) -> None:
         if name is None:
-            for table, found in to_rows(filter(is_worth_keeping, rows)).items():
-                self._add(table, found)
-        elif new := rows - self._tables[name].rows:
+            self._add_triples(filter(is_worth_keeping, rows))
+        elif new := self._tables[name].lacking(rows):
             self._add(name, _worth_keeping(name, new))
+
+    def _add_triples(self, triples: Iterable[Triple]) -> None:
+        for name, rows in to_rows(triples).items():
+            self._add(name, self._tables[name].lacking(rows))
 
     def _add(self, name: Name, rows: Rows) -> None:
         if new := self._tables.add(name, rows):

@@ -12,9 +12,9 @@ from doxa.rdf.terms import Term, Triple
 from doxa.reasoner import owl
 from doxa.reasoner.notation import Template
 from doxa.reasoner.rules import THING, TYPE, Atom, substitute
-from doxa.reasoner.tables import Name, Rows, RowSet, Tables, to_triples
+from doxa.reasoner.tables import Name, Rows, Tables, to_triples
 
-Conclusions = Iterator[tuple[Name, RowSet]]
+Conclusions = Iterator[tuple[Name, Rows]]
 
 
 class OneStep:
@@ -63,7 +63,7 @@ class OneStep:
         if not self._writes_class:
             s, o = self._columns
             for p in targets:
-                yield None if p == TYPE else p, {(row[s], p, row[o]) for row in rows}
+                yield None if p == TYPE else p, [(row[s], p, row[o]) for row in rows]
         elif classes := [target for target in targets if target != THING]:
             members = set(rows if self._reads_class else map(itemgetter(*self._columns), rows))
             for name in classes:

@@ -5,7 +5,7 @@ Each class has a table of its members, and each other predicate a table of its t
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import repeat
+from itertools import filterfalse, repeat
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -62,13 +62,20 @@ class Table:
             self._extend(columns, self.rows)
         return self._indexes[columns]
 
-    def add(self, rows: Rows) -> Rows:
-        """Returns those that are new, each once."""
-        new = set(rows) - self.rows if self.rows else rows
-        was_empty = not self.rows
+    def lacking(self, rows: Rows) -> Rows:
+        """Those of some rows that are not here."""
+        if not self.rows:
+            return rows
+        if isinstance(rows, set):
+            return rows - self.rows
+        return list(filterfalse(self.rows.__contains__, rows))
+
+    def add(self, new: Rows) -> Rows:
+        """Add rows that are lacking. Returns them, each once."""
+        size = len(self.rows)
         self.rows.update(new)
-        if was_empty and len(self.rows) < len(rows):
-            new = dict.fromkeys(rows)
+        if len(self.rows) < size + len(new):
+            new = dict.fromkeys(new)
         for columns in self._indexes:
             self._extend(columns, new)
         return new
@@ -95,9 +102,8 @@ class Tables:
             self._tables[name] = Table(self._all() if name is None else ())
         return self._tables[name]
 
-    def add(self, name: Name, rows: Rows) -> Rows:
-        """Returns those that are new, each once."""
-        new = self[name].add(rows)
+    def add(self, name: Name, new: Rows) -> Rows:
+        new = self[name].add(new)
         if None in self._tables:
             self[None].add(to_triples(name, new))
         return new
