@@ -7,7 +7,7 @@ from starlette.staticfiles import StaticFiles
 
 from doxa.console.guard import guarded_router
 from doxa.console.links import ROOT
-from doxa.console.pages import beliefs, browse, gate, query, sign_in
+from doxa.console.pages import admin, beliefs, browse, gate, query, sign_in
 from doxa.console.sign_ins import SignIns
 from doxa.console.visits import Visiting
 from doxa.credentials.keyring import Keyring
@@ -23,7 +23,7 @@ def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
     app.state.keyring = keyring
     app.state.sign_ins = SignIns(settings.console_sign_in)
     app.add_api_route("/", _to_console, include_in_schema=False)
-    for page in (sign_in, browse, query, beliefs, gate):
+    for page in (sign_in, browse, query, beliefs, gate, admin):
         app.include_router(page.router)
     app.include_router(_rest)
 

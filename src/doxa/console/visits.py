@@ -1,6 +1,6 @@
 """One request to the console: whose it is, and how it is answered."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 
 from doxa.access.speakers import Caller, Tier
 from doxa.console.links import ROOT, link
-from doxa.console.reads.people import Viewer, viewer
+from doxa.console.reads.people import Viewer, speaker_labels, viewer
 from doxa.console.rendering import render
 from doxa.console.sign_ins import SignIn, SignIns
 from doxa.console.wording import Names
@@ -54,6 +54,10 @@ class Visit:
                 f"Nothing can be done in {self.viewer.label}'s name. Stop viewing as them first.",
             )
         return self.doxa
+
+    def speaker_labels(self, records: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+        ids = [id for it in records for id in (it["speaker"], it.get("approved_by")) if id]
+        return self.present.session.read(speaker_labels, ids)
 
     def names(self, data: Mapping[str, Any]) -> Names:
         return Names(self.viewer.prefixes, data.get("labels", {}))

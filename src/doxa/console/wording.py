@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from doxa.rdf.terms import Term, datatype_of, is_iri, is_literal, is_typed, text_of
-from doxa.rdf.vocabulary import XSD, shorten
+from doxa.rdf.vocabulary import ENTITY, XSD, shorten
 
 _NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
 _SELF_EVIDENT = {*_NUMBERS, XSD.boolean, XSD.date, XSD.dateTime}
@@ -63,6 +63,9 @@ class Names(NamedTuple):
 
     def label(self, term: Term) -> str:
         return self.labels.get(term) or self.short(term)
+
+    def speaker(self, id: str) -> str:
+        return self.labels.get(ENTITY[id]) or id
 
     def brief(self, term: Term) -> str:
         """For a drawing, where the end of a long IRI says more than its start."""

@@ -19,7 +19,7 @@ Slot: TypeAlias = Term | tuple[Pair, int]
 """A node, or a lane: where the edges between a pair of nodes cross a layer."""
 
 HEIGHT = 46
-_LAYER, _GAP, _LANE, _MARGIN, _STRAND = 100, 36, 24, 40, 14
+_LAYER, _GAP, _LANE, _MARGIN, _STRAND = 96, 28, 36, 32, 14
 _SWEEPS = 4
 
 

@@ -43,6 +43,7 @@ def verdicts(
     actions = visit.doxa.actions
     found = actions.verdicts(Selection(conforms=conforms), _PAGE + 1, offset)
     data = {"stats": actions.stats(), "verdicts": found[:_PAGE], "more": len(found) > _PAGE}
+    data["labels"] = visit.speaker_labels(found)
     return visit.page("verdicts", data, conforms=conforms, offset=offset, size=_PAGE)
 
 
@@ -51,8 +52,10 @@ def verdict(
     visit: Visiting, id: str, replay: Literal["pinned", "current"] | None = None
 ) -> Response:
     actions = visit.doxa.actions
+    found = actions.verdict(id)
     data = {
-        "verdict": actions.verdict(id),
+        "verdict": found,
+        "labels": visit.speaker_labels([found]),
         "replay": replay and actions.replay(id, current_shapes=replay == "current"),
     }
     return visit.page("verdict", data, shapes=replay)

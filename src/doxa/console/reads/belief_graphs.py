@@ -5,17 +5,20 @@ it. An edge is a belief that joins two resources, unless it only records the spe
 """
 
 import zlib
+from datetime import datetime
 from typing import Any
 
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker
+from doxa.actions.audit import Selection, described, selected
 from doxa.beliefs.documents import form_of
+from doxa.beliefs.history import as_json
 from doxa.console.reads.labels import labels_of
 from doxa.console.reads.people import as_seen_by, speakers
-from doxa.packs.action_classes import action_classes, description_of
+from doxa.packs.action_classes import description_of
 from doxa.rdf.graph import objects
-from doxa.rdf.terms import Term, Triple, canonical, is_literal
-from doxa.rdf.vocabulary import DOXA, ENTITY, RDF
+from doxa.rdf.terms import Quad, Term, Triple, canonical, is_literal
+from doxa.rdf.vocabulary import ACTION, DOXA, ENTITY, RDF
 from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
 
@@ -59,11 +62,10 @@ def _graph(reading: Reading) -> Json:
     ontology, view, state = reading.ontology, reading.view, beliefs_graph(reading.speaker.id)
     believed = sorted(quad[:3] for quad in reading.asserted(None, None, None, state))
     lists = {p: set(objects(view, state, p)) for p in form_of(ontology).lists}
-    actions = {s for s, p, o in believed if p == RDF.type and o in action_classes(ontology)}
     about_world = [
         (s, p, o)
         for s, p, o in believed
-        if s != state and s not in actions and ontology.kinds.get(p) != DOXA.Controllable
+        if s != state and s not in ACTION and ontology.kinds.get(p) != DOXA.Controllable
     ]
     edges = [(s, p, o) for s, p, o in about_world if p != RDF.type and not is_literal(o)]
     # In the order in which the packs bring them up, so that a pack's main edge shapes the picture.
@@ -74,8 +76,7 @@ def _graph(reading: Reading) -> Json:
     limit, rows = reading.settings.console_nodes, reading.settings.console_rows
     drawn = set(sorted(found)[:limit])
     freshness = Freshness(reading, reading.speaker.audience)
-    listed = [triple for triple in believed if triple[0] != state and triple[0] not in actions]
-    stale = {(s, p, o) for s, p, o in listed if freshness.is_stale((s, p, canonical(o)))}
+    stale = {(s, p, o) for s, p, o in about_world if freshness.is_stale((s, p, canonical(o)))}
     stale_subjects = {s for s, _, _ in stale}
     own = [(p, o) for s, p, o in believed if s == state and p not in lists]
 
@@ -115,10 +116,23 @@ def _steps(reading: Reading, believer: Speaker) -> list[int]:
 
 
 def _step(reading: Reading, believer: Speaker, number: int) -> Json:
-    state, change = beliefs_graph(believer.id), reading.log.change(number - 1, number)
-    parts = {"added": change.added, "removed": change.removed, "reaffirmed": change.reaffirmed}
-    commit, limit = reading.log.commit(number), reading.settings.console_rows
-    return {"commit": number, "time": commit and commit.time} | {
-        part: [dict(zip("spo", q[:3], strict=True)) for q in sorted(quads) if q[3] == state][:limit]
-        for part, quads in parts.items()
+    """What one commit changed. Its verdict stands for what the commit says of actions."""
+    state, log = beliefs_graph(believer.id), reading.log
+    (commit,), change = log.commits(number - 1, number), log.change(number - 1, number)
+    moment = datetime.fromisoformat(commit.time)
+    verdicts = map(described, selected(reading, Selection(moment, moment, believer.id)))
+    accepted = (v for v in verdicts if v["committed"] and v["pins"]["commit"] == number - 1)
+    verdict = next(accepted, None)
+
+    def facts(quads: set[Quad]) -> list[Json]:
+        own = (q[:3] for q in quads if q[3] == state and q[0] not in ACTION and q[2] not in ACTION)
+        return as_json(sorted(own)[: reading.settings.console_rows])
+
+    return {
+        "commit": number,
+        "time": commit.time,
+        "verdict": verdict and {"id": verdict["id"], "type": verdict["type"]},
+        "added": facts(change.added),
+        "removed": facts(change.removed),
+        "reaffirmed": facts(change.reaffirmed),
     }

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
-from doxa.console.reads.labels import label_of
+from doxa.console.reads.labels import label_of, labels_of
+from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.views.identity import find_speaker, tier_of
 from doxa.views.reading import Reading
@@ -28,6 +29,10 @@ def as_seen_by(reading: Reading, name: str | None) -> Reading:
         return reading
     speaker = find_speaker(reading.replica.index, reading.speaker, name, "read the beliefs")
     return Reading(reading.replica, speaker, reading.now)
+
+
+def speaker_labels(reading: Reading, ids: list[str]) -> dict[Term, str]:
+    return labels_of(reading.view, (ENTITY[id] for id in ids))
 
 
 def speakers(reading: Reading) -> list[dict[str, Any]]:

@@ -78,7 +78,7 @@ def _describe(reading: Reading, term: Term) -> Json:
         "outgoing": facts(outgoing),
         "incoming": facts(incoming),
         "more": max(len(outgoing), len(incoming)) > limit,
-        "labels": labels_of(view, ends),
+        "labels": labels_of(view, [*ends, ENTITY[reading.speaker.id]]),
     }
 
 
@@ -109,7 +109,8 @@ def overview(reading: Reading, samples: int) -> Json:
 def explanation(reading: Reading, s: str, p: str, o: str, speaker: str | None) -> Json:
     reading = as_seen_by(reading, speaker)
     answer = reasons.explain(reading, s, p, o)
-    return answer | {"labels": labels_of(reading.view, _terms_in(answer["proof"]))}
+    terms = [*_terms_in(answer["proof"]), ENTITY[reading.speaker.id]]
+    return answer | {"labels": labels_of(reading.view, terms)}
 
 
 def _terms_in(proof: Json | None) -> Iterator[Term]:
@@ -117,4 +118,6 @@ def _terms_in(proof: Json | None) -> Iterator[Term]:
     while pending:
         step = pending.pop()
         yield from (step["s"], step["o"])
+        if step.get("speaker"):
+            yield ENTITY[step["speaker"]]
         pending += step.get("premises", ())

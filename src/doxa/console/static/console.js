@@ -50,7 +50,7 @@ for (const canvas of document.querySelectorAll(".canvas")) {
 document.addEventListener("keydown", (event) => {
   const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
   if (modified || event.target.closest("input, select, textarea, dialog, .scroll")) return;
-  for (const link of document.querySelectorAll("[data-key]")) {
-    if (link.dataset.key === event.key) link.click();
+  for (const link of document.querySelectorAll("[aria-keyshortcuts]")) {
+    if (link.ariaKeyShortcuts === event.key) link.click();
   }
 });

@@ -1,0 +1,64 @@
+"""The admins' queues, and the console as another speaker sees it."""
+
+from typing import Annotated
+
+from fastapi import Form
+from starlette.responses import RedirectResponse, Response
+
+from doxa.access.speakers import Tier
+from doxa.console.guard import guarded_router
+from doxa.console.links import link
+from doxa.console.reads import people
+from doxa.console.visits import Visiting
+from doxa.errors import Forbidden
+
+router = guarded_router()
+
+
+@router.get("/admin")
+def queues(visit: Visiting) -> Response:
+    if visit.viewer.speaker.tier is not Tier.ADMIN:
+        raise Forbidden("forbidden", "This page is for admins.")
+    doxa, limit = visit.present, visit.doxa.settings.console_rows
+    data = {
+        "approvals": doxa.actions.approvals(limit),
+        "runs": doxa.runs.page(only_halted=True, limit=limit),
+        "gaps": doxa.glossary.gaps(limit),
+    }
+    labels = visit.speaker_labels([item for queue in data.values() for item in queue])
+    speakers = doxa.session.read(people.speakers)
+    return visit.page("admin", {**data, "speakers": speakers, "labels": labels}, limit=limit)
+
+
+@router.post("/admin/approvals/{id}")
+def settle(visit: Visiting, id: str, approve: Annotated[bool, Form()]) -> Response:
+    """An approved action is judged again, so its new verdict is what the admin sees next."""
+    answer = visit.writer().actions.settle(id, approve)
+    return RedirectResponse(link("verdicts", answer["id"]) if approve else link("admin"), 303)
+
+
+@router.post("/admin/runs/{id}/resume")
+def resume(visit: Visiting, id: str) -> Response:
+    visit.writer().runs.resume(id)
+    return RedirectResponse(link("admin"), 303)
+
+
+@router.post("/admin/runs/{id}/end")
+def end(visit: Visiting, id: str) -> Response:
+    visit.writer().runs.end(id)
+    return RedirectResponse(link("admin"), 303)
+
+
+@router.post("/admin/gaps/{id}/dismiss")
+def dismiss(visit: Visiting, id: str) -> Response:
+    visit.writer().glossary.dismiss_gap(id)
+    return RedirectResponse(link("admin"), 303)
+
+
+@router.post("/admin/view-as")
+def view_as(visit: Visiting, speaker: Annotated[str, Form()] = "") -> Response:
+    """Without a speaker, the admin is themselves again."""
+    if not visit.sign_in or (visit.admin or visit.viewer).speaker.tier is not Tier.ADMIN:
+        raise Forbidden("forbidden", "Sign in as an admin to view as another speaker.")
+    visit.sign_in.viewing_as = speaker or None
+    return RedirectResponse(link("browse" if speaker else "admin"), 303)
