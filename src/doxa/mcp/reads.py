@@ -23,6 +23,7 @@ from doxa.rdf.vocabulary import ENTITY, shorten
 from doxa.views.reading import Reading, rows
 
 _HINTS = 10
+_LIKENESS = 0.7
 # A sample, so that a hint costs little however large the store is.
 _NAMES_IN_USE = """SELECT DISTINCT ?name {
     { SELECT ?name { ?s ?name ?o } LIMIT 100000 } UNION { SELECT ?name { ?s a ?name } LIMIT 100000 }
@@ -84,9 +85,13 @@ def _hints(reading: Reading, query: Query) -> list[str]:
 
 
 def _hint(term: Term, known: list[Term], prefixes: Mapping[str, str]) -> str:
-    names = [local_name(other).lower() for other in known]
-    close = get_close_matches(local_name(term).lower()[:100], set(names))
-    near = [other for c in close for other, name in zip(known, names, strict=True) if name == c]
+    given = local_name(term)[:100]
+    named: dict[str, list[Term]] = {}
+    # Case tells a class from a predicate, so a name that starts as the given one does goes first.
+    for other in sorted(known, key=lambda name: local_name(name)[:1] != given[:1]):
+        named.setdefault(local_name(other).lower(), []).append(other)
+    close = get_close_matches(given.lower(), named, cutoff=_LIKENESS)
+    near = [other for name in close for other in named[name]]
     listed = ", ".join(shorten(other, prefixes) for other in near[:5])
     advice = f"The nearest known names: {listed}." if near else "get_schema lists the known names."
     return f"Neither the packs nor your default graph use {shorten(term, prefixes)}. {advice}"
