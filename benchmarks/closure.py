@@ -123,7 +123,7 @@ def as_one_plain_file(dataset: str, folder: Path) -> Path:
     return path
 
 
-def compare(dataset: str, rounds: dict[Callable, int], check: bool) -> tuple[dict, list[Figure]]:
+def compare(dataset: str, rounds: dict[Callable, int]) -> tuple[dict, list[Figure]]:
     times: dict[str, list[float]] = {}
     figures = []
     with scratch() as folder:
@@ -131,7 +131,7 @@ def compare(dataset: str, rounds: dict[Callable, int], check: bool) -> tuple[dic
         for turn in range(max(rounds.values())):
             for system in (system for system, wanted in rounds.items() if turn < wanted):
                 name = system.__name__.replace("_", "-").replace("doxa", "Doxa")
-                seconds, facts = in_new_process(system, path, check and turn == 0)
+                seconds, facts = in_new_process(system, path, turn == 0)
                 times.setdefault(name, []).append(seconds)
                 if facts is not None and system is doxa:
                     ours = facts
@@ -159,8 +159,7 @@ def run(quick: bool) -> list[Figure]:
     }
     figures = []
     for dataset, rounds in plans.items():
-        # Comparing two million facts in Python takes far longer than deriving them.
-        seconds, found = compare(dataset, rounds, check=dataset != "LUBM(10)")
+        seconds, found = compare(dataset, rounds)
         ours, is_brick = seconds["Doxa"], dataset == "Brick"
         figures += [
             *found,

@@ -1,22 +1,18 @@
-"""Queries over HTTP: beside the `oxigraph` server holding the same closure, and under load.
+"""Queries over HTTP: beside the `oxigraph` server holding the same closure, and under load."""
 
-python -m benchmarks.queries [--quick] [--dataset "LUBM(10)"]
-"""
-
-import argparse
 import itertools
 import json
 import select
 import socket
 import statistics
 import subprocess
-import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode, urlsplit
 
@@ -45,14 +41,23 @@ WRITES_A_SECOND = 20
 READS_A_SECOND = 200
 
 
-def run(quick: bool, dataset: str) -> list[Figure]:
+def run(quick: bool) -> list[Figure]:
+    datasets = ["LUBM(1)"] if quick else ["LUBM(1)", "LUBM(10)"]
+    return [
+        replace(figure, name=f"{dataset}, {figure.name}")
+        for dataset in datasets
+        for figure in _measure(dataset, quick)
+    ]
+
+
+def _measure(dataset: str, quick: bool) -> list[Figure]:
     with cached_store(dataset) as data, Server(data) as server:
         doxa = Client(server.url)
         with _peer(doxa) as peer:
             _check_answers(doxa, peer, dataset)
             figures = _point_query(doxa, peer, 100 if quick else 2000)
             rounds = 3 if quick or dataset != "LUBM(1)" else 15
-            figures += _lubm_queries(doxa, peer, dataset, rounds)
+            figures += _lubm_queries(doxa, peer, rounds)
         return figures + _under_load(server.url, 1 if quick else 5, 100 if quick else 400)
 
 
@@ -92,10 +97,10 @@ def _point_query(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
         client.query(f"{POINTS[n // 2 % len(POINTS)]} # {n}")
 
     times = medians({"doxa": partial(ask, doxa), "peer": partial(ask, peer)}, rounds, 20)
-    return _compared("Point query", times["doxa"], times["peer"], at_most=3)
+    return _compared("point query", times["doxa"], times["peer"], at_most=3)
 
 
-def _lubm_queries(doxa: Client, peer: Client, dataset: str, rounds: int) -> list[Figure]:
+def _lubm_queries(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
     times = [
         medians(
             {"doxa": partial(doxa.query, q["query"]), "peer": partial(peer.query, q["query"])},
@@ -107,9 +112,9 @@ def _lubm_queries(doxa: Client, peer: Client, dataset: str, rounds: int) -> list
     totals = (sum(time[side] for time in times) for side in ("doxa", "peer"))
     ratios = [time["doxa"] / time["peer"] for time in times]
     return [
-        *_compared(f"{dataset}, the 14 queries in all", *totals, at_most=1.25),
-        Figure(f"{dataset}, geometric mean of the ratios", statistics.geometric_mean(ratios), "x"),
-        Figure(f"{dataset}, worst ratio (query {ratios.index(max(ratios)) + 1})", max(ratios), "x"),
+        *_compared("the 14 queries in all", *totals, at_most=1.25),
+        Figure("geometric mean of the ratios", statistics.geometric_mean(ratios), "x"),
+        Figure(f"worst ratio (query {ratios.index(max(ratios)) + 1})", max(ratios), "x"),
     ]
 
 
@@ -134,10 +139,10 @@ def _under_load(url: str, rounds: int, reads: int) -> list[Figure]:
             busy += _read(reader, reads)
     ours, base = percentile(busy, 99), percentile(idle, 99)
     return [
-        Figure("Point query p99, idle", base, "ms"),
-        Figure("Point query p99, beside a writer and a runaway query", ours, "ms"),
-        Figure("Point query p99, busy against idle", ours / base, "x", at_most=5),
-        Figure("Point query, slowest while busy", max(busy), "ms"),
+        Figure("point query p99, idle", base, "ms"),
+        Figure("point query p99, beside a writer and a runaway query", ours, "ms"),
+        Figure("point query p99, busy against idle", ours / base, "x", at_most=5),
+        Figure("point query, slowest while busy", max(busy), "ms"),
     ]
 
 
@@ -183,7 +188,4 @@ def _writing(client: Client, serial: Iterator[int]) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(add_help=False)
-    parser.add_argument("--dataset", choices=["LUBM(1)", "LUBM(10)"], default="LUBM(1)")
-    options, sys.argv[1:] = parser.parse_known_args()
-    main(partial(run, dataset=options.dataset))
+    main(run)
