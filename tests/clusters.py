@@ -27,13 +27,19 @@ needs_postgres = pytest.mark.skipif(not _INITDB, reason="Debian's postgresql is 
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, primary=None):
+        """Given a `primary`, this is its standby."""
         self._home = Path(tempfile.mkdtemp(prefix="doxa-postgres-"))
         if _USER:
             shutil.chown(self._home, _USER)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=doxa", "--encoding=UTF8")
+        if primary:
+            source = f"postgresql://doxa@127.0.0.1:{primary.port}"
+            copy = "--pgdata", self._home / "data", "--no-sync", "--checkpoint=fast"
+            self._run("pg_basebackup", "--dbname", source, "--write-recovery-conf", *copy)
+        else:
+            self._run("initdb", "--no-sync", "--auth=trust", "--username=doxa", "--encoding=UTF8")
         self.start()
 
     def new_database(self):
@@ -45,6 +51,9 @@ class Postgres:
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k {self._home}"
         self._run("pg_ctl", "start", "--log", self._home / "output", "--options", options)
+
+    def promote(self):
+        self._run("pg_ctl", "promote")
 
     def crash(self):
         """Stop without a checkpoint or a word to clients, so that the next start has to recover."""

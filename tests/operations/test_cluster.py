@@ -7,8 +7,11 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 
+from doxa.packs.pack import read_pack
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
+from tests.actions.support import DESK
+from tests.beliefs.support import ok
 from tests.clusters import Cluster, needs_postgres
 from tests.crashes import (
     ADMIN,
@@ -85,6 +88,30 @@ def test_of_twenty_refunds_that_race_across_nodes_exactly_one_commits(cluster):
         assert {v["id"] for v in client.get("/verdicts").json()} == {
             a.json()["id"] for a in answers
         }
+
+
+def test_a_pack_its_verdicts_and_its_approvals_are_shared(cluster):
+    clients = first, second, third = [node.client(ADMIN) for node in cluster.nodes]
+    close = {"@type": "Close", "room": "desk:hall"}
+    assert {c.post("/actions/validate", json=close).status_code for c in clients} == {422}
+    ok(first.put("/ontologies/desk", json={"files": dict(read_pack(DESK).files)}))
+    ok(update(cluster.nodes[1], "INSERT DATA { desk:hall a desk:Room }"))
+    assert update(cluster.nodes[2], "INSERT DATA { desk:hall desk:capacity 0 }").status_code == 422
+
+    approval = ok(second.post("/actions", json=close))["approval"]
+    for client in clients:
+        assert [waiting["approval"] for waiting in ok(client.get("/approvals"))] == [approval]
+    with ThreadPoolExecutor(3) as threads:
+        path, yes = f"/approvals/{approval}", {"approve": True}
+        answers = list(threads.map(lambda client: client.post(path, json=yes), clients))
+    assert sorted(answer.status_code for answer in answers) == [200, 409, 409]
+
+    [verdict] = [answer.json() for answer in answers if answer.is_success]
+    for client in clients:
+        assert ok(client.get("/approvals")) == []
+        assert select(client, "SELECT ?is { desk:hall desk:closed ?is }") == [{"is": "true"}]
+        assert ok(client.post(f"/verdicts/{verdict['id']}/replay"))["same"]
+    assert ok(third.get(path))["status"] == "approved"
 
 
 def test_an_idempotency_key_holds_on_every_node(cluster):

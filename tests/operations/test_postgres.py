@@ -4,12 +4,12 @@ import select
 import socket
 import socketserver
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
 from doxa import DoxaError, KnowledgeBase
-from tests.clusters import needs_postgres
+from tests.clusters import Postgres, needs_postgres
 
 pytestmark = needs_postgres
 
@@ -96,6 +96,32 @@ def test_a_database_that_goes_silent_is_given_up_on(node, wire):
     wire.is_mute = False
     assert (silent.status, "DOXA_LOG_TIMEOUT=2" in silent.detail) == (503, True)
     assert node.query("ASK {}")
+
+
+def test_a_node_follows_a_failover_to_a_standby_that_lagged(tmp_path):
+    def members():
+        return sorted(row["s"].value for row in kb.query("SELECT ?s { ?s a <urn:x:C> }"))
+
+    with ExitStack() as running:
+        primary = running.enter_context(Postgres())
+        url = primary.new_database()
+        with KnowledgeBase(tmp_path, log_url=url) as kb:
+            kb.update("INSERT DATA { <urn:x:replicated> a <urn:x:C> }")
+        standby = running.enter_context(Postgres(primary))
+        both = url.replace("@", f"@127.0.0.1:{standby.port},")
+        kb = running.enter_context(KnowledgeBase(tmp_path, log_url=both))
+
+        standby.crash()
+        kb.update("INSERT DATA { <urn:x:lost> a <urn:x:C> }")
+        assert members() == ["urn:x:lost", "urn:x:replicated"]
+        primary.crash()
+        standby.start()
+        assert refusal(members).code == "log-unavailable"
+
+        standby.promote()
+        assert members() == ["urn:x:replicated"]
+        kb.update("INSERT DATA { <urn:x:later> a <urn:x:C> }")
+        assert members() == ["urn:x:later", "urn:x:replicated"]
 
 
 @pytest.mark.parametrize(
