@@ -6,7 +6,8 @@ from tests.servers import doxa
 ALL = "SELECT * { ?s ?p ?o }"
 FAMILY = """INSERT DATA {
     <urn:x:parent> rdfs:subPropertyOf <urn:x:ancestor> . <urn:x:ancestor> a owl:TransitiveProperty .
-    <urn:x:a> <urn:x:parent> <urn:x:b> . <urn:x:b> <urn:x:parent> <urn:x:c> ; <urn:x:owes> 19.90 }"""
+    <urn:x:a> <urn:x:parent> <urn:x:b> .
+    <urn:x:b> <urn:x:parent> <urn:x:c> ; <urn:x:owes> 19.90 }"""
 
 
 def triples(kb):
