@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from doxa.mcp.action_tools import tools_for
 from tests.agents import PROTOCOLS, connect
 from tests.glossary.support import ok
+from tests.outside_data import ROOT
 from tests.servers import select
 
 pytestmark = pytest.mark.anyio
@@ -39,6 +40,13 @@ async def test_each_action_class_is_a_tool_typed_from_its_shape(server):
         sensed = {"@type": "dev:SensedFact", "notifies": ["dev:lint"]}
         assert (await agent.propose_sense(object="dev:commit", result=sensed))["committed"]
         assert (await agent.read_beliefs())["known"] == ["dev:commit", "dev:lint"]
+
+
+async def test_the_manual_names_each_tool(server):
+    async with connect(server, speaker="bot") as agent:
+        fixed = [name for name in await agent.tools() if not name.startswith("propose_")]
+    manual = (ROOT / "docs" / "mcp.md").read_text()
+    assert [name for name in fixed if f"`{name}`" not in manual] == []
 
 
 def test_action_tools_have_portable_names_that_none_shares():
