@@ -141,6 +141,10 @@ def test_an_export_loaded_into_a_new_store_keeps_every_entity_and_audience(tmp_p
         ok(link(ann, "ann", "related_to", "bob", relation_type="parent"))
         ok(patch(ann, "ann", visibility="family"))
         transaction(ann, "confirmed")
+        # Bob's view has the Message without its sender, which is no fault of his beliefs.
+        ok(patch(old.client("bot"), "bot", visibility="private"))
+        create(old.client("bot"), "Message", content="Hello", sender="bot")
+        ok(update(bob, "INSERT DATA { <urn:x:tom> a <urn:x:Cat> }"))
         before = seen(old)
         export = old.client("root").get("/store", headers={"Accept": "application/n-quads"})
     (tmp_path / "all.nq").write_bytes(export.content)

@@ -68,11 +68,23 @@ class Draft(Reading):
         self.change = Change()
         self.records: list[Record] = []
         self.layers: dict[Audience, Net] = defaultdict(Net)
-        self.views: dict[Audience, Net] = {}
-        """The views that must hold, and their net change: all shared data, and each believer's."""
+        self._absences: dict[Audience, Net] = {}
+        """For each view that must hold, the net change in what rests on absence."""
+        self._views: dict[Audience, Net] | None = None
         self.judged = True
         self.delta = Delta((), (), self._start)
         """The net change to the index."""
+
+    @property
+    def views(self) -> dict[Audience, Net]:
+        """The views that must hold, and the change that each answers for.
+
+        Shared data is judged once, in the staff's view. Each believer's view answers only for the
+        rest, so that a load with many speakers' beliefs does not judge it again for each.
+        """
+        if self._views is None:
+            self._views = {audience: self._net_of(audience) for audience in self._absences}
+        return self._views
 
     @property
     def changes_ontology(self) -> bool:
@@ -96,12 +108,12 @@ class Draft(Reading):
     def apply(self, change: Change, entailed: Entailed) -> None:
         """Apply a change tentatively, and note what it does to each view that must hold."""
         for audience in self._views_touched(change):
-            if audience not in self.views:
+            if audience not in self._absences:
                 self.replica.refresh_absences(audience)
-                self.views[audience] = _net_of(self.layers, audience).copy()
+                self._absences[audience] = Net()
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
-        self.judged = False
+        self.judged, self._views = False, None
         if self.change:
             self.change.then(change)
             self.delta = self.delta.then(delta)
@@ -109,8 +121,7 @@ class Draft(Reading):
             self.change, self.delta = change, delta
         for layer, net in entailed.layers.items():
             self.layers[layer].then(net)
-        for audience, net in self.views.items():
-            net.then(_net_of(entailed.layers, audience))
+        for audience, net in self._absences.items():
             net.then(self.replica.refresh_absences(audience))
 
     def undo(self, keep_clone: bool = False) -> None:
@@ -153,13 +164,16 @@ class Draft(Reading):
         index = self.replica.index
         return {STAFF} | {Speaker(tier_of(index, ENTITY[b]), b).audience for b in believers}
 
-
-def _net_of(layers: dict[Audience, Net], audience: Audience) -> Net:
-    """A view's net change. A triple that moved between its layers was neither gained nor lost."""
-    changed = [net for layer in audience.lineage if (net := layers.get(layer))]
-    if len(changed) == 1:
-        return changed[0]
-    total = Net()
-    for net in changed:
-        total.then(net)
-    return total
+    def _net_of(self, audience: Audience) -> Net:
+        """A triple that moved between the parts of a view was neither gained nor lost."""
+        parts = [self.layers.get(layer, Net()) for layer in audience.lineage]
+        parts.append(self._absences[audience])
+        if audience.believer:
+            own = {triple for net in parts[-2:] for triple in (*net.gained, *net.lost)}
+            parts = [Net(net.gained & own, net.lost & own) for net in parts]
+        if len(changed := list(filter(None, parts))) == 1:
+            return changed[0]
+        total = Net()
+        for net in changed:
+            total.then(net)
+        return total

@@ -1,8 +1,9 @@
 """Hold a draft to the packs' data shapes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from doxa.access.audiences import STAFF, Audience
 from doxa.commit.draft import Draft
@@ -31,10 +32,11 @@ def gate_of(ontology: Ontology) -> Gate:
 
 
 def check_shapes(draft: Draft) -> None:
+    check = partial(_check, draft, cache(partial(_typed_by_believer, draft)))
     for audience in sorted(draft.views):
-        violations = _check(draft, audience, audience).violations
+        violations = check(audience, audience).violations
         if violations and audience == STAFF and not draft.speaker.is_staff:
-            visible = _check(draft, audience, draft.speaker.audience.shared).violations
+            visible = check(audience, draft.speaker.audience.shared).violations
             violations = without_hidden(violations, visible)
         if violations:
             raise _refusal(draft, violations)
@@ -54,12 +56,15 @@ def without_hidden(
     return tuple(dict.fromkeys(shown or map(name_only, violations)))
 
 
-def _check(draft: Draft, changed: Audience, reader: Audience) -> Report:
+def _check(
+    draft: Draft, typed: Callable[[], dict[str, set[Triple]]], changed: Audience, reader: Audience
+) -> Report:
     gate, view = gate_of(draft.ontology), draft.replica.view(reader).for_gate()
     net = draft.views[changed]
     if not changed.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
         return gate.check_all(view, draft.now)
-    respelt = _respelt(draft, changed)
+    # The view had these and still has them, but their literals may now be written otherwise.
+    respelt = typed()[changed.believer] - net.gained - net.lost
     gained, lost = net.gained | respelt, net.lost | respelt
     return gate.check_change(view, gained, lost, draft.now, only_new=bool(changed.believer))
 
@@ -68,12 +73,13 @@ def _is_mostly_new(draft: Draft, changed: int) -> bool:
     return draft.delta.is_large and 2 * changed > draft.replica.index.position.size
 
 
-def _respelt(draft: Draft, audience: Audience) -> set[Triple]:
-    """Triples that the view had and still has, but whose literal may now be written otherwise."""
-    net, view, change = draft.views[audience], draft.replica.view(audience), draft.change
-    quads = (q for part in (change.added, change.removed) for q in part if is_typed(q[2]))
-    triples = {(s, p, canonical(o)) for s, p, o, graph in quads if view.includes(graph)}
-    return triples - net.gained - net.lost
+def _typed_by_believer(draft: Draft) -> dict[str, set[Triple]]:
+    """The triples with typed literals that the change writes. Shared ones have no believer."""
+    triples = defaultdict(set)
+    for s, p, o, graph in (*draft.change.added, *draft.change.removed):
+        if is_typed(o) and (audience := draft.catalog.audience_of(graph)):
+            triples[audience.believer].add((s, p, canonical(o)))
+    return triples
 
 
 def _refusal(draft: Draft, violations: Sequence[Violation]) -> ShapesBroken:

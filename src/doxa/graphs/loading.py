@@ -16,7 +16,7 @@ from doxa.commit.pipeline import judge, stage
 from doxa.errors import BadInput, Conflict
 from doxa.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
-from doxa.rdf.terms import Quad, Term, is_blank, text_of
+from doxa.rdf.terms import Quad, Term, Triple, is_blank, text_of
 from doxa.reasoner.profile import limitations
 
 VISIBILITIES = ("public", "family", "private")
@@ -169,6 +169,7 @@ def _other_audience(graph: Term, actual: Audience, remedy: str) -> Conflict:
 
 def _count_inferred(draft: Draft, graphs: set[Term]) -> int:
     """Triples that are new to the loader's view and that the load did not state."""
-    net = draft.views.get(draft.speaker.audience) or draft.views[STAFF]
-    stated = (quad[:3] for quad in draft.delta.added if quad[3] in graphs)
-    return len(net.gained.difference(stated))
+    seen = draft.views.keys() & {STAFF, draft.speaker.audience}
+    new = set[Triple]().union(*(draft.views[audience].gained for audience in seen))
+    new.difference_update(quad[:3] for quad in draft.delta.added if quad[3] in graphs)
+    return len(new)
