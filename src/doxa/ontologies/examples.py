@@ -18,7 +18,7 @@ from doxa.ontologies.findings import Findings
 from doxa.ontologies.installing import put
 from doxa.ontologies.vetting import scrutinise
 from doxa.packs.ontology import Ontology
-from doxa.packs.pack import MEMORY, SAMPLE_SUFFIXES, Pack, read_pack
+from doxa.packs.pack import MEMORY, Pack, is_sample, read_pack
 from doxa.rdf.formats import Format, Source
 from doxa.reasoner.profile import limitations
 from doxa.settings import Settings
@@ -86,10 +86,6 @@ def _examples(pack: Pack) -> list[PurePosixPath]:
     return [path for path in map(PurePosixPath, sorted(pack.files)) if _EXAMPLES in path.parents]
 
 
-def _is_sample(path: PurePosixPath) -> bool:
-    return path.parent == _EXAMPLES and path.suffix.lower() in SAMPLE_SUFFIXES
-
-
 def _actions(pack: Pack) -> list[PurePosixPath]:
     return [
         path
@@ -102,7 +98,7 @@ def _strays(pack: Pack) -> Iterator[str]:
     """An example that is never run would seem to pass."""
     actions = set(_actions(pack))
     for path in _examples(pack):
-        if not _is_sample(path) and path not in actions:
+        if not is_sample(path) and path not in actions:
             yield (
                 f"{pack.name}/{path}: this example would not be tried. Put sample data in "
                 "examples/*.ttl, and JSON actions in examples/conforming/ or examples/refused/."
@@ -111,7 +107,7 @@ def _strays(pack: Pack) -> Iterator[str]:
 
 def _samples(pack: Pack, scratch: Path) -> tuple[Source, ...]:
     sources = []
-    for number, path in enumerate(filter(_is_sample, _examples(pack))):
+    for number, path in enumerate(filter(is_sample, _examples(pack))):
         (file := scratch / str(number)).write_text(pack.files[str(path)], encoding="utf-8")
         sources.append(Source(file, str(path), Format.of_path(path.name)))
     return tuple(sources)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 import pyoxigraph as ox
 
@@ -24,7 +24,7 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel holds `ontology/` and `queries/` inside the package; a checkout, at its top.
 SHIPPED = _PACKAGE if (_PACKAGE / "ontology").is_dir() else _PACKAGE.parent.parent
 
-SAMPLE_SUFFIXES = (".ttl", ".trig", ".nt", ".nq")
+_SAMPLE_SUFFIXES = (".ttl", ".trig", ".nt", ".nq")
 _SUFFIXES = {".ttl", ".trig", ".rq", ".ru", ".json", ".jsonld"}
 # Read only so that install can say that they would have no effect.
 _SUFFIXES |= {".nt", ".nq", ".n3", ".owl", ".rdf", ".shacl", ".sparql"}
@@ -131,10 +131,14 @@ def read_pack(source: str | PathLike[str]) -> Pack:
     return Pack(folder.name, files)
 
 
+def is_sample(path: PurePath) -> bool:
+    """Whether a path within a pack holds sample data."""
+    return path.parent.parts == ("examples",) and path.suffix.lower() in _SAMPLE_SUFFIXES
+
+
 def sample_files(source: str | PathLike[str]) -> list[Path]:
-    """Where a pack keeps its sample data."""
-    files = sorted(_folder_of(source).glob("examples/*"))
-    return [file for file in files if file.suffix.lower() in SAMPLE_SUFFIXES]
+    folder = _folder_of(source)
+    return sorted(file for file in folder.glob("*/*") if is_sample(file.relative_to(folder)))
 
 
 def _folder_of(source: str | PathLike[str]) -> Path:
