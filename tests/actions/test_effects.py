@@ -84,7 +84,7 @@ def test_an_effect_may_change_an_entity(user, agent):
     )
     committed(agent, {"@type": "Finish", "task": f"e:{task['id']}"})
     properties = ok(user.get(f"/entities/{task['id']}"))["properties"]
-    assert (properties["status_enum"], properties["owner"]) == ("done", "ann")
+    assert (properties["status"], properties["owner"]) == ("done", "ann")
 
 
 def test_belief_scope_reads_and_writes_the_callers_beliefs(server, admin, user):

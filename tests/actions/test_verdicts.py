@@ -123,7 +123,8 @@ def test_a_replay_sees_the_store_as_it_was_and_changes_nothing(admin, agent):
     verdicts = [committed(agent, refund(paid)), refused(agent, refund(late))]
     update(
         agent,
-        f"DELETE {{ GRAPH ?g {{ {late} shop:status ?s }} }} INSERT {{ {late} shop:status shop:Delivered }}"
+        f"DELETE {{ GRAPH ?g {{ {late} shop:status ?s }} }} "
+        f"INSERT {{ {late} shop:status shop:Delivered }}"
         f"WHERE {{ GRAPH ?g {{ {late} shop:status ?s }} }}",
     )
     verdicts.append(validate(agent, refund(late)))

@@ -4,20 +4,29 @@ from collections.abc import Iterator, Set
 
 from doxa.access.audiences import Audience, sees_any
 from doxa.actions.intake import Action
+from doxa.gate.totals import Sum, Total, Totalling
 from doxa.gate.views import Amended
 from doxa.rdf.graph import Graph, holds
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
 from doxa.reasoner.program import Program
 from doxa.reasoner.rules import SAME_AS, THING
+from doxa.views.freshness import max_ages
+from doxa.views.replica import Replica
 
 
-class Evidence:
+class Evidence(Totalling):
     """Notes each stored triple that is read, so that a verdict can tell what it rests on."""
 
     def __init__(
-        self, stored: Triples, visible: Triples, hidden: Set[Term], laid_over: Graph
+        self,
+        replica: Replica,
+        audience: Audience,
+        visible: Triples,
+        hidden: Set[Term],
+        laid_over: Graph,
     ) -> None:
-        self._stored, self._visible, self._hidden = stored, visible, hidden
+        self._replica, self._view = replica, replica.view(audience)
+        self._stored, self._visible, self._hidden = self._view.as_written, visible, hidden
         self._laid_over = laid_over
         self.read: set[Triple] = set()
 
@@ -30,6 +39,21 @@ class Evidence:
             if self._hidden.isdisjoint(triple) or holds(self._visible, *triple):
                 self.read.add(triple)
                 yield triple
+
+    def total(self, wanted: Sum) -> Total | None:
+        """The view's running total, with the action's share added and hidden nodes' taken out."""
+        terms = {term for pattern in wanted.patterns for term in pattern}
+        may_go_stale = not terms.isdisjoint(max_ages(self._replica.ontology))
+        if may_go_stale or not self._hidden.isdisjoint(terms):
+            return None
+        if not (tally := self._replica.tallies.of(self._view, wanted)):
+            return None
+        total = tally.total
+        for node in {s for s, _, _ in self._laid_over}.union(self._hidden):
+            total += wanted.share(self, node)[0] - tally.shares.get(node, Total())
+        if max_ages(self._replica.ontology):
+            self.read.update(*tally.inferred.values())
+        return None if total.strays else total
 
 
 def with_entailments(action: Action, view: Triples, program: Program, reader: Audience) -> Graph:

@@ -137,10 +137,9 @@ class _Case:
 
     def _report(self, action: Action, audience: Audience) -> tuple[Report, Evidence]:
         draft, hidden = self._draft, self.hidden(action)
-        stored = self.stored if audience == self.audience else self.visible
-        known = Evidence(stored, self.visible, hidden, action.graph)
+        known = Evidence(draft.replica, audience, self.visible, hidden, action.graph)
         entailed = with_entailments(action, known, draft.replica.program, audience)
-        evidence = Evidence(stored, self.visible, hidden, entailed)
+        evidence = Evidence(draft.replica, audience, self.visible, hidden, entailed)
         given = {f"?{name}": self.given[name] for name in ("speaker", "beliefs")}
         report = gate_of(draft.ontology).check_action(
             evidence, action.node, action.kind.term, draft.now, given

@@ -16,6 +16,7 @@ from doxa.gate.adapter import from_rdflib, to_rdflib
 from doxa.gate.expressions import CASTS, EvaluationError, apply, compare, truth
 from doxa.gate.paths import HERE, Chain, Choice, IllFormed, Path, Repeat, Step, inverse
 from doxa.gate.patterns import Expression, Pattern, Row, Scope
+from doxa.gate.subtotals import WEIGHT, set_apart, summed_by
 
 _Evaluate = Callable[[Scope, Row], Any]
 
@@ -126,9 +127,7 @@ class _Translator:
                 name = _name(node.var) if node.var else "?"
                 return patterns.Bind(self.pattern(node.p), name, self._expression(node.expr))
             case "AggregateJoin":
-                keys = [self._expression(key or Variable("")) for key in node.p.expr or ()]
-                aggregates = list(map(self._aggregate, node.A))
-                return patterns.Group(self.pattern(node.p.p), keys, aggregates)
+                return self._group(node)
             case "ToMultiSet":
                 return self.pattern(node.p)
             case "Slice" | "Distinct" | "Reduced" | "Project":
@@ -144,6 +143,18 @@ class _Translator:
                 yield patterns.Link(_name(s), self._predicate(p), _name(o))
         else:
             yield self.pattern(node)
+
+    def _group(self, node: Any) -> Pattern:
+        keys = [self._expression(key or Variable("")) for key in node.p.expr or ()]
+        inner, aggregates = self.pattern(node.p.p), list(map(self._aggregate, node.A))
+        if summed := summed_by(node):
+            member, measure = _name(summed[0]), _name(summed[1]) if summed[1] else WEIGHT
+            set_apart(inner, member, measure)
+            total = self._expression(Variable(measure[1:]))
+            for each in aggregates:
+                if each.function != "Sample":
+                    each.function, each.argument = "Sum", total
+        return patterns.Group(inner, keys, aggregates)
 
     def _predicate(self, node: Any) -> str | Path:
         if node != Variable("PATH"):

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from doxa.gate.paths import Repeat, Step, follow, inverse
+from doxa.gate.totals import Sum, Total, Totalling
 from doxa.rdf.graph import Graph, objects
 from doxa.rdf.terms import Term, Triple, Triples, canonical, is_literal
 from doxa.rdf.vocabulary import RDF, RDFS
@@ -13,7 +14,7 @@ SUPERCLASSES = Repeat(Step(RDFS.subClassOf), "*")
 SUBCLASSES = inverse(SUPERCLASSES)
 
 
-class Remembered:
+class Remembered(Totalling):
     """Asks an unchanging view only once for what it says of a subject, or for a class's kin."""
 
     def __init__(self, view: Triples) -> None:
@@ -26,6 +27,9 @@ class Remembered:
         if s is None:
             return self._view.match(s, p, o)
         return iter(() if is_literal(s) else self._about(s, p, o))
+
+    def total(self, wanted: Sum) -> Total | None:
+        return self._view.total(wanted) if isinstance(self._view, Totalling) else None
 
     def classes(self, node: Term) -> set[Term]:
         return {

@@ -26,6 +26,7 @@ from doxa.views.identity import identify
 from doxa.views.installed import Shelf, may_negate, rules_of
 from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
+from doxa.views.tallies import Tallies
 from doxa.views.view import View
 
 Side = TypeVar("Side", bound=SideIndex)
@@ -69,6 +70,7 @@ class Replica:
         self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
         self.ontology: Ontology = surroundings.shelf.ontology(self.catalog)
         self.merges = Merges(index)
+        self.tallies = Tallies(index)
         self.past: Replica | None = None
         """Another clone, kept at whichever earlier commit was read last."""
         self.snapshots: dict[Term, tuple[Record, frozenset[Term] | None]] = {}
@@ -84,6 +86,7 @@ class Replica:
         self.index.apply(delta)
         self._absences.notice(delta)
         self.merges.notice(delta)
+        self.tallies.notice(delta)
         self._axioms.notice(delta)
         self._views.clear()
         graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
