@@ -1,13 +1,16 @@
 """Ways to drive the console, and to give the demo something to show."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from doxa.packs.pack import SHIPPED
+from tests.agents import connect
 
 CHROMIUM = shutil.which("chromium")
 needs_browser = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed.")
@@ -41,13 +44,13 @@ def hold_for_approval(server, token=None):
 def halt_a_run(server, term):
     """The id of a new run, halted by asking for a term that the glossary lacks."""
     run = server.client("scout").post("/runs").json()
-    call = {"name": "define_term", "arguments": {"term": term}}
-    server.client(token=run["token"]).post(
-        "/mcp",
-        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
-        headers={"Accept": "application/json, text/event-stream"},
-    )
-    assert server.client("ann").get(f"/runs/{run['id']}").json()["halted"]
+
+    async def ask():
+        async with connect(server, token=run["token"]) as agent:
+            assert (await agent.refused("define_term", term=term))["halted"]
+
+    with ThreadPoolExecutor() as thread:  # Playwright has this one's event loop.
+        thread.submit(asyncio.run, ask()).result()
     return run["id"]
 
 
