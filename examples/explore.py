@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-import httpx
+import httpx2
 
 World = dict[str, dict[str, list[str]]]
 
@@ -40,7 +40,7 @@ class Explorer:
     """`on_step` is told of each action, its node and its verdict."""
 
     def __init__(
-        self, client: httpx.Client, world: World, on_step: Callable[[str, str, Any], None]
+        self, client: httpx2.Client, world: World, on_step: Callable[[str, str, Any], None]
     ) -> None:
         self._client = client
         self._world = world
@@ -68,13 +68,13 @@ class Explorer:
         return bool(checked(self._client.get("/sparql", params=question)).json()["boolean"])
 
 
-def checked(response: httpx.Response, *also_expected: int) -> httpx.Response:
+def checked(response: httpx2.Response, *also_expected: int) -> httpx2.Response:
     if not response.is_success and response.status_code not in also_expected:
         sys.exit(f"{response.request.method} {response.url.path}: {response.text}")
     return response
 
 
-def run(client: httpx.Client, speaker: str) -> None:
+def run(client: httpx2.Client, speaker: str) -> None:
     if client.get("/beliefs").status_code == 403:  # The speaker is not registered yet.
         checked(client.post("/entities", json={"type": "Person", "properties": {"name": speaker}}))
     shown = checked(client.delete("/beliefs")).json()
@@ -126,11 +126,11 @@ def main() -> None:
         headers["Authorization"] = f"Bearer {token}"
     with (
         nullcontext(options.url) if options.url else own_server() as url,
-        httpx.Client(base_url=url, headers=headers, timeout=60) as client,
+        httpx2.Client(base_url=url, headers=headers, timeout=60) as client,
     ):
         try:
             run(client, options.speaker)
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             sys.exit(f"Cannot reach {url}: {error}")
 
 

@@ -62,14 +62,16 @@ class Agent:
 
 
 @asynccontextmanager
-async def connect(server, transport="http", mode="auto", *, token=None, speaker=None, person=None):
+async def connect(
+    server, transport="http", mode="auto", *, token=None, speaker=None, person=None, **settings
+):
     async with AsyncExitStack() as stack:
         if transport == "stdio":
-            given = {"url": server.url, "token": token, "speaker": speaker}
+            given = {"url": server.url, "token": token, "speaker": speaker} | settings
             target = StdioServerParameters(
                 command=sys.executable,
                 args=["-m", "doxa", "mcp"],
-                env=environment({name: value for name, value in given.items() if value}),
+                env=environment({name: v for name, v in given.items() if v is not None}),
             )
         else:
             given = {"Authorization": token and f"Bearer {token}", "X-Speaker-Id": speaker}

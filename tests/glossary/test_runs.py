@@ -80,12 +80,13 @@ async def test_an_agent_follows_up_the_overdue_invoices_of_top_clients(server, t
 
 
 @both_protocols
-async def test_anything_but_a_yes_is_a_no(server, mode):
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+async def test_anything_but_a_yes_is_a_no(server, transport, mode):
     run, before = start_run(server), follow_ups(server)
     waiting = ok(server.client("root").get("/approvals"))
     noes = [DECLINE, CANCEL, NO, accepting(), accepting(confirm="no")]
     person = Person(*noes, *noes)
-    async with connect(server, mode=mode, token=run["token"], person=person) as agent:
+    async with connect(server, transport, mode, token=run["token"], person=person) as agent:
         for _ in noes:
             assert (await agent.refused("confirm_send", recipient_count=3))["confirmed"] is False
         for _ in noes:
@@ -96,9 +97,8 @@ async def test_anything_but_a_yes_is_a_no(server, mode):
     assert ok(server.client("root").get("/approvals")) == waiting
 
 
-@pytest.mark.parametrize(
-    ("transport", "mode"), [("http", "auto"), ("http", "legacy"), ("stdio", "legacy")]
-)
+@both_protocols
+@pytest.mark.parametrize("transport", ["http", "stdio"])
 async def test_an_unattended_run_leaves_its_action_to_an_admin(server, transport, mode):
     root, before = server.client("root"), follow_ups(server)
     async with connect(server, transport, mode, token=start_run(server)["token"]) as agent:

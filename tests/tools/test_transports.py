@@ -43,7 +43,9 @@ async def test_a_guarded_server_wants_a_token_and_stops_under_a_connected_client
         admin = {"name": "Root", "speaker_id": "root", "role_enum": "admin"}
         ok(root.post("/entities", json={"type": "Person", "properties": admin}))
         assert server.client("root").post("/mcp", json=OPENING, headers=ACCEPT).status_code == 401
-        async with connect(server, "stdio", token="wrong") as agent:
+        async with connect(server, "stdio", speaker="root", api_token="gateway") as agent:
+            assert (await agent.get_entity(id="root"))["properties"]["name"] == "Root"
+        async with connect(server, "stdio", token="", api_token="gateway") as agent:
             assert (await agent.refused("get_schema"))["code"] == "unauthenticated"
             with pytest.raises(MCPError, match="needs a valid token"):
                 await agent.tools()

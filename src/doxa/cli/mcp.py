@@ -1,5 +1,7 @@
 """`doxa mcp`."""
 
+import os
+
 import click
 
 from doxa.cli.remote import address, credentials
@@ -25,4 +27,7 @@ def mcp(url: str, token: str | None, speaker: str | None) -> None:
     from doxa.mcp.bridge import relay
 
     endpoint = address(url).rstrip("/").removesuffix("/mcp") + "/mcp"
-    anyio.run(relay, endpoint, credentials(token or Settings.from_environment().api_token, speaker))
+    # An empty token may be a run's that went missing, so it never stands for the API token.
+    if token is None and "DOXA_TOKEN" not in os.environ:
+        token = Settings.from_environment().api_token
+    anyio.run(relay, endpoint, credentials(token or "", speaker))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from doxa.errors import DoxaError, Unavailable
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 
 def address(url: str) -> str:
@@ -21,10 +21,10 @@ def credentials(token: str, speaker: str | None) -> dict[bytes, bytes]:
 
 class Remote:
     def __init__(self, url: str, token: str, speaker: str | None, at: str | None = None) -> None:
-        import httpx  # Slow to import, and most commands work on a folder.
+        import httpx2  # Slow to import, and most commands work on a folder.
 
         self._url = address(url)
-        self._client = httpx.Client(
+        self._client = httpx2.Client(
             base_url=self._url,
             headers=credentials(token, speaker),
             params={"at": at} if at else None,
@@ -35,9 +35,9 @@ class Remote:
         self._client.close()
 
     @contextmanager
-    def stream(self, method: str, path: str, **options: Any) -> Iterator["httpx.Response"]:
-        """Options are httpx's. A refusal is raised, but an answer without a `code` is not one."""
-        import httpx
+    def stream(self, method: str, path: str, **options: Any) -> Iterator["httpx2.Response"]:
+        """Options are httpx2's. A refusal is raised, but an answer without a `code` is not one."""
+        import httpx2
 
         if "params" in options:
             options["params"] = {k: v for k, v in options["params"].items() if v is not None}
@@ -46,7 +46,7 @@ class Remote:
                 if not response.is_success:
                     _raise_refusal(response)
                 yield response
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise Unavailable("unreachable", f"Cannot reach {self._url}: {error}") from None
 
     def json(self, method: str, path: str, **options: Any) -> Any:
@@ -55,7 +55,7 @@ class Remote:
             return response.json()
 
 
-def _raise_refusal(response: "httpx.Response") -> None:
+def _raise_refusal(response: "httpx2.Response") -> None:
     response.read()
     if response.headers.get("content-type") != "application/json":
         raise DoxaError("bad-response", f"{response.url} answered {response.status_code}.")
