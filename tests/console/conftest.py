@@ -30,7 +30,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def _tab(browser, demo):
-    return browser.new_page(base_url=demo.url)
+    return browser.new_context(base_url=demo.url).new_page()
 
 
 @pytest.fixture

@@ -31,6 +31,12 @@ def download(page, name):
     return saved.value.path().read_text(encoding="utf-8-sig")
 
 
+def json_of(page):
+    response = page.request.get(page.locator("footer a").get_attribute("href"))
+    assert response.ok
+    return response.json()
+
+
 def test_the_root_leads_to_a_choice_of_speaker(page):
     page.goto("/")
     page.get_by_role("button", name="Ben").click()
@@ -124,8 +130,7 @@ def test_a_resource_is_found_by_name_and_has_its_json(page):
     expect(page.get_by_role("dialog")).to_contain_text("shop:order1 shop:status shop:Delivered")
     page.get_by_role("button", name="Close").click()
 
-    address = page.get_by_role("link", name="This page as JSON").get_attribute("href")
-    facts = page.request.get(address).json()["outgoing"]
+    facts = json_of(page)["outgoing"]
     assert any(fact["o"].endswith("DeliveredOrder>") and fact["inferred"] for fact in facts)
 
 
@@ -165,6 +170,7 @@ def test_an_action_is_judged_counted_and_replayed(page):
     page.get_by_role("link", name="Refund", exact=True).click()
     page.get_by_role("button", name="Judge").click()
     expect(page.get_by_role("status")).to_contain_text("Conforms")
+    assert json_of(page)["verdict"]["conforms"]
 
     page.get_by_label("Action as JSON-LD").fill('{"@type": "Refund",\n oops}')
     page.get_by_role("button", name="Judge").click()
@@ -200,7 +206,7 @@ def test_rules_are_in_plain_words(page):
 def test_an_admin_works_through_the_queues(page, demo):
     ann = demo.client("ann")
     approved, declined = hold_for_approval(demo), hold_for_approval(demo)
-    halted = halt_a_run(demo, "whale")
+    halted, ended = halt_a_run(demo, "whale"), halt_a_run(demo, "whale")
     sign_in(page, "ann")
     page.get_by_role("link", name="Admin").click()
 
@@ -210,6 +216,9 @@ def test_an_admin_works_through_the_queues(page, demo):
 
     press("Resume", page.get_by_text(halted[:8]))
     assert not ann.get(f"/runs/{halted}").json()["halted"]
+    press("End", page.get_by_text(ended[:8]))
+    assert ann.get(f"/runs/{ended}").json()["ended"]
+    expect(page.get_by_text("Asked 2 times, last by Scout")).to_be_visible()
     press("Dismiss", page.get_by_text("whale"))
     expect(page.get_by_text("whale")).to_have_count(0)
     press("Decline", page.locator(f"[href$='{declined}']"))
@@ -238,7 +247,7 @@ def test_an_admin_views_as_another_speaker_and_cannot_act_as_them(page):
 
 def test_the_keyboard_is_enough(page):
     def reach(name):
-        """Tab to a control, which must show that it has the focus."""
+        """Tab to a control."""
         describe = "() => document.activeElement.ariaLabel ?? document.activeElement.textContent"
         for _ in range(60):
             page.keyboard.press("Tab")
@@ -286,7 +295,7 @@ def test_the_keyboard_is_enough(page):
     expect(page.get_by_role("status")).to_contain_text("Refused")
 
 
-def test_every_page_fits_a_phone(page, demo):
+def test_every_page_fits_a_phone_and_has_its_json(page, demo):
     long = create(demo, "ann", "Task", title="W" * 200, project="move", status_enum="done")
     verdict = demo.client("ann").post("/actions/validate", json=UNDELIVERED).json()["id"]
     hold_for_approval(demo)
@@ -312,3 +321,9 @@ def test_every_page_fits_a_phone(page, demo):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
         clipped = "cards => cards.filter(card => card.scrollWidth > card.clientWidth).length"
         assert page.locator(".card").evaluate_all(clipped) == 0, path
+        assert path == "sign-in" or json_of(page), path
+
+    page.goto("/console/entities/load-van")
+    assert page.locator(".canvas").evaluate("it => it.scrollWidth == it.clientWidth")
+    page.get_by_role("link", name="waits_for Book a van, inferred").locator("text").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Why this holds")

@@ -66,7 +66,7 @@ def test_stored_markup_stays_text(page, demo):
         "browse?q=planted",
         f"browse?q={quote(MARKUP)}",
         f"entities/{task}",
-        f"resources?iri=javascript:x&speaker={person}",
+        f"resources?iri=<javascript:x>&speaker={person}",
         f"proof?s=e:{task}&p=mem:title&o={quote(text)}",
         f"query?query={quote(f'SELECT ?x (<javascript:x> AS ?y) {{ BIND ({text} AS ?x) }}')}",
         f"query?query={quote(MARKUP)}",
@@ -86,6 +86,11 @@ def test_stored_markup_stays_text(page, demo):
     page.locator("a.edge.inferred text").first.click()
     expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
     assert page.locator("#planted").count() == 0
+
+    sign_in(page, person)  # A link leads to an IRI's page, whatever its scheme.
+    page.goto(f"/console/query?query={quote('SELECT ?s { ?s <urn:p> e:ann }')}")
+    page.locator("tbody").get_by_role("link").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
 
 
 @needs_browser
@@ -145,7 +150,7 @@ def test_origin_alone_gives_a_forgery_away(guarded):
 @needs_browser
 def test_a_token_signs_in_until_it_is_revoked(page, guarded):
     ann = guarded.client("ann", API_TOKEN)
-    made = ann.post("/tokens", json={"speaker": "ben"}).json()
+    made = ann.post("/admin/tokens", json={"speaker": "ben"}).json()
     page.goto(guarded.url)
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert "Cleo" not in page.content()
@@ -161,7 +166,7 @@ def test_a_token_signs_in_until_it_is_revoked(page, guarded):
     (cookie,) = page.context.cookies()
     assert cookie["httpOnly"]
     assert made["token"] not in cookie["value"]
-    ann.delete(f"/tokens/{made['id']}")
+    ann.delete(f"/admin/tokens/{made['id']}")
     assert page.reload().status == 401
 
 

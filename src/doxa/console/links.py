@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY
 from doxa.views.identity import ENTITY_ID
 
@@ -19,4 +19,5 @@ def page_of(term: Term, **lens: str | None) -> str:
     """The `lens` says at which commit, and in which speaker's view."""
     if term in ENTITY and ENTITY_ID.fullmatch(ENTITY(term)):
         return link("entities", ENTITY(term), **lens)
-    return link("resources", iri=term if is_blank(term) else text_of(term), **lens)
+    # With its brackets, or an IRI such as did:web:x would read as a prefixed name.
+    return link("resources", iri=term, **lens)

@@ -49,5 +49,9 @@ def _resource_page(visit: Visit, data: resources.Json) -> Response:
     types = [fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])]
     values = [fact for fact in outgoing if is_literal(fact["o"])]
     links = [fact for fact in outgoing if fact["p"] != RDF.type and not is_literal(fact["o"])]
-    drawing = neighbourhood.draw(data["resource"], incoming, links, visit.names(data))
-    return visit.page("resource", data, types=types, values=values, links=links, drawing=drawing)
+    drawings = [
+        neighbourhood.draw(data["resource"], incoming, links, visit.names(data), upright)
+        for upright in (False, True)
+        if incoming or links
+    ]
+    return visit.page("resource", data, types=types, values=values, links=links, drawings=drawings)

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from doxa.actions.audit import Selection
 from doxa.console.guard import guarded_router
+from doxa.console.links import link
 from doxa.console.reads.samples import sample_actions
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError
@@ -33,7 +34,10 @@ def judge(visit: Visiting, action: Annotated[str, Form()] = "") -> Response:
 def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = "") -> Response:
     samples = visit.present.session.read(sample_actions)
     data = {"action": samples[example].text if example in samples else ""} | data
-    return visit.page("gate", data, status, samples=samples, example=example)
+    extras: dict[str, Any] = {"samples": samples, "example": example}
+    if "verdict" in data and visit.viewer.speaker.id:
+        extras["json_link"] = link("verdicts", data["verdict"]["id"], format="json")
+    return visit.page("gate", data, status, **extras)
 
 
 @router.get("/verdicts")
