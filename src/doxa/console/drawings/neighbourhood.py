@@ -19,7 +19,7 @@ _EDGES_A_SIDE = 12
 _BOX_HEIGHT, _ROW, _BETWEEN, _MARGIN = 32, 26, 14, 16
 _FAN, _FUNNEL = 56, 30
 """Room for the edges to spread from the middle, and to gather at a neighbour."""
-_UPRIGHT_FAN, _UPRIGHT_GAP = 20, 58
+_UPRIGHT_FAN, _UPRIGHT_GAP = 20.0, 58.0
 """Upright, how far to the side the edges spread, and how far from the middle the rows begin."""
 
 
