@@ -5,7 +5,7 @@ import random
 import pytest
 
 from doxa import KnowledgeBase
-from tests.beliefs.support import ok, register, write_pack
+from tests.beliefs.support import ok, register, values, write_pack
 from tests.servers import Server, select
 
 LATER_ONTOLOGY = "@prefix dev: <https://dev.example.org/> . dev:near a owl:SymmetricProperty ."
@@ -104,3 +104,16 @@ def as_rows(triples):
 
     named = (t for t in triples if not any(term.startswith("_:") for term in t.values()))
     return {tuple(sorted((key, text(term)) for key, term in t.items())) for t in named}
+
+
+def test_a_reader_jumps_between_distant_commits(tmp_path):
+    """Each jump replaces the reader's past, in which a retraction left its searches unfinished."""
+    with KnowledgeBase(tmp_path, readers=1) as kb:
+        kb.update("INSERT DATA { <urn:x:in> rdfs:range <urn:x:Box> }")
+        early = kb.commits(limit=1)[0]["number"]
+        for items in range(2000), [2000]:
+            stated = " ".join(f"<urn:x:{n}> <urn:x:in> <urn:x:box> ." for n in items)
+            kb.update(f"INSERT DATA {{ {stated} }}")
+        for commit, boxes in [(early + 1, ["urn:x:box"]), (early, [])] * 2:
+            assert values(kb.at(commit), "?v a <urn:x:Box>") == boxes
+        assert len(list(tmp_path.rglob("*past*"))) == 1

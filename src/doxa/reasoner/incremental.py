@@ -47,7 +47,10 @@ class Maintenance:
         self._proof_steps = Budget(_PROOF_STEPS + _PROOF_STEPS_PER_TRIPLE * len(asserted))
 
     def run(self) -> None:
-        doubted = self._retract()
+        try:
+            doubted = self._retract()
+        finally:
+            self._provers.clear()  # A cycle, whose unfinished searches would keep the store open.
         self._rederive(doubted)
         self._insert(
             [(t, a) for t in {**doubted, **self._asserted} for a in self._asserted_for(t)],

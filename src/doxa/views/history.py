@@ -1,6 +1,7 @@
 """Move a replica through the log, and rebuild the past from the nearest state at hand."""
 
 import shutil
+import uuid
 
 from doxa.storage.commits import Change
 from doxa.storage.index import Delta, Index
@@ -59,8 +60,8 @@ def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Re
 
 
 def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replica:
-    path = head.index.path.with_name(f"{head.index.path.name}-past")
-    shutil.rmtree(path, ignore_errors=True)
+    # A new path each time: an unfinished iterator keeps a closed store's lock until it is freed.
+    path = head.index.path.with_name(f"past-{uuid.uuid4().hex}")
     if from_head:
         head.index.clone(path)
     past = Replica(Index(path), head.surroundings)
@@ -74,4 +75,5 @@ def _close(replica: Replica | None) -> None:
     """The past has a past of its own when a query there has read an earlier snapshot."""
     while replica:
         replica.index.close()
+        shutil.rmtree(replica.index.path, ignore_errors=True)
         replica = replica.past
