@@ -16,6 +16,10 @@ def plus(name, text):
     return LIBRARY | {name: HEADER + text if name.endswith(".ttl") else text}
 
 
+def context(text):
+    return plus("x.ttl", '<urn:lib:context> doxa:context "c.jsonld" .') | {"c.jsonld": text}
+
+
 def rule(where):
     return plus("rules/late.rq", f"CONSTRUCT {{ ?b a lib:Book }} {{ ?b lib:title ?t {where} }}")
 
@@ -52,6 +56,14 @@ def test_every_problem_is_listed_with_its_file_and_the_nearest_name():
         (plus("x.ttl", "lib:LendShape doxa:needsApproval true ."), "x.ttl", "only to a class"),
         (plus("x.ttl", 'lib:Lend doxa:recognisedBy "SELECT * {}" .'), "x.ttl", "an ASK"),
         (plus("x.ttl", "lib:a lib:b <<( lib:a lib:b lib:c )>> ."), "x.ttl", "triple term"),
+        (
+            plus("x.ttl", '<urn:lib:context> doxa:context "c.jsonld" .'),
+            "x.ttl",
+            "a file of the pack",
+        ),
+        (context("{"), "x.ttl", "c.jsonld: Invalid JSON at line 1"),
+        (context('{"@context": {"days": 7}}'), "x.ttl", "c.jsonld"),
+        (context('{"@context": "urn:lib:another"}'), "x.ttl", "is not registered"),
         (plus("shapes/x.ttl", ""), "shapes/x.ttl", "no effect"),
         (plus("effects/Lend.rq", ""), "effects/Lend.rq", "no effect"),
         ({"examples/x.ttl": ""}, "", "no Turtle file"),
@@ -100,3 +112,11 @@ def test_a_pack_is_the_same_however_an_editor_saved_it(tmp_path):
     windows = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in LIBRARY.items()}
     on_disk = read_pack(saved(tmp_path, windows, encoding="utf-8", newline=""))
     assert on_disk.digest == Pack("library", windows).digest == Pack("library", LIBRARY).digest
+
+
+def test_two_packs_must_agree_on_a_context():
+    files = context('{"@context": {"title": "urn:lib:title"}}')
+    other = Pack("other", {name: files[name] for name in ("x.ttl", "c.jsonld")})
+    assert warnings_for(files, other) == []
+    with pytest.raises(DoxaError, match="registered twice"):
+        warnings_for(context('{"@context": {"title": "urn:lib:name"}}'), other)

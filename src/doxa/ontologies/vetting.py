@@ -10,7 +10,7 @@ from doxa.errors import Invalid
 from doxa.gate import lint
 from doxa.gate.report import show
 from doxa.gate.shapes import Shapes
-from doxa.ontologies import glossary_lint, sparql_lint
+from doxa.ontologies import context_lint, glossary_lint, sparql_lint
 from doxa.packs import terms
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, read_pack
@@ -39,6 +39,7 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
         *_misplaced(pack),
         *lint.problems(ontology.graph, ontology.prefixes, files),
         *lint.sentences(shapes, _misused_terms(pack, shapes), files),
+        *lint.sentences(shapes, context_lint.problems(pack, ontology, settings), files),
         *sparql_lint.problems(pack, ontology, settings),
     ]
     # Terms are read with their queries, which have to be sound first.

@@ -1,6 +1,7 @@
 """The installed packs, taken together."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -55,7 +56,18 @@ class Ontology:
         return {term: kind for term, _, kind in self.graph.match(None, DOXA.kind, None)}
 
     @cached_property
+    def contexts(self) -> list[tuple[Term, str]]:
+        """The URL of each JSON-LD context that a pack registers, and the text of its file."""
+        return [
+            (url, pack.files[text_of(name)])
+            for pack in self.packs.values()
+            for url, _, name in pack.graph.match(None, DOXA.context, None)
+            if text_of(name) in pack.files
+        ]
+
+    @cached_property
     def vocabulary(self) -> Vocabulary:
         """What the packs add to every JSON-LD document."""
         properties = subjects(self.graph, RDF.type, OWL.ObjectProperty)
-        return Vocabulary(self.prefixes, frozenset(map(text_of, properties)))
+        contexts = {text_of(url): json.loads(text) for url, text in self.contexts}
+        return Vocabulary(self.prefixes, frozenset(map(text_of, properties)), contexts)

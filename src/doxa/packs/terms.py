@@ -22,6 +22,7 @@ KNOWN = frozenset(
         DOXA.ActionClass,
         DOXA.acyclic,
         DOXA.maxAge,
+        DOXA.context,
         DOXA.BeliefState,
         # Stamped on actions and entities.
         DOXA.at,

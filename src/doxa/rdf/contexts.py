@@ -109,7 +109,7 @@ def _registered(url: str, vocabulary: Vocabulary) -> Any:
     raise BadInput(
         "remote-context",
         f"The context {url!r} is not registered, and Doxa never fetches one. "
-        "Write it into the document, or register it in a pack.",
+        "Write it into the document, or register it in a pack with doxa:context.",
     )
 
 
