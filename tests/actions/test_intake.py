@@ -18,11 +18,12 @@ from tests.actions.support import (
     validate,
     values,
 )
-from tests.beliefs.support import code, ok
+from tests.beliefs.support import code, ok, write_pack
 from tests.outside_data import DATA, needs
 from tests.servers import doxa
 
 SHOP = "https://shop.example.org/"
+NESTED_OR_PLAIN = "[ sh:node <urn:x:Any> ] [ sh:nodeKind sh:Literal ]"
 GOOD = refund("shop:order1", 19.99)
 
 
@@ -86,6 +87,8 @@ def test_one_refund_in_many_spellings(agent, action):
         (refund({"@id": "shop:new", "@type": "Order", "status": "shop:Delivered"}), "has nothing"),
         (GOOD | {"@included": {"@id": "shop:ada", "owl:sameAs": "shop:ben"}}, "cannot state facts"),
         (GOOD | {"@reverse": {"shop:total": {"@id": "shop:order1"}}}, "cannot state facts"),
+        ({"action": GOOD}, "Send the action alone"),
+        (GOOD | {"@type": ""}, '"" is not an action class'),
         (GOOD | {"@included": {"amount": 3}}, "no part of the action"),
     ],
 )
@@ -114,6 +117,22 @@ def test_what_cannot_be_read_is_a_clear_error(agent, body):
     assert response.status_code == 400, response.text
     assert response.json().keys() >= {"code", "detail"}
     assert "urn:doxa:plain" not in response.text
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (" \n", "it is empty"),
+        (f"```json\n{json.dumps(GOOD)}\n```", "Markdown fence"),
+        (f"// a refund\n{json.dumps(GOOD)}", "no comments"),
+        (json.dumps(GOOD).replace("}", ",\n}"), "comma"),
+        (json.dumps(GOOD | {"my note": "x"}), "'my note'"),
+    ],
+)
+def test_a_slip_in_the_json_is_named(agent, body, cause):
+    detail = send(agent, body).json()["detail"]
+    assert cause in detail
+    assert "--lenient" not in detail
 
 
 def test_the_limit_on_size_names_its_setting(agent):
@@ -174,6 +193,39 @@ def test_every_schema_org_example_gets_a_verdict_or_a_clear_refusal(agent):
         assert response.status_code in (200, 400, 422), name
         assert response.json()["detail" if response.status_code == 400 else "summary"], name
     assert answers["eg-0032-ListenAction.jsonld"].json()["conforms"]
+
+
+def keys_in(value):
+    if isinstance(value, dict):
+        yield from (key for key in value if key.isalnum())
+        value = list(value.values())
+    for part in value if isinstance(value, list) else ():
+        yield from keys_in(part)
+
+
+@needs("schemaorg")
+def test_the_schema_org_examples_commit_under_a_pack_that_names_their_terms(kb, tmp_path):
+    files = sorted((DATA / "schemaorg" / "actions").glob("*.jsonld"))
+    examples = {file.stem: json.loads(file.read_bytes()) for file in files}
+    shapes = [
+        f"schema:{kind} a doxa:ActionClass . <urn:x:Any> sh:targetClass schema:{kind} ."
+        for kind in {name.rpartition("-")[2] for name in examples}
+    ]
+    shapes += [
+        f"<urn:x:Any> sh:property [ sh:path schema:{key} ; sh:or ( {NESTED_OR_PLAIN} ) ] ."
+        for key in set(keys_in(list(examples.values())))
+    ]
+    kb.install(write_pack(tmp_path / "published", "\n".join(sorted(shapes))))
+    refusals = {
+        name: verdict["summary"]
+        for name, example in examples.items()
+        if not (verdict := kb.propose(example))["committed"]
+    }
+    # These describe a film, say, with an action that it offers.
+    things = {name for name, example in examples.items() if "potentialAction" in example}
+    assert refusals.keys() == things, refusals
+    assert len(things) == 6
+    assert all("is not an action class" in summary for summary in refusals.values())
 
 
 def test_the_command_gives_one_order_of_violations_in_five_processes(tmp_path):

@@ -167,6 +167,21 @@ def test_an_agent_has_no_way_round_an_action(admin, agent, text, refusal):
     assert head(agent) == before
 
 
+@pytest.mark.parametrize(
+    ("turtle", "words"),
+    [
+        ("shop:r a shop:Refund ; shop:amount -9.0 .", "the record of an action"),
+        ("shop:account9 shop:balance 99.0 .", "would change shop:account9 shop:balance"),
+        ("shop:order8812 a shop:DeliveredOrder .", "is Derived"),
+    ],
+)
+def test_an_upload_is_no_way_round_either(agent, turtle, words):
+    before = head(agent)
+    response = agent.post("/store?graph=urn:x:forged&format=turtle", content=PREFIXES + turtle)
+    assert words in response.json()["detail"]
+    assert head(agent) == before
+
+
 def test_refunds_outlive_their_proposer(admin, agent, new_agent):
     paid = order(admin, "1.0")
     committed(new_agent, refund(paid))

@@ -71,6 +71,10 @@ def test_every_verdict_is_kept_listed_and_counted(admin, new_agent):
     }
     period = dict.fromkeys(("since", "until"), tried["pins"]["clock"])
     assert ok(admin.get("/verdicts/stats", params=mine | period))["total"] == 1
+    ever = {"since": "0001-01-01T00:00:00+10:00", "until": "9999-12-31T23:59:59-10:00"}
+    for kind in "Refund", "shop:Refund", "https://shop.example.org/Refund":
+        assert ok(admin.get("/verdicts", params=mine | ever | {"type": kind})) == listed
+    assert ok(admin.get("/verdicts", params=mine | {"type": "MeteredCall"})) == []
 
 
 def test_a_user_reads_only_their_own_verdicts(server, agent, user):

@@ -4,7 +4,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count, islice
@@ -12,6 +12,7 @@ from typing import Any
 
 from doxa.actions.verdicts import VERDICT
 from doxa.errors import NotFound
+from doxa.gate.report import show
 from doxa.rdf.formats import Format, write_quads
 from doxa.rdf.terms import NO_GRAPH, from_nquads
 from doxa.rdf.vocabulary import ENTITY
@@ -19,6 +20,7 @@ from doxa.storage.commits import Record, timestamp
 from doxa.views.reading import Reading
 
 _BATCH = 1000
+_FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Selection:
     until: datetime | None = None
     speaker: str | None = None
     type: str | None = None
-    """An action class, with or without its prefix."""
+    """An action class: its IRI, or its name with or without the prefix."""
     conforms: bool | None = None
 
     def admits(self, record: Record) -> bool:
@@ -53,6 +55,8 @@ def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
         if not speaker.id or whose not in (None, speaker.id):
             return
         whose = speaker.id
+    if (kind := f"<{selection.type}>") in reading.ontology.terms:
+        selection = replace(selection, type=show(kind, reading.ontology.prefixes))
     since, until = (_bound(moment) for moment in (selection.since, selection.until))
     for offset in count(0, _BATCH):
         batch = reading.log.records(VERDICT, whose, since, until, _BATCH, offset)
@@ -157,7 +161,9 @@ def _was_given(record: Record, reading: Reading) -> bool:
 
 
 def _bound(moment: datetime | None) -> str | None:
-    return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC)) if moment else None
+    if not moment:
+        return None
+    return timestamp(min(max(moment.replace(tzinfo=moment.tzinfo or UTC), _FIRST), _LAST))
 
 
 def _exact(digits: str) -> float | str:

@@ -74,7 +74,7 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
 def as_given(term: Term, ontology: Ontology) -> str:
     """A key, a type or an id, much as its author wrote it."""
     if term in PLAIN:
-        return PLAIN(term)
+        return PLAIN(term) or '""'
     short = shorten(term, ontology.prefixes)
     return text_of(term) if short == term else short
 

@@ -69,7 +69,7 @@ class Intake:
             if s not in self._taken and not is_blank(s):
                 self._check_claim(s, p, o)
             elif s not in self._taken and not holds(self._given, None, None, s):
-                message = "The document has a node that is no part of the action. Leave it out."
+                message = "Some of this document is no part of the action. Send the action alone."
                 self._fault(DOXA.OwnEvidence, action.node, None, None, message)
         action.faults = list(dict.fromkeys(action.faults))
         return action

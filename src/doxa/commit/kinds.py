@@ -75,7 +75,9 @@ class _Writes:
         if terms := _having(draft.ontology, kind):
             added = _among(change.added, terms) + _among(change.reaffirmed, terms)
             removed = _among(change.removed, terms)
-            self._stated = {quad[:3] for quad in (*added, *removed)}
+            self._stated = {
+                (s, p, form) for s, p, o, _ in (*added, *removed) for form in (o, canonical(o))
+            }
             self._note_stated(added, removed)
             if origin is Origin.ENTITY:
                 self._spare_entities(change)

@@ -40,7 +40,7 @@ def parse_json(data: bytes | str, settings: Settings) -> Any:
     except json.JSONDecodeError as error:
         raise BadInput(
             "syntax-error",
-            f"Invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}.",
+            f"Invalid JSON at line {error.lineno}, column {error.colno}: {_cause(error)}.",
             line=error.lineno,
         ) from None
     except RecursionError:
@@ -53,6 +53,20 @@ def below(place: str, step: str | int) -> str:
     if isinstance(step, int):
         return f"{place}[{step}]"
     return f"{place}.{step}" if step.lstrip("@").isidentifier() else f"{place}[{step[:80]!r}]"
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """Names the slips that models make most, which `json` reports only by what it expected."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "it is empty"
+    if rest.startswith("```"):
+        return "it has a Markdown fence. Send the JSON alone"
+    if rest.startswith(("//", "/*")):
+        return "JSON has no comments. Remove this one"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "a comma comes before the closing bracket. Remove it"
+    return error.msg
 
 
 def _object(members: list[tuple[str, Any]]) -> dict[str, Any] | _Fault:

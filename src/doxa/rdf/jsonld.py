@@ -37,7 +37,7 @@ def read_jsonld(
     vocabulary: Vocabulary,
     *,
     base: str | None = None,
-    lenient: bool = False,
+    lenient: bool | None = None,
     warn: Callable[[str], None],
     name: str = "JSON-LD",
     exact: bool = False,
@@ -45,8 +45,9 @@ def read_jsonld(
     """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`.
 
     With `exact`, a fraction is the decimal that was written, and not the standard's double.
+    Leave out `lenient` where the user has no such choice.
     """
-    faults = Faults(name, lenient, warn)
+    faults = Faults(name, bool(lenient), warn, offers_lenience=lenient is not None)
     try:
         prepared = _Preparation(vocabulary, faults, exact).document(document)
         text = json.dumps(prepared, default=float, allow_nan=False)

@@ -26,6 +26,7 @@ class Faults:
     name: str
     lenient: bool
     warn: Callable[[str], None]
+    offers_lenience: bool = True
 
     def report(
         self,
@@ -39,8 +40,9 @@ class Faults:
         message = f"{place}: {cause.rstrip('.')}."
         if not self.lenient:
             where = {"line": line} if line else {}
-            remedy = "Correct it, or use --lenient to load what parses."
-            raise BadInput(code, f"{message} {remedy}", **where)
+            if self.offers_lenience:
+                message += " Correct it, or use --lenient to load what parses."
+            raise BadInput(code, message, **where)
         self.warn(f"{message} {outcome}")
 
 
