@@ -82,14 +82,19 @@ Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 _ACTION = {"schema": {"type": "object"}}
 _REFUSAL = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Verdict", "Error")]}
+_REPORT = {_TURTLE: {"schema": {"type": "string", "description": "The SHACL report."}}}
 _REFUSED: dict[int | str, dict[str, Any]] = {
     422: {
         "description": "The action does not conform, or the request is invalid.",
         "content": {_JSON: {"schema": _REFUSAL}},
     }
 }
+_JUDGED: dict[int | str, dict[str, Any]] = {
+    200: {"content": _REPORT},
+    422: _REFUSED[422] | {"content": _REFUSED[422]["content"] | _REPORT},
+}
 _WAITING: dict[int | str, dict[str, Any]] = {
-    202: {"model": Verdict, "description": "The action waits for approval."}
+    202: {"model": Verdict, "description": "The action waits for approval.", "content": _REPORT}
 }
 _JUDGING: dict[str, Any] = {
     "response_model": Verdict,
@@ -99,14 +104,14 @@ _JUDGING: dict[str, Any] = {
 }
 
 
-@router.post("/actions/validate", responses=_REFUSED, **_JUDGING)
+@router.post("/actions/validate", responses=_JUDGED, **_JUDGING)
 def validate_action(doxa: Doxa, request: Request, body: Body) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
     return _answer(doxa, doxa.actions.validate(body), media_type)
 
 
-@router.post("/actions", responses=_REFUSED | _WAITING, **_JUDGING)
+@router.post("/actions", responses=_JUDGED | _WAITING, **_JUDGING)
 def propose_action(doxa: Doxa, request: Request, body: Body) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
@@ -127,7 +132,11 @@ def count_verdicts(doxa: Doxa, selection: Selected) -> dict[str, Any]:
     return doxa.actions.stats(selection)
 
 
-@router.get("/verdicts/{id}", response_model=StoredVerdict)
+@router.get(
+    "/verdicts/{id}",
+    response_model=StoredVerdict,
+    responses={200: {"content": _REPORT | {_JSON_LD: _ACTION}}},
+)
 def get_verdict(doxa: Doxa, request: Request, id: str) -> Response:
     """One verdict: as JSON, as a schema.org Action in JSON-LD, or as a SHACL report in Turtle."""
     media_type = negotiate(accept_of(request), [_JSON, _JSON_LD, _TURTLE])

@@ -94,7 +94,12 @@ def _complete(document: Json) -> None:
                 operation["security"] = []
                 del operation["responses"]["401"]
             else:
-                _add_parameters(operation, [_SPEAKER, _AT if method == "get" else _RETRY])
+                _add_parameters(operation, [_SPEAKER, *_by_purpose(method, path)])
+
+
+def _by_purpose(method: str, path: str) -> list[Json]:
+    posts = {"/entities/query": [_AT], "/sparql": [_AT, _RETRY]}
+    return [_AT] if method == "get" else posts.get(path, [_RETRY])
 
 
 def _summarise(operation: Json) -> None:
