@@ -45,6 +45,13 @@ def test_a_visibility_that_is_not_understood_is_refused(ann, value):
     assert "must be one of" in faults(post(ann, "Note", content="c", visibility=value))
 
 
+@pytest.mark.parametrize("key", ["visibility", "visibility_enum"])
+def test_a_null_in_a_patch_publishes_nothing(ann, key):
+    hidden = task(ann, visibility="private")
+    assert "cannot be removed" in faults(patch(ann, hidden, **{key: None}))
+    assert ids(ann.post("/entities/query?limit=1", json={key: "Private"})) == [hidden]
+
+
 def test_only_the_owner_and_staff_write(server, ann, bob, bot, nobody):
     seen, hidden = task(ann), task(ann, visibility="private")
     for client, entity, status in [(bob, seen, 403), (bob, hidden, 404), (nobody, seen, 403)]:

@@ -150,6 +150,8 @@ def _wanted(reading: Reading, where: Mapping[str, Any]) -> Iterator[int]:
     for name, value in where.items():
         if value is None or value == []:
             raise invalid([f"{name} needs a value to match. Give one, or leave it out."])
+        if name.removesuffix(ENUM) == "visibility" and isinstance(value, str):
+            value = value.strip().lower()
         is_reference = any(name in kind.keys and kind.keys[name].classes for kind in types)
         for item in value if isinstance(value, list) else [value]:
             entity = lookup.find(reading, item) if is_reference and isinstance(item, str) else None

@@ -45,6 +45,8 @@ def create_all(draft: Draft, items: Sequence[NewEntity]) -> list[dict[str, Any]]
 def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     entity = _own(draft, name)
     faults: list[str] = []
+    if any(changes.get(key, "") is None for key in _VISIBILITY_KEYS):
+        faults.append("visibility cannot be removed. Give public, family or private.")
     changes = _settle_visibility(changes, faults)
     if changes.get("owner", "") is None:
         faults.append("owner cannot be removed. An admin may name another.")
