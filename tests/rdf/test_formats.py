@@ -374,8 +374,13 @@ def test_what_rdfxml_cannot_say_is_refused_rather_than_garbled(quad):
         ("a.ttl", "\n<!DOCTYPE html>\n<title>Not Found</title>", "a web page"),
         ("a.ttl", about_a("<p>1</p>"), "--format rdfxml"),
         ("a.owl", f"# Cats\n\n@prefix : <urn:x:> .\n{LINE}", "--format turtle"),
+        ("a.ttl", "version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
+        ("a.owl", '<?xml version="1.0"?>\n<Ontology xmlns="o:" ontologyIRI="o:"/>', "OWL/XML"),
+        ("a.owl", '<Ontology xmlns="o:">\n<Prefix name="" IRI="o:"/></Ontology>', "OWL/XML"),
+        ("a.owl", "Prefix(:=<urn:x:>)\nOntology(<urn:x:o>)", "functional syntax"),
+        ("a.owl", "Prefix: : <urn:x:>\nOntology: <urn:x:o>", "Manchester syntax"),
     ],
-    ids=["gzip", "bzip2", "xz", "html", "xml", "turtle"],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
 def test_a_misnamed_file_is_refused_as_what_it_is(save, name, content, advice, warnings):
     with pytest.raises(BadInput, match=advice):

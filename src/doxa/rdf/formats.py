@@ -89,6 +89,7 @@ _SYNTAXES = {
     Format.TRIG: ox.RdfFormat.TRIG,
     Format.JSONLD: ox.RdfFormat.JSON_LD,
 }
+_NOT_RDF = "which is not RDF. Save it as Turtle or RDF/XML"
 # How a file unmistakably begins, the formats that may begin so, and what to tell its sender.
 _BEGINNINGS: dict[bytes, tuple[set[Format], str]] = {
     rb"\x1f\x8b": (set(), "is gzip data. End its name in .gz, or give that as its encoding"),
@@ -96,6 +97,13 @@ _BEGINNINGS: dict[bytes, tuple[set[Format], str]] = {
     rb"\xfd7zXZ": (set(), "is xz data. End its name in .xz, or give that as its encoding"),
     rb"PK\x03\x04": (set(), "is a zip archive. Unpack it"),
     rb"\s*(?i:<!doctype html|<html\s)": (set(), "is a web page. Download the RDF itself"),
+    rb"version https://git-lfs": (set(), "is a Git LFS pointer. Run `git lfs pull`"),
+    rb"\s*(<[?!][^<]*)*<Ontology\s[^>]*(ontologyIRI=|>\s*<(Prefix|Declaration)\b)": (
+        set(),
+        f"is OWL/XML, {_NOT_RDF}",
+    ),
+    rb"\s*(Prefix|Ontology)\(": (set(), f"is OWL's functional syntax, {_NOT_RDF}"),
+    rb"\s*Prefix: \w*: <": (set(), f"is OWL's Manchester syntax, {_NOT_RDF}"),
     rb"\s*<(\?xml|rdf:RDF)\s": ({Format.RDFXML}, "is XML. Use --format rdfxml"),
     rb"(\s*#.*\n)*\s*@(prefix|base)\s": (
         {Format.TURTLE, Format.TRIG},
