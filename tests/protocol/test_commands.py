@@ -3,6 +3,8 @@
 import gzip
 import json
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,7 +12,7 @@ from click.testing import CliRunner
 from doxa.cli import main
 from tests.outside_data import DATA, needs
 from tests.protocol.support import PREFIX
-from tests.servers import doxa
+from tests.servers import DOXA, doxa, environment
 
 CATS = f"{PREFIX}:Cat <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Animal . :tom a :Cat ."
 BROKEN = "<urn:x:a> <urn:x:n> <urn:x:b> .\n<urn:x:a> <urn:x:n> .\n<urn:x:a> <urn:x:n> <urn:x:c> .\n"
@@ -120,6 +122,30 @@ def test_exit_statuses(remote, local, tmp_path):
     assert "urn:x:no" in remote("export", "--graph", "urn:x:no", status=1).stderr
     assert "no store" in local("query", "ASK {}", status=1).stderr
     assert not (tmp_path / "store").exists()
+
+
+def test_a_named_folder_wins_over_a_server_in_the_environment(remote, local, server, monkeypatch):
+    monkeypatch.setenv("DOXA_URL", server.url)
+    local("load", "-", "--format", "ttl", input=CATS)
+    assert (values(local, "?x a :Cat"), values(remote, "?x a :Cat")) == (["urn:x:tom"], [])
+    assert "two stores" in local("export", "--url", server.url, status=2).stderr
+
+
+def test_an_export_to_a_full_disk_fails_in_one_line(server):
+    with Path("/dev/full").open("wb") as full:
+        command = [*DOXA, "export", "--url", server.url]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=environment({}))
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, b"No space left on device" in line) == (1, True)
+
+
+def test_an_import_is_reported_and_a_loaded_shape_gates_nothing(remote):
+    text = f"""{PREFIX}PREFIX sh: <http://www.w3.org/ns/shacl#>
+        :o <http://www.w3.org/2002/07/owl#imports> :other .
+        [] sh:targetNode :tom ; sh:class :Dog ."""
+    assert "<urn:x:other>" in remote("load", "-", "--format", "ttl", input=text).stderr
+    remote("load", "-", "--format", "ttl", input=CATS)
+    assert values(remote, "?x a :Cat") == ["urn:x:tom"]
 
 
 def test_an_export_pipes_into_another_store(remote, tmp_path):

@@ -1,7 +1,8 @@
 """The `doxa` command. Results go to standard output, and progress to standard error."""
 
 import logging
-from typing import Any
+import sys
+from contextlib import suppress
 
 import click
 
@@ -10,11 +11,18 @@ from doxa.errors import DoxaError
 
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
+            sys.stdout.flush()
         except DoxaError as refusal:
             raise click.ClickException(refusal.detail) from None
+        except BrokenPipeError:
+            raise  # Click ends quietly, as `head` expects.
+        except OSError as error:
+            with suppress(OSError):
+                sys.stdout.close()  # Or Python would try to flush it again, and complain.
+            raise click.ClickException(f"The command did not finish: {error}.") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from doxa.access.speakers import OPERATOR, Caller
 from doxa.cli.remote import Remote
@@ -65,11 +66,21 @@ def with_target_speaking(flag: str) -> Callable[[Command], Command]:
         def run(
             data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
         ) -> None:
-            command(Target(data, url, token, speaker), **rest)
+            command(Target(data, _unless_outranked(url), token, speaker), **rest)
 
         return run
 
     return decorate
+
+
+def _unless_outranked(url: str | None) -> str | None:
+    """`--data` wins over DOXA_URL, so that a trial on a folder never lands on a server."""
+    source = click.get_current_context().get_parameter_source
+    if source("data") is not ParameterSource.COMMANDLINE:
+        return url
+    if source("url") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("--data and --url name two stores. Give one of them.")
+    return None
 
 
 with_target = with_target_speaking("--speaker")
