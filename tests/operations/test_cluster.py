@@ -1,9 +1,11 @@
 """Three nodes share one log in PostgreSQL."""
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
+import httpx
 import psutil
 import pytest
 
@@ -25,7 +27,7 @@ from tests.crashes import (
     writing,
 )
 from tests.operations.support import metric
-from tests.servers import doxa, select
+from tests.servers import Server, doxa, select
 
 pytestmark = needs_postgres
 
@@ -168,13 +170,35 @@ def lock_is_held(log):
     return bool(log.database.run("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted"))
 
 
-def test_a_node_that_is_behind_shows_its_lag(cluster):
+def test_a_node_that_is_behind_shows_its_lag_and_is_not_ready(cluster):
     slow, other, _ = cluster.nodes
     with stopped(children_of(slow)):
         for n in (1, 2):
             update(other, f"INSERT DATA {{ <urn:x:lag> <urn:x:is> {n} }}")
         assert metric(slow, "doxa_lag_commits") == 2
+        wait_until(lambda: slow.client().get("/health").json().get("code") == "catching-up")
     wait_until(lambda: metric(slow, "doxa_lag_commits") == 0)
+    wait_until(lambda: slow.client().get("/health").is_success)
+
+
+def test_a_new_node_is_ready_only_once_it_has_caught_up(cluster, log, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def is_starting():
+        with suppress(httpx.ConnectError):
+            answer = httpx.get(f"http://127.0.0.1:{port}/health", timeout=60)
+            assert (answer.status_code, answer.json()["code"]) == (503, "starting")
+            return True
+
+    with ThreadPoolExecutor() as threads, log.database.snapshot():
+        log.database.run("LOCK TABLE chunks")
+        settings = {"log_url": cluster.log_url, "log_timeout": 60}
+        started = threads.submit(Server, tmp_path / "new", "--port", port, **settings)
+        wait_until(is_starting)
+    with started.result() as node:
+        assert node.client().get("/health").is_success
+        assert metric(node, "doxa_commit") == log.head().number
 
 
 def test_a_slow_write_keeps_the_lock_past_its_lease(cluster, log):

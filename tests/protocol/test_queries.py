@@ -144,6 +144,16 @@ def test_service_and_load_open_no_connection(ann, endpoint):  # noqa: F811
     assert endpoint.connections == 0
 
 
+def test_a_wrong_method_is_told_the_right_ones(ann):
+    allowed = {path: ann.patch(path).headers["allow"] for path in ("/sparql", "/store", "/health")}
+    assert allowed == {
+        "/sparql": "GET, HEAD, POST",
+        "/store": "DELETE, GET, HEAD, POST, PUT",
+        "/health": "GET, HEAD",
+    }
+    assert ann.head("/health").status_code == 200
+
+
 def test_a_query_saved_on_windows_runs(ann):
     text = "\ufeff# comment\r\nSELECT (1 AS ?x)\r\n{}\r\n"
     headers = {"Content-Type": "application/sparql-query; charset=UTF-8", "Accept": "text/csv"}

@@ -1,13 +1,14 @@
 """The one place where errors become responses."""
 
 from collections.abc import Callable, Coroutine
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Match
 
 from doxa.errors import DoxaError, Invalid, Unauthenticated
 
@@ -32,7 +33,18 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
 async def _routing(request: Request, error: HTTPException) -> Response:
     code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
     detail = f"{error.detail}: {request.method} {request.url.path}. /openapi.json lists the routes."
-    return JSONResponse({"detail": detail, "code": code}, error.status_code, error.headers)
+    headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
+    return JSONResponse({"detail": detail, "code": code}, error.status_code, headers)
+
+
+def _allowed(request: Request) -> str:
+    """Starlette would name the methods of only one of the path's routes."""
+    scope = {"type": "http", "path": request.scope["path"], "headers": []}
+    return ", ".join(
+        method
+        for method in HTTPMethod
+        if any(r.matches(scope | {"method": method})[0] is Match.FULL for r in request.app.routes)
+    )
 
 
 async def _failure(_: Request, __: Exception) -> Response:

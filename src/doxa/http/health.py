@@ -9,6 +9,7 @@ router = APIRouter(tags=["service"])
 
 
 @router.get("/health", responses={503: {"description": "Not ready. `detail` says why."}})
+@router.head("/health", include_in_schema=False)
 def health(doxa: Doxa) -> dict[str, str]:
     """Answers 200 while the log can be read and the index is sound, however busy the readers."""
     engine = doxa.session.engine
