@@ -51,6 +51,14 @@ def test_a_run_is_seen_and_ended_only_by_its_speaker_and_admins(server):
     assert ok(server.client("ann").delete(path))["ended"]
 
 
+def test_the_glossary_has_a_past_and_runs_claim_none(server):
+    root, run = server.client("root"), start_run(server)
+    assert ok(root.get("/glossary?at=2")) == []
+    now = root.get("/glossary").headers["doxa-commit"]
+    for path in "/runs", f"/runs/{run['id']}", "/glossary/gaps":
+        assert root.get(path, params={"at": 2}).headers["doxa-commit"] == now
+
+
 @pytest.mark.parametrize("speaker", [None, "ann", "bot"])
 def test_the_queues_are_the_admins(server, speaker):
     client = server.client(speaker)

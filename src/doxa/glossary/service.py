@@ -44,7 +44,7 @@ class Glossary:
         return self._session.write(terms.choose, words, self._run, meaning)
 
     def gaps(self, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
-        return self._session.read(gaps.page, limit, offset)
+        return replace(self._session, at=None).read(gaps.page, limit, offset)
 
     def dismiss_gap(self, id: str) -> dict[str, Any]:
         return self._session.write(gaps.dismiss, id)
@@ -63,6 +63,7 @@ class Glossary:
 class Runs:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._present = replace(session, at=None)  # The log keeps only a run's latest state.
 
     def start(self) -> dict[str, Any]:
         """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
@@ -70,13 +71,13 @@ class Runs:
         return session.write(runs.start, Hash.of(token)) | {"token": token}
 
     def get(self, id: str) -> dict[str, Any]:
-        return self._session.read(runs.one, id)
+        return self._present.read(runs.one, id)
 
     def page(
         self, only_halted: bool = False, limit: int = 100, offset: int = 0
     ) -> list[dict[str, Any]]:
         """The caller's runs, or everyone's for an admin, the latest first."""
-        return self._session.read(runs.page, only_halted, limit, offset)
+        return self._present.read(runs.page, only_halted, limit, offset)
 
     def require_going(self) -> None:
         """Refuse a caller whose token is that of a halted or an ended run."""
