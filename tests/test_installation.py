@@ -57,3 +57,5 @@ def test_an_installed_doxa_gives_the_published_answers_to_lubm(package, tmp_path
         assert [count(server.url, query["query"]) for query in queries] == published
         assert count(server.url, EMPLOYEES) == 1087
         assert server.client().get("/helpers/workload").json() == {}
+        for path in ("/console/browse", "/console/static/console.js"):
+            assert server.client().get(path).status_code == 200
