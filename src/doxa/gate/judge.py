@@ -6,6 +6,7 @@ reads more of the data. Here a shape builds them once, and they report straight 
 
 import logging
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -72,8 +73,8 @@ class Judge(ShapesGraph):
         run, data = _Run(view=view, given={**given, **clock}), as_rdflib(view)
         found: list[Violation] = []
         with warnings.catch_warnings(action="ignore", category=ShapeRecursionWarning):
-            for root, nodes in selected.items():
-                for node in nodes:
+            for node, roots in _by_node(selected).items():
+                for root in roots:
                     try:
                         shape = self.lookup_shape_from_node(to_rdflib(root))
                         found += [v for _, v, _ in shape.validate(run, data, to_rdflib(node))[1]]
@@ -218,6 +219,15 @@ class PreparedShape(Shape):
             source_shape=self.term,
             source_constraint=source,
         )
+
+
+def _by_node(selected: Mapping[Term, set[Term]]) -> dict[Term, list[Term]]:
+    """A node's shapes are judged together, while the view still remembers what is said of it."""
+    roots = defaultdict(list)
+    for root, nodes in selected.items():
+        for node in nodes:
+            roots[node].append(root)
+    return roots
 
 
 def _failure_message(shape: Term, error: object, shapes: Shapes) -> str:
