@@ -223,6 +223,12 @@ def test_a_user_is_refused_other_views_and_the_past(demo, path):
     assert demo.client("ann").get(f"/console/{path}").status_code in (200, 404)
 
 
+@pytest.mark.parametrize(("path", "is_past"), [("rules", True), ("admin", False), ("gate", False)])
+def test_only_a_page_about_the_past_says_so(demo, path, is_past):
+    page = demo.client("ann").get(f"/console/{path}?at=2")
+    assert (page.status_code, "as it was at" in page.text) == (200, is_past)
+
+
 def test_only_an_admin_views_as_another(demo):
     with httpx.Client(base_url=f"{demo.url}/console") as client:
         client.post("/sign-in", data={"speaker": "scout"})
