@@ -35,9 +35,6 @@ class Net:
         self.lost |= later.lost
         self.lost -= gone
 
-    def copy(self) -> "Net":
-        return Net(set(self.gained), set(self.lost))
-
     def __len__(self) -> int:
         return len(self.gained) + len(self.lost)
 
