@@ -153,6 +153,24 @@ def test_a_refusal_that_rests_on_hidden_data_names_only_its_rule(admin, agent, u
         assert "desk:tidy" not in stored.text
 
 
+def test_hidden_refunds_count_against_a_limit_and_their_sum_is_not_shown(admin, agent, user):
+    paid = order(admin)
+    earlier = f"a shop:Refund ; shop:forOrder {paid} ; shop:amount 7.321 ."
+    load(admin, " ".join(f"{fresh('shop:refund')} {earlier}" for _ in range(10)), "private")
+    assert validate(user, refund(paid, 26))["conforms"]
+    for amount, total in (27, "100.21"), (101, "174.21"):
+        assert f"come to {total}" in validate(agent, refund(paid, amount))["summary"]
+        [violation] = validate(user, refund(paid, amount))["violations"]
+        assert violation == {
+            "shape": "shop:RefundWithinTotal",
+            "constraint": "sh:SPARQLConstraintComponent",
+            "focus": "doxa:Hidden",
+            "path": None,
+            "value": None,
+            "message": "This rule is broken, together with data that you cannot see.",
+        }
+
+
 def test_the_record_of_an_action_is_as_hidden_as_what_it_names(admin, agent, user):
     secret = order(admin, visibility="private")
     stored = committed(agent, refund(secret))["action_id"]
