@@ -259,6 +259,8 @@ class Aggregate:
     def over(self, scope: Scope, rows: list[Row]) -> Term | None:
         if self.argument:
             terms = [term for row in rows if (term := self.argument.term(scope, row))]
+            if self.function == "Sample" and len(set(terms)) == 1:  # As each key of a group is.
+                return terms[0]
             values = [
                 to_rdflib(term) for term in (dict.fromkeys(terms) if self.distinct else terms)
             ]

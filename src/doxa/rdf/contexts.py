@@ -82,11 +82,11 @@ def _check_chains(context: dict[str, Any]) -> None:
     names = {name for name in context if not name.startswith("@")}
     needs = {name: names.intersection(_mentions(name, context[name])) for name in names}
     for _ in range(_LONGEST_CHAIN):
-        names = {needed for name in names for needed in needs[name]}
-    if names:
-        raise _bad_context(
-            f"The context defines {min(names)!r} in a circle or a long chain. Give it a full IRI."
-        )
+        if not (names := {needed for name in names for needed in needs[name]}):
+            return
+    raise _bad_context(
+        f"The context defines {min(names)!r} in a circle or a long chain. Give it a full IRI."
+    )
 
 
 def _mentions(name: str, definition: Any) -> Iterator[str]:
