@@ -48,7 +48,9 @@ FAMILY = Audience("family")
 STAFF = Audience("staff")
 
 EVERYONE: Audiences = frozenset([PUBLIC])
-NOBODY: Audiences = frozenset()
+
+VISIBILITIES = ("public", "family", "private")
+"""How a writer names an audience, from the widest."""
 
 
 def private_to(speaker: str) -> Audience:

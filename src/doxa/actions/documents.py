@@ -7,13 +7,13 @@ from itertools import count
 from typing import Any
 
 from doxa.errors import BadInput
-from doxa.packs.action_classes import Field, action_classes, local_name
+from doxa.packs.action_classes import Field, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.contexts import Context, as_list, resolve_context
 from doxa.rdf.graph import Graph
 from doxa.rdf.jsonld import parse_json, read_jsonld
 from doxa.rdf.terms import Term, is_blank, text_of
-from doxa.rdf.vocabulary import Namespace, shorten
+from doxa.rdf.vocabulary import Namespace, local_name, shorten
 from doxa.settings import Settings
 
 PLAIN = Namespace("urn:doxa:plain/")

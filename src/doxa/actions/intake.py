@@ -8,7 +8,7 @@ from doxa.actions.values import as_meant
 from doxa.gate.paths import follow
 from doxa.gate.report import Violation
 from doxa.gate.views import SUBCLASSES
-from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes, local_name
+from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
 from doxa.rdf.terms import (
@@ -21,7 +21,7 @@ from doxa.rdf.terms import (
     is_literal,
     text_of,
 )
-from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name
 
 _STATUSES = tuple(
     SCHEMA[f"{s}ActionStatus"] for s in ("Potential", "Active", "Completed", "Failed")

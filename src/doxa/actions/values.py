@@ -5,22 +5,13 @@ from contextlib import suppress
 
 from doxa.actions.documents import PLAIN, Document, takes_nodes
 from doxa.actions.recognition import is_bare
-from doxa.packs.action_classes import Field, local_name
+from doxa.packs.action_classes import Field
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term, datatype_of, iri, is_iri, is_literal, literal, text_of
-from doxa.rdf.vocabulary import RDF, XSD
+from doxa.rdf.vocabulary import FRACTIONS, INTEGERS, NUMBERS, RDF, XSD, local_name
 
 _WHOLE = re.compile(r"([+-]?[0-9]+)(?:\.0*)?")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
-_INTEGERS = {
-    XSD[name]
-    for name in (
-        *("integer", "long", "int", "short", "byte"),
-        *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
-        *("positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger"),
-    )
-}
-_FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
 
 
 def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -> Term:
@@ -33,11 +24,11 @@ def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -
     if datatype == XSD.string and takes_nodes(field, ontology):
         return _reference(text.strip(), field, document, ontology) or term
     if datatype in (XSD.string, XSD.integer, XSD.decimal):
-        if field.datatype in _INTEGERS and (whole := _WHOLE.fullmatch(text)):
+        if field.datatype in INTEGERS and (whole := _WHOLE.fullmatch(text)):
             return literal(whole[1], field.datatype)
-        if field.datatype in _FRACTIONS and _DECIMAL.fullmatch(text):
+        if field.datatype in FRACTIONS and _DECIMAL.fullmatch(text):
             return literal(text, field.datatype)
-    if datatype == XSD.string and field.datatype not in (*_INTEGERS, *_FRACTIONS, RDF.langString):
+    if datatype == XSD.string and field.datatype not in (*NUMBERS, RDF.langString):
         return literal(text, field.datatype)
     return term
 

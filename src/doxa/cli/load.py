@@ -13,10 +13,11 @@ import click
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
+from doxa.access.audiences import VISIBILITIES
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.errors import UnsupportedFormat
-from doxa.graphs.loading import VISIBILITIES, Load
+from doxa.graphs.loading import Load
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.rdf.terms import given_iri, text_of
 from doxa.rdf.vocabulary import shorten

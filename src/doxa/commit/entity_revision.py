@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from doxa.access.audiences import PUBLIC, STAFF, Audience, meet
+from doxa.access.audiences import PUBLIC, STAFF, VISIBILITIES, Audience, meet
 from doxa.access.graphs import (
     Catalog,
     default_graph,
@@ -27,7 +27,6 @@ from doxa.storage.commits import timestamp
 from doxa.views.homes import (
     NO_OWNER,
     RELATION,
-    VISIBILITIES,
     Home,
     ends_of,
     home_of,

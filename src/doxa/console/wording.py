@@ -6,10 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from doxa.rdf.terms import Term, datatype_of, is_iri, is_literal, is_typed, text_of
-from doxa.rdf.vocabulary import ENTITY, XSD, shorten
+from doxa.rdf.vocabulary import ENTITY, NUMBERS, XSD, shorten
 
-_NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
-_SELF_EVIDENT = {*_NUMBERS, XSD.boolean, XSD.date, XSD.dateTime}
+_SELF_EVIDENT = {*NUMBERS, XSD.boolean, XSD.date, XSD.dateTime}
 
 RULES = {
     "cax-eqc1": "The two classes are equivalent.",
@@ -80,7 +79,7 @@ class Names(NamedTuple):
             return Value(text_of(literal), literal.rpartition('"')[2], False)
         datatype = datatype_of(literal)
         note = "" if datatype in _SELF_EVIDENT else self.short(datatype)
-        return Value(text_of(literal), note, datatype in _NUMBERS)
+        return Value(text_of(literal), note, datatype in NUMBERS)
 
 
 def in_words(name: str) -> str:

@@ -13,9 +13,9 @@ from doxa.entities import lookup
 from doxa.entities.properties import EXTRA, POSTED
 from doxa.entities.refusals import invalid
 from doxa.entities.values import from_term, instant_of
-from doxa.packs.entity_schema import ENUM, entity_schema, local_name
+from doxa.packs.entity_schema import ENUM, entity_schema
 from doxa.rdf.terms import Quad, Term, text_of
-from doxa.rdf.vocabulary import DOXA, ENTITY, RDF
+from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, local_name
 from doxa.storage.commits import Chunk
 from doxa.storage.side_index import SideIndex
 from doxa.views.reading import Reading

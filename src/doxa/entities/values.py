@@ -8,11 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, literal, text_of
-from doxa.rdf.vocabulary import ENTITY, RDF, XSD
+from doxa.rdf.vocabulary import ENTITY, FRACTIONS, INTEGERS, NUMBERS, RDF, XSD
 
-_INTEGERS = {XSD.integer, XSD.int, XSD.long, XSD.nonNegativeInteger, XSD.positiveInteger}
-_FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
-_NOT_TEXT = {*_INTEGERS, *_FRACTIONS, XSD.boolean, RDF.JSON}
+_NOT_TEXT = {*NUMBERS, XSD.boolean, RDF.JSON}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-3]):\d\d)", re.ASCII)
 _MOST_PLACES = 100
@@ -36,10 +34,10 @@ def to_term(value: Any, datatypes: frozenset[Term] = frozenset()) -> Term:
     if isinstance(value, bool):
         return literal(to_json(value), XSD.boolean)
     if isinstance(value, int):
-        fitting = datatypes & _INTEGERS or datatypes & _FRACTIONS
+        fitting = datatypes & INTEGERS or datatypes & FRACTIONS
         return literal(str(value), min(fitting, default=XSD.integer))
     if isinstance(value, Decimal):
-        fitting = datatypes & _FRACTIONS if _is_plain(value) else frozenset([XSD.double])
+        fitting = datatypes & FRACTIONS if _is_plain(value) else frozenset([XSD.double])
         return literal(to_json(value), min(fitting, default=XSD.decimal))
     return literal(to_json(value), RDF.JSON)
 
@@ -51,9 +49,9 @@ def from_term(term: Term) -> Any:
     text = text_of(term)
     datatype = datatype_of(term) if is_typed(term) else None
     with suppress(ValueError, ArithmeticError, RecursionError):
-        if datatype in _INTEGERS:
+        if datatype in INTEGERS:
             return int(text)
-        if datatype in _FRACTIONS and (number := Decimal(text)).is_finite():
+        if datatype in FRACTIONS and (number := Decimal(text)).is_finite():
             return number
         if datatype == XSD.boolean:
             return text in ("true", "1")

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from doxa.access.audiences import PUBLIC
+from doxa.access.audiences import PUBLIC, VISIBILITIES
 from doxa.access.graphs import speaker_graph
 from doxa.access.speakers import Caller, Speaker, Tier
 from doxa.commit.draft import Draft, Edit, Origin
@@ -16,11 +16,11 @@ from doxa.entities.lookup import Entity
 from doxa.entities.properties import Resolve, Statement, decode, encode, field_for, field_of, merge
 from doxa.entities.refusals import commit, invalid, unknown
 from doxa.errors import Forbidden
-from doxa.packs.entity_schema import EntityType, entity_schema, local_name
+from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal
-from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD
+from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD, local_name
 from doxa.storage.commits import timestamp
-from doxa.views.homes import NO_OWNER, VISIBILITIES
+from doxa.views.homes import NO_OWNER
 from doxa.views.identity import ENTITY_ID, find_person, identify
 from doxa.views.reading import Reading
 

@@ -10,7 +10,7 @@ from doxa.gate.shapes import TARGETS, Shapes, instances
 from doxa.gate.views import SUPERCLASSES
 from doxa.rdf.graph import Graph, holds, members, objects, subjects
 from doxa.rdf.terms import Term, datatype_of, is_blank, is_iri, is_literal, text_of
-from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD
+from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, local_name
 
 
 def _terms(names: str) -> set[Term]:
@@ -95,13 +95,9 @@ def _place(shapes: Shapes, node: Term) -> str:
 
 
 def nearest_to(term: Term, known: Iterable[Term], cutoff: float = 0.6) -> Term | None:
-    by_name = {_local(other).lower(): other for other in sorted(known)}
-    close = get_close_matches(_local(term).lower(), by_name, n=1, cutoff=cutoff)
+    by_name = {local_name(other).lower(): other for other in sorted(known)}
+    close = get_close_matches(local_name(term).lower(), by_name, n=1, cutoff=cutoff)
     return by_name[close[0]] if close else None
-
-
-def _local(term: Term) -> str:
-    return term[max(map(term.rfind, "#/:")) + 1 : -1]
 
 
 def advice(shapes: Shapes, nearest: Term | None) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
-from doxa.access.audiences import FAMILY, PUBLIC, STAFF, Audience, private_to
+from doxa.access.audiences import FAMILY, PUBLIC, STAFF, VISIBILITIES, Audience, private_to
 from doxa.access.graphs import CATALOG, Catalog, default_graph, home_graph, is_loaded_graph
 from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
@@ -18,8 +18,6 @@ from doxa.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
 from doxa.rdf.terms import Quad, Term, Triple, is_blank, text_of
 from doxa.reasoner.profile import limitations
-
-VISIBILITIES = ("public", "family", "private")
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from doxa.graphs.queries import Sparql, prepare
 from doxa.mcp import bounds
 from doxa.mcp.bounds import Json
 from doxa.ontologies.description import describe_packs
-from doxa.packs.action_classes import action_classes, local_name
+from doxa.packs.action_classes import action_classes
 from doxa.packs.glossary import entries
 from doxa.rdf.graph import holds
 from doxa.rdf.results import Result, evaluating
 from doxa.rdf.sparql import Query
 from doxa.rdf.terms import Term, iri, is_iri, is_literal
-from doxa.rdf.vocabulary import ENTITY, shorten
+from doxa.rdf.vocabulary import ENTITY, local_name, shorten
 from doxa.views.reading import Reading, rows
 
 _HINTS = 10

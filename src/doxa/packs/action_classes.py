@@ -1,6 +1,5 @@
 """What an ontology says of each action class: who may commit it, and which fields it has."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,17 +8,13 @@ from functools import cached_property, lru_cache
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, members, objects, subjects, value
 from doxa.rdf.terms import Term, is_iri, is_literal, text_of
-from doxa.rdf.vocabulary import DOXA, RDF, RDFS, SH, SKOS
+from doxa.rdf.vocabulary import DOXA, RDF, RDFS, SH, SKOS, local_name
 
 STAMPS = (DOXA.at, DOXA.day)
 """Doxa gives these to every action. A shape may test them, but they are not fields."""
 
 _ALTERNATIVES = (SH["or"], SH.xone)
 _REFERENCE_KINDS = (SH.IRI, SH.BlankNode, SH.BlankNodeOrIRI)
-
-
-def local_name(term: Term) -> str:
-    return re.split(r"[#/:]", text_of(term).rstrip("#/:"))[-1]
 
 
 @dataclass(frozen=True)

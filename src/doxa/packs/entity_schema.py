@@ -1,6 +1,5 @@
 """The types of entity and relation that the installed packs declare, read from their shapes."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -8,7 +7,7 @@ from functools import cached_property, lru_cache
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, members, objects, subjects, value
 from doxa.rdf.terms import Term, is_iri, text_of
-from doxa.rdf.vocabulary import DOXA, MEM, RDF, RDFS, SH, shorten
+from doxa.rdf.vocabulary import DOXA, MEM, RDF, RDFS, SH, local_name, shorten
 
 ENUM = "_enum"
 
@@ -140,7 +139,3 @@ class EntitySchema:
 @lru_cache(maxsize=8)
 def entity_schema(ontology: Ontology) -> EntitySchema:
     return EntitySchema(ontology)
-
-
-def local_name(term: Term) -> str:
-    return re.split("[:/#]", term[1:-1])[-1]

@@ -12,16 +12,10 @@ from typing import Any
 from doxa.packs.action_classes import ActionClass, Field, Form
 from doxa.rdf.graph import Graph, holds, objects
 from doxa.rdf.terms import Term, datatype_of, is_literal, text_of
-from doxa.rdf.vocabulary import SH, XSD, shorten
+from doxa.rdf.vocabulary import FRACTIONS, INTEGERS, NUMBERS, SH, XSD, shorten
 
 Schema = dict[str, Any]
 
-_FRACTIONS = {XSD.decimal, XSD.double, XSD.float}
-_INTEGERS = {
-    XSD[name]
-    for name in """integer long int short byte unsignedLong unsignedInt unsignedShort unsignedByte
-    positiveInteger nonNegativeInteger negativeInteger nonPositiveInteger""".split()  # noqa: SIM905
-}
 _NUMBER_AS_TEXT = r"^\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*$"
 _FORMATS = {XSD.date: "date", XSD.dateTime: "date-time", XSD.duration: "duration"}
 _LIMITS = {
@@ -100,8 +94,8 @@ def _literal(graph: Graph, field: Field) -> Schema:
     """A number may come as text, which is how a client keeps a long decimal exact."""
     if field.choices:
         return {"enum": [as_json(choice) for choice in field.choices]}
-    if field.datatype in _FRACTIONS | _INTEGERS:
-        kind = "number" if field.datatype in _FRACTIONS else "integer"
+    if field.datatype in NUMBERS:
+        kind = "number" if field.datatype in FRACTIONS else "integer"
         return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT, **_limits(graph, field)}
     if field.datatype == XSD.boolean:
         return {"type": "boolean"}
@@ -131,9 +125,9 @@ def as_json(term: Term) -> Any:
     """A literal as plain JSON would give it."""
     text, datatype = text_of(term), datatype_of(term) if is_literal(term) else None
     with suppress(ValueError):
-        if datatype in _INTEGERS:
+        if datatype in INTEGERS:
             return int(text)
-        if datatype in _FRACTIONS and math.isfinite(number := float(text)):
+        if datatype in FRACTIONS and math.isfinite(number := float(text)):
             return number
     return text in ("true", "1") if datatype == XSD.boolean else text
 

@@ -12,7 +12,7 @@ import pyoxigraph as ox
 from doxa.errors import BadInput, NotAcceptable
 from doxa.rdf import rdfxml
 from doxa.rdf.terms import NO_GRAPH
-from doxa.rdf.vocabulary import XSD
+from doxa.rdf.vocabulary import NUMBERS
 
 Result: TypeAlias = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
 
@@ -45,7 +45,6 @@ _GRAPHS = {
     "text/plain": ox.RdfFormat.N_TRIPLES,
 }
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_NUMBERS = {XSD.integer, XSD.decimal, XSD.double, XSD.float}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # also at full width
 
 
@@ -117,6 +116,6 @@ def _cell(node: object) -> str:
     if not isinstance(node, ox.Literal):
         return node.value if isinstance(node, ox.NamedNode) else str(node or "")
     text = node.value
-    is_number = str(node.datatype) in _NUMBERS and not text.lstrip("+-").strip("0123456789.")
+    is_number = str(node.datatype) in NUMBERS and not text.lstrip("+-").strip("0123456789.")
     looks_active = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
     return f"'{text}" if looks_active and not is_number else text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from doxa.rdf.terms import Term, is_iri
+from doxa.rdf.terms import Term, is_iri, text_of
 
 
 class Namespace:
@@ -59,7 +59,23 @@ PREFIXES: Mapping[str, str] = {
     "e": str(ENTITY),
 }
 
+INTEGERS = frozenset(
+    XSD[name]
+    for name in (
+        *("integer", "long", "int", "short", "byte"),
+        *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
+        *("positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger"),
+    )
+)
+FRACTIONS = frozenset([XSD.decimal, XSD.double, XSD.float])
+NUMBERS = INTEGERS | FRACTIONS
+
 _LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
+
+
+def local_name(term: Term) -> str:
+    """The last part of an IRI."""
+    return re.split("[#/:]", text_of(term).rstrip("#/:"))[-1]
 
 
 def shorten(term: Term, prefixes: Mapping[str, str] = PREFIXES) -> str:

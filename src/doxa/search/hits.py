@@ -1,6 +1,5 @@
 """Answer a search."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -8,7 +7,7 @@ from typing import Any
 
 from doxa.errors import Invalid
 from doxa.rdf.terms import Term, is_iri, text_of
-from doxa.rdf.vocabulary import ENTITY, MEM, RDF, shorten
+from doxa.rdf.vocabulary import ENTITY, MEM, RDF, local_name, shorten
 from doxa.search.passages import Passage, Passages
 from doxa.search.words import phrases, snippets
 from doxa.views.reading import Reading
@@ -54,7 +53,7 @@ def _matches(reading: Reading, wanted: Sequence[str], type: str | None) -> Itera
 def _has_type(reading: Reading, resource: Term, name: str) -> bool:
     for _, _, type in reading.view.match(resource, RDF.type, None):
         short = shorten(type, reading.ontology.prefixes)
-        if name in (type, type[1:-1], short, re.split("[#/:]", type[1:-1])[-1]):
+        if name in (type, type[1:-1], short, local_name(type)):
             return True
     return False
 

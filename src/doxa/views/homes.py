@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-from doxa.access.audiences import STAFF, Audience, private_to
+from doxa.access.audiences import STAFF, VISIBILITIES, Audience, private_to
 from doxa.access.graphs import is_speaker_graph, speaker_graph
 from doxa.packs.entity_schema import EntityType, RelationType, entity_schema
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, RDF, Namespace
 from doxa.views.replica import Replica
-
-VISIBILITIES = ("public", "family", "private")
 
 NO_OWNER = "-"
 """Stands for the owner of what the operator makes. No entity can have it as its id."""
