@@ -1,8 +1,10 @@
 """`doxa bench`: what it counts. How long things take is not tested."""
 
 import json
+import shutil
 
 from doxa.bench.generator import generate
+from tests.outside_data import ROOT
 from tests.servers import doxa
 
 CALLS = {"delete", "delete_reasoning", "insert", "insert_reasoning", "query", "gate"}
@@ -32,6 +34,14 @@ def test_a_dataset_gives_json(tmp_path):
     for row in report["milliseconds"].values():
         assert row["count"] == 9
         assert 0 < row["p50"] <= row["p90"] <= row["p99"]
+
+
+def test_examples_may_be_plain_json(tmp_path):
+    pack = shutil.copytree(ROOT / "ontology/refunds", tmp_path / "refunds")
+    for example in list(pack.glob("examples/*/*.jsonld")):
+        example.rename(example.with_suffix(".json"))
+    done = doxa("bench", "--triples", 100, "--rounds", 2, "--ontology", pack, "--json")
+    assert json.loads(done.stdout)["milliseconds"]["gate"]["count"] == 2
 
 
 def test_a_dataset_without_facts_is_refused(tmp_path):

@@ -40,9 +40,11 @@ class Plan:
 
 def measure(plan: Plan, settings: Settings, announce: Callable[[str], None]) -> dict[str, Any]:
     pack = read_pack(plan.pack)
-    actions = list(pack.folder("examples/conforming", ".jsonld").values())
+    actions = list(pack.example_actions("conforming").values())
     if not actions:
-        raise BadInput("no-examples", f"{pack.name} has no examples/conforming/*.jsonld to judge.")
+        raise BadInput(
+            "no-examples", f"{pack.name} has no action in examples/conforming/ to judge."
+        )
     with TemporaryDirectory(prefix="doxa-bench-") as scratch:
         sources = tuple(plan.dataset) or (_generated(plan, Path(scratch)),)
         announce("closing")

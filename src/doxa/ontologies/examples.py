@@ -87,11 +87,7 @@ def _examples(pack: Pack) -> list[PurePosixPath]:
 
 
 def _actions(pack: Pack) -> list[PurePosixPath]:
-    return [
-        path
-        for path in _examples(pack)
-        if path.parts[1] in _VERDICTS and path.suffix.lower() in (".json", ".jsonld")
-    ]
+    return [path for verdict in _VERDICTS for path in pack.example_actions(verdict)]
 
 
 def _strays(pack: Pack) -> Iterator[str]:

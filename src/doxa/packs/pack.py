@@ -59,6 +59,15 @@ class Pack:
             if path.parent == PurePosixPath(name) and path.suffix.lower() == suffix
         }
 
+    def example_actions(self, verdict: str) -> dict[PurePosixPath, str]:
+        """The text of each action that the pack files under `conforming`, or under `refused`."""
+        return {
+            path: self.files[str(path)]
+            for path in map(PurePosixPath, sorted(self.files))
+            if path.is_relative_to(f"examples/{verdict}")
+            and path.suffix.lower() in (".json", ".jsonld")
+        }
+
     @property
     def graph(self) -> Graph:
         """All that the top-level Turtle files say."""

@@ -15,9 +15,8 @@ class Sample(NamedTuple):
 
 def sample_actions(reading: Reading) -> dict[str, Sample]:
     return {
-        f"{pack.name}/{verdict}/{title}": Sample(pack.name, title, verdict, text)
+        f"{pack.name}/{verdict}/{path.stem}": Sample(pack.name, path.stem, verdict, text)
         for pack in reading.ontology.packs.values()
         for verdict in ("conforming", "refused")
-        for suffix in (".jsonld", ".json")
-        for title, text in pack.folder(f"examples/{verdict}", suffix).items()
+        for path, text in pack.example_actions(verdict).items()
     }
