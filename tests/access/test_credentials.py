@@ -215,7 +215,7 @@ def test_the_token_commands_on_a_folder_and_on_a_server(tmp_path):
             httpx.delete(f"{url}/admin/tokens/{rows[1][0]}", auth=("", admin)).raise_for_status()
             assert diary(ann, headers={"X-Speaker-Id": "ann"}) == UNAUTHENTICATED
 
-    doxa("token", "create", "--speaker", "ann", *folder)
+    assert "speaks as ann." in doxa("token", "create", "--speaker", "ann", *folder).stderr
     [listed] = doxa("token", "list", *folder).stdout.splitlines()
     assert doxa("token", "revoke", listed.split()[0], *folder).returncode == 0
     assert doxa("token", "revoke", listed.split()[0], *folder).returncode == 1

@@ -65,6 +65,28 @@ def test_load_query_explain_and_export(run, tmp_path):
     assert run("export", "--inferred").stdout.count("<urn:x:tom>") == 2
 
 
+def test_one_quad_is_singular(local):
+    loaded = local("load", "-", "--format", "nt", input="<urn:x:a> <urn:x:n> <urn:x:b> .")
+    assert loaded.stdout.startswith("Read 1 quad and ")
+
+
+def test_a_refusal_names_the_missing_flag_or_the_unknown_speaker(server):
+    run = runner("--url", server.url)
+    install = ("ontology", "install", "refunds")
+    assert run(*install, status=1).stderr.endswith("speaker with --speaker.\n")
+    assert run("token", "list", status=1).stderr.endswith("speaker with --as.\n")
+    assert "No Person has the speaker_id or id 'anne'" in (
+        run(*install, "--speaker", "anne", status=1).stderr
+    )
+
+
+def test_a_port_in_use_is_named_once(local, server):
+    port = server.url.rpartition(":")[2]
+    assert local("serve", "--port", port, status=1).stderr == (
+        f"Error: Cannot listen on 127.0.0.1:{port}: Address already in use. Try another --port.\n"
+    )
+
+
 def test_a_bad_line_stores_nothing_unless_lenient(run, tmp_path):
     (tmp_path / "broken.nt").write_text(BROKEN)
     refused = run("load", "broken.nt", status=1)

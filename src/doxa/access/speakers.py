@@ -7,6 +7,8 @@ from typing import NamedTuple
 from doxa.access.audiences import PUBLIC, STAFF, Audience, believed_by
 from doxa.errors import Forbidden
 
+NAME_A_SPEAKER = "Name a known speaker in X-Speaker-Id."
+
 
 class Tier(IntEnum):
     ANONYMOUS = 0
@@ -67,5 +69,8 @@ class Speaker:
         """Refuse `deed`, such as "write axioms", to a speaker below `tier`."""
         if self.tier < tier:
             who = {Tier.USER: "a known speaker", Tier.AGENT: "an admin or agent"}
-            remedy = "" if self.id else " Name a known speaker in X-Speaker-Id."
-            raise Forbidden("forbidden", f"Only {who.get(tier, 'an admin')} may {deed}.{remedy}")
+            detail = f"Only {who.get(tier, 'an admin')} may {deed}."
+            if not self.id:
+                unknown = f"No Person has the speaker_id or id {self.name!r}."
+                detail += f" {unknown if self.name else NAME_A_SPEAKER}"
+            raise Forbidden("forbidden", detail)

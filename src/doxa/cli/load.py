@@ -68,9 +68,8 @@ def load(
             report = store.graphs.load(request, partial(_show_progress, bar))
     _print_problems(report)
     seconds = time.monotonic() - start
-    click.echo(
-        f"Read {report['read']:,} quads and inferred {report['inferred']:,} in {seconds:.1f} s."
-    )
+    read = "1 quad" if report["read"] == 1 else f"{report['read']:,} quads"
+    click.echo(f"Read {read} and inferred {report['inferred']:,} in {seconds:.1f} s.")
 
 
 def _show_progress(bar: "tqdm[Any]", event: int | str) -> None:

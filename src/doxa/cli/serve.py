@@ -91,7 +91,7 @@ def _listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except OSError as error:
+        reason = str(error.strerror).partition(" (while attempting")[0]
         raise Unavailable(
-            "cannot-listen",
-            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.",
+            "cannot-listen", f"Cannot listen on {host}:{port}: {reason}. Try another --port."
         ) from None

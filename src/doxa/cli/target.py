@@ -10,8 +10,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from doxa.access.speakers import OPERATOR, Caller
+from doxa.access.speakers import NAME_A_SPEAKER, OPERATOR, Caller
 from doxa.cli.remote import Remote
+from doxa.errors import DoxaError
 from doxa.facade import Facade
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
@@ -66,11 +67,24 @@ def with_target_speaking(flag: str) -> Callable[[Command], Command]:
         def run(
             data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
         ) -> None:
-            command(Target(data, _unless_outranked(url), token, speaker), **rest)
+            with _in_terms_of(flag):
+                command(Target(data, _unless_outranked(url), token, speaker), **rest)
 
         return run
 
     return decorate
+
+
+@contextmanager
+def _in_terms_of(flag: str) -> Iterator[None]:
+    """A server's refusal asks for a header, where a command's user gives a flag."""
+    try:
+        yield
+    except DoxaError as error:
+        if not error.detail.endswith(NAME_A_SPEAKER):
+            raise
+        refusal = error.detail.removesuffix(NAME_A_SPEAKER)
+        raise DoxaError(error.code, f"{refusal}Name a known speaker with {flag}.") from None
 
 
 def _unless_outranked(url: str | None) -> str | None:

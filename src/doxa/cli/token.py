@@ -34,7 +34,7 @@ def create(target: Target, person: str, label: str) -> None:
             made = store.json("POST", _ROUTE, json={"speaker": person, "label": label})
         else:
             made = store.tokens.create(person, label)
-    click.echo(f"Token {made['id']} speaks as {made['speaker']}. It is shown only once.", err=True)
+    click.echo(f"Token {made['id']} speaks as {person}. It is shown only once.", err=True)
     click.echo(made["token"])
 
 

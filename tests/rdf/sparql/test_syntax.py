@@ -20,6 +20,19 @@ def test_an_error_has_a_place_and_an_excerpt():
     assert "'?s ?p }'" in error.detail
 
 
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("SELECT * { ?s ?p }", "?s ?p }'."),
+        ("SELECT COUNT(*) {}", "COUNT(*) {}'."),
+        ("SELECT * { ?s ?p ?o", ' or "}" or "~".'),
+        ("SELECT ?s (COUNT(*) AS ?n) {}", "}': The SELECT contains a variable that is unbound."),
+    ],
+)
+def test_an_error_suggests_no_keyword_that_the_parser_merely_tried(text, ending):
+    assert refusal(text).detail.endswith(ending)
+
+
 def test_an_error_alone_still_has_a_place():
     with pytest.raises(SyntaxError) as error:
         ox.Store().query("ASK\n\n{")

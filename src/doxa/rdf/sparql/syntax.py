@@ -10,6 +10,7 @@ from doxa.errors import BadInput
 from doxa.rdf.sparql.tokens import NOTHING, tokenize
 
 _PLACE = re.compile(r"error at (\d+):(\d+): (.*)", re.DOTALL)
+_EXPECTED = re.compile(r'"(?:\\.|[^"\\])*"|\[.*|[^,\s][^,]*', re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MORE_DOTS = re.compile(r"\.\w")
 _EXCERPT = 30
@@ -60,11 +61,17 @@ def syntax_error(
     where = f"at or just before line {line}, column {column}"
     if source := "".join(text.split("\n", line)[line - 1 : line]):
         where += f", near {source[max(0, column - _EXCERPT) : column + _EXCERPT].strip()!r}"
-    expected = " ".join(re.split(r",? ?\[", place[3])[0].split())
-    reason = "" if expected in ("expected", "expected one of") else f": {expected}"
-    return BadInput(
-        "syntax-error", f"SPARQL syntax error {where}{reason}.", line=line, column=column
-    )
+    detail = f"SPARQL syntax error {where}{_reason(place[3])}."
+    return BadInput("syntax-error", detail, line=line, column=column)
+
+
+def _reason(complaint: str) -> str:
+    """Its keywords are left out: they are only the longest that the parser tried."""
+    items = _EXPECTED.findall(re.sub(r"^expected (one of )?", "", complaint))
+    if sentences := [item for item in items if item[0] not in '"[' and " " in item]:
+        return f": {' '.join(sentences[0].split())}"
+    marks = [item for item in items if item[0] == '"']
+    return f": expected {' or '.join(marks)}" if marks else ""
 
 
 def error_at(text: str, position: int, reason: str, code: str = "syntax-error") -> BadInput:
