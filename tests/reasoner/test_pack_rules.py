@@ -5,7 +5,8 @@ import pytest
 from doxa.access.audiences import STAFF, private_to
 from doxa.access.graphs import default_graph
 from doxa.errors import Invalid
-from tests.reasoner.support import turtle
+from tests.reasoner.replay import construct
+from tests.reasoner.support import declared, turtle
 
 LEAF = "CONSTRUCT { ?n :isLeaf true } WHERE { ?n a :Node FILTER NOT EXISTS { ?n :next ?m } }"
 
@@ -48,6 +49,57 @@ def test_a_rule_means_what_its_query_means(new_store, where, expected, order):
     assert derived(store) == set()
 
 
+MIXED = """
+    :a :v 1, 0, 3, -2.5, 3e0, "0.1"^^xsd:float, "7", "x"^^xsd:integer, true, :b, [], "Ann"@en,
+        "2024-01-01Z"^^xsd:date, "2024-03-01T10:00:00Z"^^xsd:dateTime, "PT2H"^^xsd:dayTimeDuration .
+"""
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *(
+            f"BIND({expression} AS ?o)"
+            for expression in [
+                "?v",
+                "?v + 1",
+                "?v * 2",
+                "10 - ?v - -1",
+                "?v / 3",
+                "?v * (2 + ?v)",
+                "xsd:integer(?v)",
+                "IF(!isBlank(?v), DATATYPE(?v), CONCAT())",
+                "REPLACE(?v, 'a', '\"', 'i')",
+                "SUBSTR(?v, 2, 1)",
+                "?v + 'P1M'^^xsd:duration",
+            ]
+        ),
+        *(
+            f"FILTER({expression}) BIND(?v AS ?o)"
+            for expression in [
+                "?v > 1",
+                "?v IN (1.0, 3) || ?v IN ()",
+                "?v NOT IN (3)",
+                "?v > 'PT1H'^^xsd:dayTimeDuration",
+                "?v = '2024-01-01Z'^^xsd:date",
+                r"REGEX(?v, '^\\p{Lu}')",
+                "false",
+            ]
+        ),
+        "VALUES (?v ?o) { (-2.5 -0.5) }",
+        "BIND(1 / ?v AS ?r) BIND(COALESCE(?r, ?v) AS ?o)",
+        "BIND(1 / ?v AS ?r) FILTER(!BOUND(?r)) BIND(?v AS ?o)",
+        "BIND(?v AS ?o) FILTER NOT EXISTS { ?s :v ?w FILTER(false) }",
+    ],
+)
+def test_an_expression_has_the_value_that_it_has_in_a_query(new_store, rest):
+    store, text = new_store(MIXED), f"CONSTRUCT {{ ?s :out ?o }} WHERE {{ ?s :v ?v {rest} }}"
+    store.install({"rule": text})
+    found = {triple for triple in store.view() if triple[1] == "<urn:x:out>"}
+    assert found == construct(declared(text), store.asserted())
+    assert found or rest.startswith("FILTER(false)")
+
+
 def test_owl_feeds_a_rule_and_follows_from_it(new_store):
     store = new_store("""
         :Job rdfs:subClassOf :Node . :starts rdfs:subPropertyOf :next .
@@ -88,6 +140,11 @@ def test_what_is_absent_depends_on_the_reader(new_store):
         ("CONSTRUCT { ?a :p ?b } { SERVICE :s { ?a :q ?b } }", "unsafe-rule", "may"),
         ("CONSTRUCT { ?a :p ?b } { ?a :q ?b } LIMIT 1", "unsafe-rule", "may"),
         ("CONSTRUCT { ?a :p ?b } { { SELECT ?a { ?a :q ?b } } }", "unsafe-rule", "may"),
+        ("CONSTRUCT { ?a :p ?m } { BIND(?n + 1 AS ?m) ?a :q ?n }", "unsafe-rule", "?n in a"),
+        ("CONSTRUCT { ?a :p ?n } { ?a :q ?n { FILTER(?n > 1) } }", "unsafe-rule", "?n in a"),
+        ("CONSTRUCT { ?a :p ?n } { ?a :q ?n FILTER(COUNT(?n) > 1) }", "unsafe-rule", "aggregate"),
+        ("CONSTRUCT { ?a :p ?n } { ?a :q ?n FILTER(xsd:integer()) }", "unsafe-rule", "arguments"),
+        ("CONSTRUCT { ?a <p> ?b } { ?a :q ?b }", "bad-rule", "IRI"),
         ("SELECT * { ?a :q ?b }", "unsafe-rule", "CONSTRUCT"),
         ("CONSTRUCT { ?a :p ?b } { ?a nope:q ?b }", "bad-rule", "nope"),
         ("CONSTRUCT { ?a :p ?b } { ?a :q ", "bad-rule", "SPARQL"),
