@@ -113,6 +113,40 @@ def test_owl_feeds_a_rule_and_follows_from_it(new_store):
     assert not store.entails(":b a :End .")
 
 
+@pytest.mark.parametrize(
+    "axiom",
+    [
+        ":isLeaf a owl:FunctionalProperty .",
+        ":isLeaf rdfs:subPropertyOf :flag . :flag a owl:FunctionalProperty .",
+        ":Node rdfs:subClassOf [ owl:onProperty :isLeaf ; owl:maxCardinality 1 ] .",
+    ],
+)
+def test_absence_may_give_a_literal_to_a_property_with_one_value(new_store, axiom):
+    store = new_store(f"{axiom} :a a :Node .")
+    store.install({"leaf": LEAF})
+    assert store.entails(":a :isLeaf true .")
+    assert not store.clashes()
+
+    store.insert(turtle(":a :isLeaf false ."))
+    assert {clash.rule for clash in store.clashes()} == {"dt-diff"}
+
+
+@pytest.mark.parametrize(
+    ("said", "sought"), [("?n :is :idle", "?n :is :free"), (":idle :has ?n", ":free :has ?n")]
+)
+def test_nothing_is_absent_that_follows_under_another_name(new_store, said, sought):
+    store = new_store(":a a :Node .")
+    rule = "CONSTRUCT {{ {} }} WHERE {{ ?n a :Node FILTER NOT EXISTS {{ {} }} }}".format
+    store.install({"busy": rule("?n a :Busy", sought), "idle": rule(said, "?n :next ?m")})
+    assert store.entails(":a a :Busy .")
+
+    store.insert(turtle(":idle owl:sameAs :free ."))
+    assert not store.entails(":a a :Busy .")
+
+    store.delete(turtle(":idle owl:sameAs :free ."))
+    assert store.entails(":a a :Busy .")
+
+
 def test_what_is_absent_depends_on_the_reader(new_store):
     ann, bob = private_to("ann"), private_to("bob")
     store = new_store(":a a :Node .")
@@ -165,6 +199,7 @@ def test_an_unsafe_rule_is_refused_by_name(new_store, text, code, reason):
         ("", "CONSTRUCT { ?n owl:sameAs :end } WHERE { ?n :isLeaf true }"),
         (":isLeaf rdfs:subPropertyOf :next .", None),
         (":isLeaf owl:sameAs :next .", None),
+        (":isLeaf a owl:InverseFunctionalProperty .", None),
         (":isLeaf rdfs:domain [ owl:onProperty :next ; owl:hasValue :a ] .", None),
     ],
 )

@@ -123,6 +123,32 @@ def test_a_rule_that_runs_away_is_refused(kb, tmp_path, guard):
     assert not holds(kb, ":a :n ?n")
 
 
+@pytest.mark.parametrize("hidden", ["before", "after"])
+def test_a_rule_that_runs_away_for_some_readers_is_refused(kb, tmp_path, hidden):
+    rule = "?a :n ?n BIND(?n + 1 AS ?m) FILTER NOT EXISTS { ?a a :Done }"
+    kb.install(pack(tmp_path, count=f"CONSTRUCT {{ ?a :n ?m }} WHERE {{ {rule} }}"))
+    (tmp_path / "done.ttl").write_text(declared(":a a :Done ."))
+    kb.load(tmp_path / "done.ttl", graph="urn:x:secret", visibility="private")
+    if hidden == "after":
+        insert(kb, ":a a :Done ; :n 0")
+    shown = f"GRAPH {DEFAULT} {{ :a a :Done }}"
+    write, text = (insert, ":a :n 0") if hidden == "before" else (delete, shown)
+    with pytest.raises(DoxaError, match="DOXA_MAX_DERIVED"):
+        write(kb, text)
+
+
+def test_the_budget_for_what_rests_on_absence_is_per_write(tmp_path):
+    leaves = declared("SELECT ?n { ?n :isLeaf true }")
+    with KnowledgeBase(tmp_path / "store", max_derived=100, max_derived_per_quad=2) as kb:
+        kb.install(pack(tmp_path, leaf=LEAF))
+        insert(kb, "".join(f":n{n} a :Node ." for n in range(150)))
+        insert(kb, ":Job rdfs:subClassOf :Node . :job a :Job")
+    with KnowledgeBase(tmp_path / "store", max_derived=100, max_derived_per_quad=2) as kb:
+        assert len(list(kb.query(leaves))) == 151
+        insert(kb, ":last a :Node")
+        assert len(list(kb.query(leaves))) == 152
+
+
 @pytest.mark.parametrize("nodes", [40, 400])
 def test_an_axiom_that_derives_too_much_is_refused(kb, nodes):
     insert(kb, "".join(f":n{n} :to :n{n + 1} ." for n in range(nodes)))

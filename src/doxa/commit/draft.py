@@ -111,6 +111,8 @@ class Draft(Reading):
             if audience not in self._absences:
                 self.replica.refresh_absences(audience)
                 self._absences[audience] = Net()
+        for audience in self.replica.views_at_risk():
+            self.replica.refresh_absences(audience)
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
         self.judged, self._views = False, None
@@ -122,7 +124,9 @@ class Draft(Reading):
         for layer, net in entailed.layers.items():
             self.layers[layer].then(net)
         for audience, net in self._absences.items():
-            net.then(self.replica.refresh_absences(audience))
+            net.then(self.replica.refresh_absences(audience, change))
+        for audience in self.replica.views_at_risk():
+            self.replica.refresh_absences(audience, change)
 
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""

@@ -15,7 +15,7 @@ from doxa.rdf.terms import Term, Triple, Triples
 from doxa.reasoner.budget import Budget
 from doxa.reasoner.joins import solve
 from doxa.reasoner.program import Program, RuleSet, derivations
-from doxa.reasoner.rules import Atom, Derivation, Pattern, Rule, is_worth_keeping
+from doxa.reasoner.rules import SAME_AS, Atom, Derivation, Pattern, Rule, is_worth_keeping
 from doxa.reasoner.strata import stratify
 
 
@@ -51,7 +51,9 @@ class Union:
 
 class Negation:
     def __init__(self, program: Program, audience: Audience, layers: Triples) -> None:
-        rules = [rule for rule in program.monotone if sees_any(audience, rule.audiences)]
+        visible = (rule for rule in program.monotone if sees_any(audience, rule.audiences))
+        # Equality never rests on absence, since it could undo any absence.
+        rules = [rule for rule in visible if rule.head and rule.head[1] != SAME_AS]
         self._strata: list[_Stratum] = []
         for negating in stratify(program):
             rules = [*rules, *negating]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from doxa.access.audiences import EVERYONE, Audiences, meet_all
 from doxa.rdf.graph import holds, objects
-from doxa.rdf.terms import Term, Triple, Triples
+from doxa.rdf.terms import Term, Triple, Triples, is_literal
 from doxa.reasoner import owl
 from doxa.reasoner.facts import Facts
 from doxa.reasoner.inverses import with_named_predicates
@@ -155,8 +155,8 @@ class Program:
         self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
         is_watchful = self.negating and not self._awaits_equality
         self._names = _concluded([*self.monotone, *self.negating]) if is_watchful else set()
-        self.aliases = [(n, alias) for n in self._names for alias in objects(facts, n, SAME_AS)]
-        """Where rules negate, the classes and properties that equality gives a second name."""
+        self.aliases = {name: list(objects(facts, name, SAME_AS)) for name in self._names}
+        """Where rules negate, the other names that equality gives to those in rules' heads."""
 
     @classmethod
     def of(cls, facts: Facts, pack_rules: Sequence[Rule]) -> "Program":
@@ -199,9 +199,9 @@ def _with_audiences(
 
 
 def _concluded(rules: Iterable[Rule]) -> set[Term]:
-    """The classes and properties in the heads of some rules."""
-    names = (head[2] if head[1] == TYPE else head[1] for rule in rules if (head := rule.head))
-    return {name for name in names if not is_variable(name)}
+    """The names in the heads of some rules."""
+    terms = {term for rule in rules for term in rule.head or ()}
+    return {term for term in terms if not (is_variable(term) or is_literal(term))}
 
 
 def _matches(

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import lru_cache
 
 from doxa.access.audiences import EVERYONE
 from doxa.errors import Invalid
+from doxa.rdf.terms import is_literal
 from doxa.reasoner.program import Key, Program, is_axiom, key_of
-from doxa.reasoner.rules import SAME_AS, TYPE, Atom, Pattern, Rule, is_variable, substitute, unify
+from doxa.reasoner.rules import SAME_AS, Atom, Pattern, Rule, is_variable, substitute, unify
 
 _ANYTHING = "?"
 
@@ -15,8 +17,7 @@ def stratify(program: Program) -> list[list[Rule]]:
     """The program's negating rules, each after all those that feed what it tests for absence."""
     if not program.negating:
         return []
-    monotone = [rule for rule in program.monotone if not rule.name.startswith("eq-")]
-    flow = _Flow([*monotone, *_renamings(program), *program.negating])
+    flow = _Flow(program)
     feeds = {rule: flow.fed_by(rule) for rule in program.negating}
     after = {
         rule: [other for other in program.negating if _overlap(feeds[other], _negated_atoms(rule))]
@@ -35,19 +36,36 @@ def stratify(program: Program) -> list[list[Rule]]:
     return strata
 
 
+@lru_cache(maxsize=2)
+def may_run_away(program: Program) -> bool:
+    """Whether an absence could set off a rule that makes new terms from its own conclusions."""
+    if not program.negating:
+        return False
+    flow = _Flow(program)
+    reached = [head for rule in program.negating for head in flow.fed_by(rule)]
+    return any(
+        (rule.body.absent or _overlap(reached, rule.body.atoms))
+        and _overlap(flow.fed_by(rule), rule.body.atoms)
+        for rule in program.pack_rules
+        if any(c.inputs and c.output in (rule.head or ()) for c in rule.body.conditions)
+    )
+
+
 def _renamings(program: Program) -> Iterator[Rule]:
     """The replacement rules could turn any triple into any other, so these stand in for them."""
-    for name, alias in program.aliases:
-        yield Rule("eq-rep-p", Pattern((("?s", name, "?o"),)), ("?s", alias, "?o"))
-        yield Rule("eq-rep-o", Pattern((("?s", TYPE, name),)), ("?s", TYPE, alias))
+    for s, p, o in {rule.head for rule in (*program.monotone, *program.negating) if rule.head}:
+        for name, atom in (s, (s, p, "?_o")), (p, ("?_s", p, "?_o")), (o, ("?_s", p, o)):
+            for alias in program.aliases.get(name, ()):
+                yield Rule("eq-rep", Pattern((atom,)), substitute(atom, {name: alias}))
 
 
 class _Flow:
     """Which atoms can set off which conclusions, whatever the data."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, program: Program) -> None:
+        monotone = [rule for rule in program.monotone if not rule.name.startswith("eq-")]
         self._readers: dict[Key, list[tuple[Atom, Rule]]] = defaultdict(list)
-        for rule in rules:
+        for rule in (*monotone, *_renamings(program), *program.negating):
             for atom in _all_atoms(rule.body):
                 self._readers[key_of((atom[0], atom[1], _ANYTHING))].append((atom, rule))
 
@@ -75,7 +93,7 @@ class _Flow:
             for atom, reader in self._reading(head):
                 assert reader.head is not None
                 found = _traced(head, atom, reader) or _blurred(reader.head)
-                if found not in seen:
+                if found not in seen and not _equates_a_literal(head, atom, reader.head):
                     seen.add(found)
                     heads.append(found)
         return heads
@@ -91,6 +109,11 @@ def _traced(known: Atom, atom: Atom, rule: Rule) -> Atom | None:
         binding = unify(atom, known, {})
         return None if binding is None else substitute(rule.head, binding)
     return None
+
+
+def _equates_a_literal(known: Atom, atom: Atom, head: Atom) -> bool:
+    """A functional property's literal can clash with another value, but merges no two things."""
+    return head[1] == SAME_AS and is_literal(known[2]) and atom[2] in (head[0], head[2])
 
 
 def _blurred(atom: Atom) -> Atom:

@@ -48,6 +48,7 @@ class Absences:
         if tracked is None or tracked.program is not program:
             tracked = _Tracked(program, Negation(program, audience, Layers(self._index, audience)))
             net.lost = {quad[:3] for quad in self._index.quads(None, None, None, graph)}
+            budget.left += len(net.lost)  # Deriving these again adds nothing.
         elif not tracked.unseen:
             self._views[audience] = tracked
             return net

@@ -17,7 +17,7 @@ from doxa.reasoner.program import Program
 from doxa.storage.commits import Change
 from doxa.storage.index import Delta
 from doxa.views.installed import rules_of
-from doxa.views.replica import Replica, over_budget
+from doxa.views.replica import Replica, allowance_for, over_budget
 
 # Maintaining one changed triple costs about as much as recomputing 15 stored ones, and one step of
 # maintenance about as much as recomputing 4.
@@ -37,7 +37,7 @@ class Entailed(NamedTuple):
 def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
     """Changes nothing. What the log holds already is never `limited`."""
     settings, position = replica.settings, replica.index.position
-    allowance = max(settings.max_derived, settings.max_derived_per_quad * len(change.added))
+    allowance = allowance_for(change, settings)
     job = _Entailment(replica, change, allowance if limited else float("inf"))
     try:
         if (program := job.maintain()) is None:

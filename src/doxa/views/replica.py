@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, cast
 
-from doxa.access.audiences import Audience
-from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph
+from doxa.access.audiences import PUBLIC, Audience
+from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph, layer_of
 from doxa.access.speakers import Caller, Speaker
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
@@ -14,9 +14,10 @@ from doxa.rdf.terms import Term
 from doxa.reasoner.budget import Budget, Exhausted
 from doxa.reasoner.negation import Net
 from doxa.reasoner.program import Program
+from doxa.reasoner.strata import may_run_away
 from doxa.settings import Settings
 from doxa.storage.children import Notify
-from doxa.storage.commits import Record
+from doxa.storage.commits import Change, Record
 from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index
 from doxa.storage.log import Log
@@ -122,20 +123,34 @@ class Replica:
             self._views[audience] = View(self.index, self.catalog, audience, extra)
         return self._views[audience]
 
-    def refresh_absences(self, audience: Audience) -> Net:
-        """Returns how what rests on absence has changed in a view, since it was last read."""
+    def refresh_absences(self, audience: Audience, change: Change | None = None) -> Net:
+        """Returns how what rests on absence has changed in a view, since it was last read.
+
+        Only a new `change` has a budget: what the log holds already must stay readable.
+        """
         if not (self._absences or may_negate(self.ontology)):
             return Net()
+        budget = Budget() if change is None else Budget(allowance_for(change, self.settings))
         try:
-            return self._absences.refresh(audience, self.program, Budget(self.settings.max_derived))
+            return self._absences.refresh(audience, self.program, budget)
         except Exhausted:
             raise over_budget(self.settings) from None
+
+    def views_at_risk(self) -> set[Audience]:
+        """Every distinct view, if a rule could run away in one that lacks what the others see."""
+        if not (may_negate(self.ontology) and may_run_away(self.program)):
+            return set()
+        return {PUBLIC, *filter(None, map(layer_of, self.index.graphs()))}
 
     def _outdates(self, program: Program, delta: Delta) -> bool:
         changed = (quad[:3] for quads in (delta.added, delta.removed) for quad in quads)
         return rules_of(self.ontology) != program.pack_rules or any(
             map(program.depends_on, changed)
         )
+
+
+def allowance_for(change: Change, settings: Settings) -> int:
+    return max(settings.max_derived, settings.max_derived_per_quad * len(change.added))
 
 
 def over_budget(settings: Settings) -> Invalid:
