@@ -70,6 +70,7 @@ MIXED = """
                 "xsd:integer(?v)",
                 "IF(!isBlank(?v), DATATYPE(?v), CONCAT())",
                 "REPLACE(?v, 'a', '\"', 'i')",
+                "CONCAT(?v, '\t')",
                 "SUBSTR(?v, 2, 1)",
                 "?v + 'P1M'^^xsd:duration",
             ]

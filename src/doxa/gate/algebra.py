@@ -7,7 +7,6 @@ from typing import Any
 from rdflib import RDF, paths
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
 from rdflib.plugins.sparql.operators import not_
-from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 from rdflib.term import BNode, Identifier, Literal, URIRef, Variable
 
@@ -17,6 +16,7 @@ from doxa.gate.expressions import CASTS, EvaluationError, apply, compare, truth
 from doxa.gate.paths import HERE, Chain, Choice, IllFormed, Path, Repeat, Step, inverse
 from doxa.gate.patterns import Expression, Pattern, Row, Scope
 from doxa.gate.subtotals import WEIGHT, set_apart, summed_by
+from doxa.rdf.syntax_trees import syntax_tree
 
 _Evaluate = Callable[[Scope, Row], Any]
 
@@ -41,7 +41,7 @@ def parse(
     """Read a SELECT or an ASK, in which `$PATH` stands for `path`. Raises IllFormed."""
     try:
         with localcontext(prec=MAX_PREC):
-            prologue, query = tree = parseQuery(text)
+            prologue, query = tree = syntax_tree(text)
         if query.name != f"{form.title()}Query":
             raise IllFormed(f"its query must be of the form {form}")
         known = {

@@ -8,22 +8,17 @@ import rdflib
 from rdflib.paths import InvPath, Path, SequencePath
 from rdflib.plugins.sparql.algebra import translatePrologue, translateQuery, traverse
 from rdflib.plugins.sparql.operators import simplify
-from rdflib.plugins.sparql.parser import DECIMAL_NEGATIVE, parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 from rdflib.plugins.sparql.sparql import Prologue
 
 from doxa.errors import Invalid
+from doxa.rdf.syntax_trees import syntax_tree
 from doxa.rdf.terms import Term
 from doxa.reasoner.expressions import UNBOUND, Expression, Unsafe, term_of
 from doxa.reasoner.rules import Atom, Condition, Pattern, Rule, is_variable, substitute
 
 _CLOCK = {"?now", "?today"}
 _ALLOWED = "triple patterns, FILTER, BIND, UNION, VALUES and FILTER NOT EXISTS"
-
-# rdflib's own action fails on `-0.5` in a triple pattern or in VALUES.
-DECIMAL_NEGATIVE.set_parse_action(
-    lambda tokens: rdflib.Literal(f"-{tokens[0]}", datatype=rdflib.XSD.decimal)
-)
 
 
 def parse_rule(name: str, text: str, prefixes: Mapping[str, str]) -> tuple[Rule, ...]:
@@ -34,7 +29,7 @@ def parse_rule(name: str, text: str, prefixes: Mapping[str, str]) -> tuple[Rule,
 @lru_cache(maxsize=4096)
 def _parse(name: str, text: str, prefixes: tuple[tuple[str, str], ...]) -> tuple[Rule, ...]:
     try:
-        tree = parseQuery(text)
+        tree = syntax_tree(text)
         prologue = translatePrologue(tree[0], None, dict(prefixes))
         traverse(tree[1], visitPost=partial(_as_written, prologue))
         query = translateQuery(tree, initNs=dict(prefixes)).algebra

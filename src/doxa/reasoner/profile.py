@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from doxa.rdf.graph import Graph, members
-from doxa.rdf.terms import Term, is_blank, is_literal, text_of
-from doxa.rdf.vocabulary import OWL, RDF, RDFS, shorten
+from doxa.rdf.terms import Term, canonical, is_blank, literal
+from doxa.rdf.vocabulary import OWL, RDF, RDFS, XSD, shorten
 
 _IGNORED = {
     OWL.cardinality,
@@ -23,6 +23,7 @@ _IGNORED = {
     OWL.withRestrictions,
 }
 _MAXIMA = {OWL.maxCardinality, OWL.maxQualifiedCardinality}
+_ZERO_AND_ONE = {literal("0", XSD.integer), literal("1", XSD.integer)}
 _ONLY_CONDITIONS = {OWL.someValuesFrom, OWL.unionOf, OWL.oneOf}
 _ONLY_CONSEQUENCES = {OWL.allValuesFrom, OWL.complementOf, *_MAXIMA}
 _CONSTRUCTS = _IGNORED | _ONLY_CONDITIONS | _ONLY_CONSEQUENCES | {OWL.intersectionOf}
@@ -78,8 +79,8 @@ def _faults(graph: Graph, parts: list[tuple[Term, Term, str]]) -> Iterator[str]:
     for p, o, role in parts:
         if p in _IGNORED:
             yield f"{shorten(p)} has no effect"
-        elif p in _MAXIMA and is_literal(o) and text_of(o).lstrip("+0") not in ("", "1"):
-            yield f"{shorten(p)} above 1 has no effect"
+        elif p in _MAXIMA and canonical(o) not in _ZERO_AND_ONE:
+            yield f"{shorten(p)} has no effect unless it is the integer 0 or 1"
         elif p in _ONLY_CONDITIONS and role == _CONSEQUENCE:
             yield f"{shorten(p)} recognises members, but concludes nothing about them"
         elif p in _ONLY_CONSEQUENCES and role == _CONDITION:
