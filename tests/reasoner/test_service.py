@@ -10,7 +10,7 @@ import pytest
 from doxa import DoxaError, KnowledgeBase
 from doxa.access.graphs import DEFAULT, pack_graph
 from doxa.rdf.terms import from_quad, to_nquads
-from doxa.reasoner.rules import is_worth_keeping
+from doxa.rdf.vocabulary import OWL
 from tests.reasoner import ontologies
 from tests.reasoner.ontologies import LEVELS, seeds, writes
 from tests.reasoner.replay import check_proof
@@ -55,10 +55,13 @@ def holds(kb, text):
 
 def test_an_export_with_inferences_is_legal_and_has_no_noise(kb):
     insert(kb, ":a :n 5 . :n rdfs:range xsd:integer ; rdfs:domain :C . :C a owl:Class")
+    insert(kb, ":b owl:sameAs :c . :n owl:inverseOf :of")
     kb.export(output := io.BytesIO(), inferred=True)
     triples = [from_quad(quad)[:3] for quad in ox.parse(output.getvalue(), ox.RdfFormat.N_QUADS)]
     assert {t for t in triples if t[0] == "<urn:x:a>"} == set(turtle(":a :n 5 ; a :C ."))
-    assert all(map(is_worth_keeping, triples))
+    equalities = {t for t in triples if t[1] == OWL.sameAs}
+    assert equalities == set(turtle(":b owl:sameAs :c . :c owl:sameAs :b ."))
+    assert "<urn:x:of>" not in {t[1] for t in triples}
 
 
 def test_a_property_chain_comes_and_goes_with_its_axiom(kb):
