@@ -12,8 +12,10 @@ from doxa.views.absences import absences_graph
 from doxa.views.view import View
 
 _KEPT = 128
-_WORTH_KEEPING = 8
-"""Nodes. Fewer are quick to read again, and each tally that is kept slows every write a little."""
+_FEW_NODES = 8
+_SMALL_KEPT = 8
+"""Each tally slows every write a little, so only the latest small ones are kept. Those are, because
+every trial of an effect leaves a deleted entry in the index, for a fresh scan to step over."""
 
 
 @dataclass
@@ -61,15 +63,18 @@ class Tallies:
     def of(self, view: View, wanted: Sum) -> Tally | None:
         """None if the sum rests on an absence, which changes without a delta."""
         wanted = wanted._replace(marks=tuple((p, canonical(o)) for p, o in wanted.marks))
-        if self._any_in(absences_graph(view.audience), wanted.patterns):
+        absences = absences_graph(view.audience)
+        if absences in view.graphs and self._any_in(absences, wanted.patterns):
             return None
         # It is out of the list while it catches up, so that a failure makes it start again.
         tally = self._kept.pop((view.audience, wanted), None)
         tally = tally or Tally(wanted, unread=set(subjects(view, *wanted.marks[0])))
         tally.catch_up(view)
-        if len(tally.shares) >= _WORTH_KEEPING:
-            self._kept[view.audience, wanted] = tally
-        if len(self._kept) > _KEPT:
+        self._kept[view.audience, wanted] = tally
+        small = [key for key, kept in self._kept.items() if len(kept.shares) < _FEW_NODES]
+        if len(small) > _SMALL_KEPT:
+            del self._kept[small[0]]
+        elif len(self._kept) > _KEPT:
             del self._kept[next(iter(self._kept))]
         return tally
 
