@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from string import digits
 from typing import Literal, NamedTuple, TypeAlias
 
 FUNCTIONS = frozenset(
@@ -27,13 +28,20 @@ STRING = "|".join(
     rf"{q * 3}(?:[^{q}\\]++|\\[\s\S]|{q}(?!{q * 2}))*+(?:{q * 3})?|{q}(?:[^{q}\\\r\n]++|\\.)*+{q}?"
     for q in "\"'"
 )
-_LETTER = r"A-Za-z\x80-\U0010ffff"
-_INNER = rf"{_LETTER}0-9_\-"
-_LOCAL = rf"(?:[{_INNER}:%]++|\\.)++"
-PREFIX = rf"(?:[{_LETTER}][{_INNER}.]{{0,255}}+(?<!\.))?:"
+
+
+def _letter_or(others: str) -> str:
+    """All beyond ASCII counts as a letter. Said as a range, that would be slow to compile."""
+    excluded = (c for c in map(chr, range(128)) if not c.isalpha() and c not in others)
+    return f"[^{re.escape(''.join(excluded))}]"
+
+
+_INNER = f"{digits}_-"
+_LOCAL = rf"(?:{_letter_or(_INNER + ':%')}++|\\.)++"
+PREFIX = rf"(?:{_letter_or('')}{_letter_or(_INNER + '.')}{{0,255}}+(?<!\.))?:"
 # pyoxigraph ends a local name at its second run of dots.
 _NAME = rf"{PREFIX}(?:(?!-){_LOCAL}(?:\.++{_LOCAL})?)?"
-_BLANK = rf"_:[{_INNER}]++(?:\.++[{_INNER}]++)*+"
+_BLANK = rf"_:{_letter_or(_INNER)}++(?:\.++{_letter_or(_INNER)}++)*+"
 _LITERAL = (
     rf"(?:{STRING})(?:{GAP}(?:@[A-Za-z]++(?:--?[A-Za-z0-9]++)*+|\^\^{GAP}(?:{IRI}|{_NAME})))?"
     r"|[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)[eE][+-]?[0-9]++|[0-9]*+\.[0-9]++|[0-9]++)"
@@ -43,7 +51,7 @@ _WORD = (
     r"|(?P<boolean>true|false)|(?P<a>a)"
 )
 _TOKEN = re.compile(
-    rf"{GAP}(?:(?P<variable>[?$][{_LETTER}0-9_]++)|(?P<iri>{IRI})|(?P<name>{_NAME})"
+    rf"{GAP}(?:(?P<variable>[?$]{_letter_or(digits + '_')}++)|(?P<iri>{IRI})|(?P<name>{_NAME})"
     rf"|(?P<literal>{_LITERAL})|(?P<blank>{_BLANK})|(?P<open>[{{(\[]|<<)|(?P<close>[}})\]]|>>)"
     rf"|{_WORD}|(?P<mark>[A-Za-z]++|[\s\S]))"
 )
