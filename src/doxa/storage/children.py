@@ -120,7 +120,7 @@ class Child:
         self._connection = Connection(ours.detach())
         self._readable = select.poll()
         self._readable.register(self._connection, select.POLLIN)
-        self._connection.send((settle, getattr(self._settings, memory) * MIB))
+        _send(self._connection, (settle, getattr(self._settings, memory) * MIB))
 
     @property
     def is_usable(self) -> bool:
@@ -161,7 +161,7 @@ class Child:
             self._started = True
             watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
         with suppress(ConnectionError):  # The next read finds that the child has gone.
-            self._connection.send(request)
+            _send(self._connection, request)
         return self._follow(watch)
 
     def _follow(self, watch: Watch) -> Message:
@@ -207,18 +207,18 @@ def serve(descriptor: int) -> None:
         settle, memory = connection.recv()
         _lower(resource.RLIMIT_CORE, 0)
         _lower(resource.RLIMIT_DATA, memory)
-        resident = settle(lambda event: connection.send(("progress", event)))
-        connection.send(("done", None))
+        resident = settle(lambda event: _send(connection, ("progress", event)))
+        _send(connection, ("done", None))
         while True:
             backlog, job = connection.recv()
             for delta in backlog:
                 resident.apply(pickle.loads(delta))
-            connection.send(_answer(resident, job))
+            _send(connection, _answer(resident, job))
     except (EOFError, ConnectionError, MemoryError):
         pass
     except Exception as error:
         with suppress(ConnectionError):
-            connection.send(("failed", explain(error)))
+            _send(connection, ("failed", explain(error)))
     os._exit(0)
 
 
@@ -229,6 +229,11 @@ def _answer(resident: Resident, job: Callable[[Any], Any]) -> Message:
     except DoxaError as error:
         refusal = explain(error)
         return "failed" if isinstance(refusal, Unavailable) else "refused", refusal
+
+
+def _send(connection: Connection, message: object) -> None:
+    """`Connection.send` would set up a pickler of its own for each message."""
+    connection.send_bytes(pickle.dumps(message))
 
 
 def _lower(kind: int, limit: int) -> None:
