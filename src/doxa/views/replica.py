@@ -2,6 +2,7 @@
 
 import gc
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -23,7 +24,7 @@ from doxa.storage.index import Delta, Index
 from doxa.storage.log import Log
 from doxa.storage.side_index import SideIndex
 from doxa.views.absences import Absences, absences_graph
-from doxa.views.identity import identify
+from doxa.views.identity import bears_on_identity, identify
 from doxa.views.installed import Shelf, may_negate, rules_of
 from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
@@ -91,7 +92,8 @@ class Replica:
         self._axioms.notice(delta)
         self._views.clear()
         graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
-        if any(map(is_speaker_graph, graphs)):
+        changed = chain(delta.added, delta.removed)
+        if any(map(is_speaker_graph, graphs)) and any(map(bears_on_identity, changed)):
             self._speakers.clear()
         if CATALOG in graphs:
             self.catalog = self.catalog.after(delta.added, delta.removed)
