@@ -32,6 +32,7 @@ from doxa.rdf.terms import (
     to_quads,
 )
 from doxa.storage.commits import Change, in_memory_order
+from doxa.storage.tombstones import Tombstones
 
 VERSION = 1
 """Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
@@ -84,6 +85,7 @@ class Index:
         self.path = path
         self._store = ox.Store(path)
         self.position = Position()
+        self._tombstones = Tombstones()
         self._markers = list(self.quads(None, None, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -196,6 +198,7 @@ class Index:
         self.remove(delta.removed)
         self.add(delta.added)
         self.position = delta.position
+        self._sweep(delta)
 
     def apply_atomically(self, delta: Delta) -> None:
         """Oxigraph has no transactions, but adds a batch of quads whole. So the batch carries a
@@ -205,6 +208,12 @@ class Index:
         self._store.extend(to_quads([*delta.added, marker]))
         self.remove([*delta.removed, *(old for old in self._markers if old != marker)])
         self._markers, self.position = [marker], delta.position
+        self._sweep(delta)
+
+    def _sweep(self, delta: Delta) -> None:
+        """A large delta needs none, since the clone that it is staged on is flushed."""
+        if not delta.is_large and self._tombstones.pile_up(delta.removed, delta.position.size):
+            self._store.flush()
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) <= _LARGE:
