@@ -297,6 +297,7 @@ def test_the_keyboard_is_enough(page):
 
 def test_every_page_fits_a_phone_and_has_its_json(page, demo):
     long = create(demo, "ann", "Task", title="W" * 200, project="move", status_enum="done")
+    create(demo, "wordy", "Person", name="W" * 200)
     verdict = demo.client("ann").post("/actions/validate", json=UNDELIVERED).json()["id"]
     hold_for_approval(demo)
     page.set_viewport_size(PHONE)
