@@ -16,7 +16,7 @@ PANELS = {
         f"Closure of {data} (CPU s)": {name: f"{data}: closure, {name}" for name in REASONERS}
         for data in ("Brick", "LUBM(1)", "LUBM(10)")
     },
-    "Insert a triple into LUBM(1) and reason (ms)": {
+    "One insert into LUBM(1) (ms)": {
         "Doxa, over HTTP": "LUBM(1), insert one triple: whole, median",
         "sparq-rdf": "LUBM(1), insert one triple: sparq-rdf, median",
     },
