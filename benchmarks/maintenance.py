@@ -1,15 +1,17 @@
 """What one inserted or deleted triple costs: its `reason` step, and the whole write over HTTP.
 
 Each sample deletes a triple drawn at random from the dataset, and then puts it back. sparq-rdf does
-the same to LUBM(1), where every update means reasoning again from the start.
+the same to LUBM(1), where every update means reasoning again from the start. They take turns: each
+server gets a spell of samples, and then sparq-rdf gets one.
 """
 
 import gzip
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -31,6 +33,7 @@ from tests.servers import Server
 
 VERBS = {"delete": "DELETE DATA", "insert": "INSERT DATA"}
 WARM_UP = 5
+SPELL = 25
 ADMIN = "root"
 
 
@@ -56,6 +59,24 @@ class Writer:
         return statistics.median(self.reasoning[verb])
 
 
+class Peer:
+    """sparq-rdf, and the milliseconds that it took to update its graph and reason again."""
+
+    def __init__(self, file: Path) -> None:
+        text = gzip.decompress(file.read_bytes()).decode()
+        self._graph = sparq.Graph.load(text, format="ntriples")
+        self._graph.reason("owl")
+        self.times: dict[str, list[float]] = defaultdict(list)
+
+    def delete_and_insert(self, triple: str) -> None:
+        for verb, keywords in VERBS.items():
+            self.times[verb].append(milliseconds(partial(self._do, f"{keywords} {{ {triple} }}")))
+
+    def _do(self, update: str) -> None:
+        self._graph.update(update)
+        self._graph.reason("owl")
+
+
 def run(quick: bool) -> list[Figure]:
     return [*real_data(quick), *hard_shapes(quick)]
 
@@ -66,10 +87,16 @@ def real_data(quick: bool) -> Iterator[Figure]:
     samples = {name: sample(DATASETS[name][-1], count) for name in names}
     with ExitStack() as stack:
         writers = {name: Writer(stack, stack.enter_context(cached_store(name))) for name in names}
-        for number in range(count):
+        for name, writer in writers.items():
+            for triple in samples[name][:WARM_UP]:
+                writer.delete_and_insert(triple, counted=False)
+        rival = Peer(DATASETS["LUBM(1)"][0])
+        for first in range(WARM_UP, count, SPELL):
             for name, writer in writers.items():
-                writer.delete_and_insert(samples[name][number], counted=number >= WARM_UP)
-    peer = by_sparq(DATASETS["LUBM(1)"][0], samples["LUBM(1)"][: 2 if quick else 7])
+                for triple in samples[name][first : first + SPELL]:
+                    writer.delete_and_insert(triple)
+            rival.delete_and_insert(samples["LUBM(1)"][first])
+    peer = {verb: statistics.median(times) for verb, times in rival.times.items()}
 
     for verb in VERBS:
         for name, writer in writers.items():
@@ -90,19 +117,6 @@ def sample(file: Path, count: int) -> list[str]:
     """SPARQL cannot name a stored blank node, so triples with one are passed over."""
     with (gzip.open if file.suffix == ".gz" else open)(file, "rt") as lines:
         return Random(0).sample([t for t in lines if t[0] == "<" and "_:" not in t], count)
-
-
-def by_sparq(file: Path, triples: Sequence[str]) -> dict[str, float]:
-    graph = sparq.Graph.load(gzip.decompress(file.read_bytes()).decode(), format="ntriples")
-    graph.reason("owl")
-    times = defaultdict(list)
-    for triple in triples:
-        for verb, keywords in VERBS.items():
-            update = f"{keywords} {{ {triple} }}"
-            times[verb].append(
-                milliseconds(lambda u=update: (graph.update(u), graph.reason("owl")))
-            )
-    return {verb: statistics.median(samples) for verb, samples in times.items()}
 
 
 def hard_shapes(quick: bool) -> Iterator[Figure]:

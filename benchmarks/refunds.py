@@ -28,6 +28,7 @@ HEADING = """@prefix shop: <https://shop.example.org/> . @prefix doxa: <urn:doxa
 """
 PER_ORDER, PER_REFUND = 4, 5
 """Asserted triples."""
+SPELL = 30
 
 
 def refund(name: str, order: int, day: date) -> str:
@@ -107,6 +108,15 @@ def whole_graph(file: Path) -> Callable[[], None]:
     return validate
 
 
+def beside(judge: Callable[[], Any], validate: Callable[[], None], count: int) -> list[float]:
+    """The median of each. A spell of refunds takes turns with one validation of the graph."""
+    ours, theirs = [], []
+    while len(ours) < count:
+        ours += [milliseconds(judge) for _ in range(SPELL)]
+        theirs.append(milliseconds(validate))
+    return [statistics.median(ours), statistics.median(theirs)]
+
+
 def run(quick: bool) -> list[Figure]:
     small, middle, large = sizes = (1_000, 5_000, 20_000) if quick else (1_000, 100_000, 1_000_000)
     figures, calls, rounds = [], {}, 10 if quick else 200
@@ -121,13 +131,13 @@ def run(quick: bool) -> list[Figure]:
             figures += [Figure(f"{name} at {size:,} triples", times[size], "ms") for size in sizes]
             label = f"{name}, {large:,} with {large // 100:,} past refunds against {small:,}"
             figures.append(Figure(label, times[large] / times[small], "x", at_most=1.5))
-            if name == "Judging a refund":
-                judging = times[middle]
-        validate = whole_graph(folder / f"{middle}.ttl")
-        baseline = statistics.median(milliseconds(validate) for _ in range(1 if quick else 3))
+        judging, baseline = beside(
+            calls[middle]["Judging a refund"], whole_graph(folder / f"{middle}.ttl"), rounds
+        )
     target = None if quick else 1000
     return [
         *figures,
+        Figure(f"Judging a refund at {middle:,} triples, in turns with pySHACL", judging, "ms"),
         Figure(f"Whole-graph pySHACL at {middle:,} triples", baseline, "ms"),
         Figure(
             "Whole-graph pySHACL against judging a refund", baseline / judging, "x", at_least=target
