@@ -17,8 +17,11 @@ Proposed: TypeAlias = Mapping[str, Any] | str | bytes
 class Actions:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._records = replace(session, at=None)
+
+    @property
+    def _records(self) -> Session:
         """A verdict never changes, and carries its own pins."""
+        return replace(self._session, at=None)
 
     def validate(self, action: Proposed) -> dict[str, Any]:
         """The verdict, which is stored. No data changes."""

@@ -1,5 +1,6 @@
 """Actions, verdicts and approvals."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -9,10 +10,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from doxa.actions.audit import Selection
+from doxa.actions.service import Actions
 from doxa.facade import Facade
 from doxa.http.context import Doxa
 from doxa.http.documents import accept_of
 from doxa.http.json_route import JsonRoute
+from doxa.http.shortcut import in_thread
 from doxa.rdf.negotiation import negotiate
 
 router = APIRouter(tags=["actions"], route_class=JsonRoute)
@@ -61,10 +64,6 @@ class Decision(BaseModel):
     approve: StrictBool
 
 
-async def _body(request: Request) -> bytes:
-    return await request.body()
-
-
 def _selection(
     since: datetime | None = None,
     until: datetime | None = None,
@@ -75,7 +74,6 @@ def _selection(
     return Selection(since, until, speaker, type, conforms)
 
 
-Body = Annotated[bytes, Depends(_body)]
 Selected = Annotated[Selection, Depends(_selection)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
@@ -105,17 +103,15 @@ _JUDGING: dict[str, Any] = {
 
 
 @router.post("/actions/validate", responses=_JUDGED, **_JUDGING)
-def validate_action(doxa: Doxa, request: Request, body: Body) -> Response:
+async def validate_action(request: Request) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
-    media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
-    return _answer(doxa, doxa.actions.validate(body), media_type)
+    return await in_thread(_judge, Actions.validate, request, await request.body())
 
 
 @router.post("/actions", responses=_JUDGED | _WAITING, **_JUDGING)
-def propose_action(doxa: Doxa, request: Request, body: Body) -> Response:
+async def propose_action(request: Request) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
-    media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
-    return _answer(doxa, doxa.actions.propose(body), media_type)
+    return await in_thread(_judge, Actions.propose, request, await request.body())
 
 
 @router.get("/verdicts", response_model=list[StoredVerdict])
@@ -175,7 +171,12 @@ def settle_approval(doxa: Doxa, id: str, decision: Decision) -> Response:
     return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
 
 
-def _answer(doxa: Facade, verdict: dict[str, Any], media_type: str) -> Response:
+def _judge(
+    decide: Callable[[Actions, bytes], dict[str, Any]], request: Request, body: bytes
+) -> Response:
+    doxa: Facade = request.scope["doxa"]
+    media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
+    verdict = decide(doxa.actions, body)
     status = 422 if not verdict["conforms"] else 202 if "approval" in verdict else 200
     headers = _VARY | {"Doxa-Verdict": verdict["id"]}
     if media_type == _TURTLE:

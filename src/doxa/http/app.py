@@ -32,6 +32,7 @@ from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
 from doxa.http.doorkeeper import MCP, Doorkeeper
 from doxa.http.errors import HANDLERS
+from doxa.http.shortcut import Shortcut
 
 
 def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
@@ -69,7 +70,7 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     add_console(app, keyring, doxa.settings)
     openapi.describe(app)
     origins = origins_in(doxa.settings)
-    app.add_middleware(sparql.Shortcut)
+    app.add_middleware(Shortcut, routers=[sparql.router, actions.router])
     app.add_middleware(Bodies)
     app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))
     allow_origins(app, origins)

@@ -1,23 +1,18 @@
 """The SPARQL 1.1 Protocol."""
 
-import asyncio
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter
-from fastapi.routing import APIRoute
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from doxa.errors import BadInput, DoxaError, UnsupportedFormat
+from doxa.errors import BadInput, UnsupportedFormat
 from doxa.facade import Facade
 from doxa.graphs.queries import Dataset, Sparql
 from doxa.http.documents import accept_of, media_type_of, send
-from doxa.http.errors import response_for
+from doxa.http.shortcut import in_thread
 from doxa.rdf.results import media_types
 from doxa.rdf.terms import given_iri, text_of
 
@@ -55,42 +50,13 @@ router = APIRouter(tags=["sparql"])
 @router.head("/sparql", include_in_schema=False)
 async def get_sparql(request: Request) -> Response:
     """Run a query. Without one, describe the service."""
-    return await _answer_in_thread(request, None)
+    return await in_thread(_answer, request, None)
 
 
 @router.post("/sparql", openapi_extra=_described("query", "update"))
 async def post_sparql(request: Request) -> Response:
     """Run a query, or an update as one commit. An update counts the quads `added` and `removed`."""
-    return await _answer_in_thread(request, await request.body())
-
-
-class Shortcut:
-    """Takes requests straight to the routes above, sparing a small query FastAPI's routing."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        routes = (route for route in router.routes if isinstance(route, APIRoute))
-        self._routes = {(m, route.path): route for route in routes for m in route.methods or ()}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        route = self._routes.get((scope.get("method", ""), scope.get("path", "")))
-        if route is None:
-            return await self._app(scope, receive, send)
-        scope["route"] = route
-        try:
-            response = await route.endpoint(Request(scope, receive))
-        except DoxaError as refusal:
-            response = response_for(refusal)
-        await response(scope, receive, send)
-        return None
-
-
-# Quicker than Starlette's pool. The engine limits how many requests wait, and so the threads.
-_threads = ThreadPoolExecutor(sys.maxsize, thread_name_prefix="sparql")
-
-
-async def _answer_in_thread(request: Request, body: bytes | None) -> Response:
-    return await asyncio.wrap_future(_threads.submit(_answer, request, body))
+    return await in_thread(_answer, request, await request.body())
 
 
 def _answer(request: Request, body: bytes | None) -> Response:

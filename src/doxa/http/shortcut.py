@@ -1,0 +1,51 @@
+"""A shorter way to the routes that agents call most. FastAPI's routing, dependencies and thread
+pool together cost a small request about half a millisecond."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from inspect import iscoroutinefunction, signature
+
+from fastapi import APIRouter
+from fastapi.routing import APIRoute
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from doxa.errors import DoxaError
+from doxa.http.errors import response_for
+
+# The engine limits how many requests wait, and so the threads.
+_threads = ThreadPoolExecutor(sys.maxsize, thread_name_prefix="shortcut")
+
+
+async def in_thread(answer: Callable[..., Response], *arguments: object) -> Response:
+    return await asyncio.wrap_future(_threads.submit(answer, *arguments))
+
+
+class Shortcut:
+    """Calls those of the routers' routes that are async, and take nothing but the request."""
+
+    def __init__(self, app: ASGIApp, routers: Iterable[APIRouter]) -> None:
+        self._app = app
+        self._routes = {
+            (method, route.path): route
+            for router in routers
+            for route in router.routes
+            if isinstance(route, APIRoute) and iscoroutinefunction(route.endpoint)
+            if list(signature(route.endpoint).parameters) == ["request"]
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        route = self._routes.get((scope.get("method", ""), scope.get("path", "")))
+        if route is None:
+            return await self._app(scope, receive, send)
+        scope["route"] = route
+        try:
+            response = await route.endpoint(Request(scope, receive))
+        except DoxaError as refusal:
+            response = response_for(refusal)
+        await response(scope, receive, send)
+        return None
