@@ -1,4 +1,4 @@
-"""The index and the children's clones of it, which all stand at one commit."""
+"""The index and the children's clones of it, and how each of them follows a commit."""
 
 import pickle
 import shutil
@@ -6,20 +6,25 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import partial, reduce
 from pathlib import Path
 
 from doxa.access.graphs import CATALOG, Catalog
 from doxa.commit.outcome import Parcel
-from doxa.errors import Unavailable
+from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
 from doxa.storage.children import Child, Nursery
 from doxa.storage.failures import behind, explain
 from doxa.storage.folder import Folder
-from doxa.storage.index import Index, Position
+from doxa.storage.index import Delta, Index, Position
 from doxa.storage.pool import Pool
 from doxa.views.replica import settle
+
+_MOST_OWED = 32
+_MOST_QUADS_OWED = 1000
+"""No read uses the index itself, and the log can stand in for it after a crash. So it takes deltas
+a batch at a time, or just before it is cloned."""
 
 
 class Copies:
@@ -36,6 +41,7 @@ class Copies:
         self._settings = settings
         self._lock = threading.RLock()
         self._index: Index | None = None
+        self._owed: list[Parcel] = []
         self._nursery = Nursery(folder.scratch, settings)
         self.scratch = self._nursery.path
         self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
@@ -47,17 +53,19 @@ class Copies:
 
     def open(self) -> None:
         """Learn where the index stands."""
-        with self._using(may_jump=True):
-            pass
+        with self._lock:
+            self.require_open()
+            if self._index is None:
+                self._update_index(may_jump=True)
 
     def publish(self, update: Parcel | Path) -> None:
         """Follow the writer, which has applied this update to its own clone."""
-        with self._using() as index:
+        with self._lock:
             if isinstance(update, Parcel):
-                index.apply_atomically(pickle.loads(update.delta))
-                self._pass_on(update, index.position)
+                self._pass_on(update)
             else:
-                self._swap_in(update)
+                with self._using():
+                    self._swap_in(update)
 
     def forget_draft(self) -> None:
         """Replace a writer whose clone may hold what the log does not."""
@@ -86,6 +94,9 @@ class Copies:
     def close(self) -> None:
         with self._lock:
             self.stop()
+            if self._index:
+                with suppress(DoxaError), self._closing_on_failure():
+                    self._pay(self._index)
             self._close_index()
             self._nursery.close()
 
@@ -95,27 +106,48 @@ class Copies:
 
     @contextmanager
     def _using(self, may_jump: bool = False) -> Iterator[Index]:
+        """The index, at the position of the children."""
         with self._lock:
             self.require_open()
-            try:
+            with self._closing_on_failure():
                 if self._index is None:
                     self._index = Index(self._folder.index)
+                self._pay(self._index)
                 if self._index.position != self.position:
                     self._jump_to(self._index.position)
                     if not may_jump:
                         raise behind()
                 yield self._index
-            except BaseException as error:
-                traceback.clear_frames(error.__traceback__)  # Their iterators keep the store open.
-                self._close_index()
-                if isinstance(error, Exception):
-                    raise explain(error) from None
-                raise
 
-    def _pass_on(self, update: Parcel, position: Position) -> None:
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # Their iterators keep the store open.
+            self._close_index()
+            if isinstance(error, Exception):
+                raise explain(error) from None
+            raise
+
+    def _update_index(self, may_jump: bool = False) -> None:
+        with self._using(may_jump):
+            pass
+
+    def _pay(self, index: Index) -> None:
+        if owed := self._owed:
+            self._owed = []
+            index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in owed)))
+
+    def _pass_on(self, update: Parcel) -> None:
+        if self._index is None:
+            self._update_index()
         self.readers.publish(update.delta, update.size)
         self.writer.publish(None, update.size)
-        self.position = position
+        self.position = update.position
+        self._owed.append(update)
+        if len(self._owed) > _MOST_OWED or sum(p.size for p in self._owed) > _MOST_QUADS_OWED:
+            self._update_index()
 
     def _swap_in(self, staged: Path) -> None:
         """If the process dies between the two renames, the next start rebuilds the index."""
@@ -137,7 +169,7 @@ class Copies:
         self.writer.retire()
 
     def _close_index(self) -> None:
-        index, self._index = self._index, None
+        index, self._index, self._owed = self._index, None, []
         if index:
             index.close()
 

@@ -58,7 +58,8 @@ class Follower:
     def leading(self, watch: Watch) -> Iterator[None]:
         """Have the writer to oneself, at the log's head. Take the log's lock first."""
         with self._turn(watch):
-            self._catch_up()
+            if self._settings.log_url or not self._has(self.head, self._copies.position):
+                self._catch_up()
             yield
 
     @contextmanager

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from doxa.commit.draft import Draft
 from doxa.errors import DoxaError
 from doxa.storage.commits import Entry
-from doxa.storage.index import Delta
+from doxa.storage.index import Delta, Position
 from doxa.views.replica import Replica
 
 
@@ -18,6 +18,7 @@ class Parcel(NamedTuple):
 
     delta: bytes
     size: int
+    position: Position
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def conclude(draft: Draft, result: Any = None, refusal: DoxaError | None = None)
 def package(replica: Replica, delta: Delta) -> Parcel | Path:
     """For a delta that the replica has applied."""
     if not delta.is_large:
-        return Parcel(pickle.dumps(delta), delta.size)
+        return Parcel(pickle.dumps(delta), delta.size, delta.position)
     staged = replica.surroundings.home.parent / f"staged-{uuid.uuid4().hex}"
     replica.index.clone(staged)
     return staged
