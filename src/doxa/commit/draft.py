@@ -1,7 +1,7 @@
 """A commit in the making: what it changes so far, applied to the writer's clone."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -100,7 +100,11 @@ class Draft(Reading):
         index = self.replica.index
         added = set(edit.add)
         occupied = set(filter(index.has_graph, edit.graphs))
-        standing = {q for q in edit.add if q[3] in occupied and q in index.written(q)}
+        doubtful = [quad for quad in edit.add if quad[3] in occupied]
+        # One lookup settles all that is said of a new node, and the index remembers it.
+        described = (s for s, count in Counter(quad[0] for quad in doubtful).items() if count > 2)
+        new = {s for s in described if not any(index.quads(s, None, None))}
+        standing = {q for q in doubtful if q[0] not in new and q in index.written(q)}
         removed = {found for quad in edit.remove for found in index.written(quad)}
         added -= standing
         return Change(added, removed - standing, standing)

@@ -39,6 +39,9 @@ class Resident(Protocol):
 
     def apply(self, delta: Delta) -> None: ...
 
+    def rest(self) -> None:
+        """Do what could wait until a job's answer was on its way."""
+
 
 Notify = Callable[[Any], None]
 Message = tuple[str, Any]
@@ -214,6 +217,7 @@ def serve(descriptor: int) -> None:
             for delta in backlog:
                 resident.apply(pickle.loads(delta))
             _send(connection, _answer(resident, job))
+            resident.rest()
     except (EOFError, ConnectionError, MemoryError):
         pass
     except Exception as error:

@@ -32,6 +32,8 @@ from doxa.rdf.terms import (
     to_quads,
 )
 from doxa.storage.commits import Change, in_memory_order
+from doxa.storage.lookups import Lookups
+from doxa.storage.postponed import Postponed
 from doxa.storage.tombstones import Tombstones
 
 VERSION = 1
@@ -46,6 +48,7 @@ _LARGE = 20_000
 _FEW_LITERALS = 100
 _BATCH = 400_000
 _BLOCK = 200
+_GRAPHS_KEPT = 10_000
 _graph_of = itemgetter(3)
 
 
@@ -86,6 +89,9 @@ class Index:
         self._store = ox.Store(path)
         self.position = Position()
         self._tombstones = Tombstones()
+        self._lookups = Lookups()
+        self._postponed = Postponed()
+        self._has_graph: dict[Term, bool] = {}
         self._markers = list(self.quads(None, None, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -103,6 +109,12 @@ class Index:
         """Matching quads, with literals in canonical form."""
         if (s and s[0] == '"') or (p and p[0] != "<"):
             return iter(())
+        lookup = s, p, o and canonical(o), graph
+        return self._postponed.laid_over(self._lookups.answer(lookup, self._scan), lookup)
+
+    def _scan(
+        self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None
+    ) -> Iterator[Quad]:
         found = self._store.quads_for_pattern(
             to_node(s) if s else None,  # type: ignore[arg-type]
             to_node(p) if p else None,  # type: ignore[arg-type]
@@ -110,29 +122,38 @@ class Index:
             None if graph is None else _graph_node(graph),
         )
         # Turning terms into text is most of a lookup's cost, so the known ones are not turned.
-        if graph is None:
-            o = o and canonical(o)
-            return (
-                (s or str(q.subject), p or str(q.predicate), o or str(q.object), _graph_term(q))
-                for q in found
+        return (
+            (
+                s or str(q.subject),
+                p or str(q.predicate),
+                o or str(q.object),
+                _graph_term(q) if graph is None else graph,
             )
-        return ((s or str(q.subject), p or str(q.predicate), str(q.object), graph) for q in found)
+            for q in found
+        )
 
     def everything(self) -> Iterator[Quad]:
+        self.write_postponed()
         return map(from_quad, self._store)
 
     def graphs(self) -> list[Term]:
         """The named graphs, and some that have been emptied."""
-        return [str(graph) for graph in self._store.named_graphs()]
+        stored = map(str, self._store.named_graphs())
+        return list(dict.fromkeys([*stored, *filter(None, map(_graph_of, self._postponed.added))]))
 
     def has_graph(self, graph: Term) -> bool:
-        return self._store.contains_named_graph(_graph_node(graph))
+        if graph not in self._has_graph:
+            if len(self._has_graph) > _GRAPHS_KEPT:
+                self._has_graph.clear()
+            self._has_graph[graph] = self._store.contains_named_graph(_graph_node(graph))
+        return self._has_graph[graph] or graph in map(_graph_of, self._postponed.added)
 
     def is_empty(self, graph: Term) -> bool:
         return next(self.quads(None, None, None, graph), None) is None
 
     def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
         """The one place where queries run. Both lists are always given, or Oxigraph reads all."""
+        self.write_postponed()
         try:
             return self._store.query(
                 query.text,
@@ -195,9 +216,22 @@ class Index:
 
     def apply(self, delta: Delta) -> None:
         """Apply a delta to a clone, which is thrown away if its process dies halfway."""
-        self.remove(delta.removed)
-        self.add(delta.added)
         self.position = delta.position
+        if self._postponed.has_room(delta.size):
+            self._postponed.then(delta.added, delta.removed)
+        else:
+            self._write(delta)
+
+    def write_postponed(self) -> None:
+        if postponed := self._postponed:
+            self._postponed = Postponed()
+            self._write(Delta(postponed.added, postponed.removed, self.position))
+
+    def _write(self, delta: Delta) -> None:
+        if delta.removed:
+            self.remove(delta.removed)
+        if delta.added:
+            self.add(delta.added)
         self._sweep(delta)
 
     def apply_atomically(self, delta: Delta) -> None:
@@ -205,7 +239,7 @@ class Index:
         marker that lists what is still to be removed, and the old marker goes last."""
         state = [VERSION, delta.position, list(delta.removed)]
         marker = (_MARKER, _MARKER, literal(json.dumps(state)), _MARKER)
-        self._store.extend(to_quads([*delta.added, marker]))
+        self._add_at_once([*delta.added, marker])
         self.remove([*delta.removed, *(old for old in self._markers if old != marker)])
         self._markers, self.position = [marker], delta.position
         self._sweep(delta)
@@ -217,12 +251,21 @@ class Index:
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) <= _LARGE:
-            self._store.extend(to_quads(quads))
+            self._add_at_once(quads)
             return
+        self.write_postponed()
+        self._lookups.clear()
+        self._has_graph.clear()
         # The default graph and the named graphs have separate indexes, so both fill at once.
         parts = list(filter(_graph_of, quads)), list(filterfalse(_graph_of, quads))
         with ThreadPoolExecutor(2) as threads:
             list(threads.map(self._add_in_bulk, parts))
+
+    def _add_at_once(self, quads: Collection[Quad]) -> None:
+        self.write_postponed()
+        self._lookups.forget(quads)
+        self._store.extend(to_quads(quads))
+        self._has_graph |= dict.fromkeys(map(_graph_of, quads), True)
 
     def _add_in_bulk(self, quads: list[Quad]) -> None:
         for start in range(0, len(quads), _BATCH):
@@ -234,15 +277,21 @@ class Index:
             self._store.bulk_load(plain.getvalue(), ox.RdfFormat.N_QUADS, lenient=True)
             self._store.bulk_extend(ox.parse(blank.getvalue(), ox.RdfFormat.N_QUADS, lenient=True))
 
-    def remove(self, quads: Iterable[Quad]) -> None:
+    def remove(self, quads: Collection[Quad]) -> None:
+        self.write_postponed()
+        self._lookups.forget(quads)
         for quad in to_quads(quads):
             self._store.remove(quad)
 
     def drop(self, graph: Term) -> None:
+        self.write_postponed()
+        self._lookups.clear()
+        self._has_graph.pop(graph, None)
         self._store.remove_graph(_graph_node(graph))
 
     def clone(self, path: Path) -> None:
         """Make a copy that shares this index's files by hard links."""
+        self.write_postponed()
         if not self._markers or _state(self._markers[0])[1] != self.position:
             self.apply_atomically(Delta((), (), self.position))
         self._store.backup(path)

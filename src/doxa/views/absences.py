@@ -53,7 +53,7 @@ class Absences:
             self._views[audience] = tracked
             return net
         net.then(tracked.negation.update(tracked.unseen, budget))
-        self._index.remove((*triple, graph) for triple in net.lost)
+        self._index.remove([(*triple, graph) for triple in net.lost])
         self._index.add([(*triple, graph) for triple in net.gained])
         self._views[audience] = _Tracked(program, tracked.negation)
         if len(self._views) > _VIEWS_KEPT:

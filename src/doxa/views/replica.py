@@ -101,6 +101,9 @@ class Replica:
         if program or (self._program and self._outdates(self._program, delta)):
             self._program = program
 
+    def rest(self) -> None:
+        self.index.write_postponed()
+
     def speaker(self, caller: Caller) -> Speaker:
         if caller not in self._speakers:
             if len(self._speakers) > _SPEAKERS_KEPT:

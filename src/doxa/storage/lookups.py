@@ -1,0 +1,72 @@
+"""Remember the index's short answers. One lookup in Oxigraph costs as much as fifty calls in
+Python, and writes ask much the same about classes, shapes and well-connected nodes."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeAlias
+
+from doxa.rdf.terms import Quad, Term
+
+Lookup: TypeAlias = tuple[Term | None, Term | None, Term | None, Term | None]
+_Answers: TypeAlias = dict[Lookup, list[Quad]]
+
+_SHORT = 32
+_ROOM = 20_000
+"""For lookups and their quads together."""
+
+
+def matching(quads: Iterable[Quad], lookup: Lookup) -> list[Quad]:
+    s, p, o, g = lookup
+    return [
+        quad
+        for quad in quads
+        if s in (None, quad[0]) and p in (None, quad[1])
+        if o in (None, quad[2]) and g in (None, quad[3])
+    ]
+
+
+class Lookups:
+    """Each answer is filed under one term of its lookup, and goes when a quad with that term in
+    that place changes. A literal is never that term, since it has several spellings."""
+
+    def __init__(self) -> None:
+        self._files: list[dict[Term, _Answers]] = [{}, {}, {}]
+        self._size = 0
+
+    def answer(self, lookup: Lookup, scan: Callable[..., Iterator[Quad]]) -> Iterator[Quad]:
+        s, p, o, _ = lookup
+        place = 0 if s else 2 if o and o[0] != '"' else 1
+        if not (term := lookup[place]):
+            return scan(*lookup)
+        if answers := self._files[place].get(term):
+            if (found := answers.get(lookup)) is not None:
+                return iter(found)
+            for wider in (s, p, o, None), (s, p, None, None), (s, None, None, None):
+                if (found := answers.get(wider)) is not None:
+                    return iter(found and matching(found, lookup))
+        if self._size > _ROOM:
+            self.clear()
+        self._size += 1
+        return self._noting(scan(*lookup), lookup, self._files[place].setdefault(term, {}))
+
+    def forget(self, changed: Collection[Quad]) -> None:
+        if len(changed) > self._size:
+            return self.clear()
+        for place, files in enumerate(self._files):
+            for quad in changed:
+                files.pop(quad[place], None)
+        return None
+
+    def clear(self) -> None:
+        self._files, self._size = [{}, {}, {}], 0
+
+    def _noting(self, scan: Iterator[Quad], lookup: Lookup, answers: _Answers) -> Iterator[Quad]:
+        """A scan that outlasts a change ends in a file that has been thrown away."""
+        found = []
+        for quad in scan:
+            yield quad
+            found.append(quad)
+            if len(found) > _SHORT:
+                yield from scan
+                return
+        answers[lookup] = found
+        self._size += len(found)
