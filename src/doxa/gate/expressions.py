@@ -23,6 +23,7 @@ from doxa.rdf.vocabulary import shorten
 CASTS = {XSD.string, XSD.boolean, XSD.integer, XSD.decimal, XSD.float, XSD.double}
 CASTS |= {XSD.dateTime, XSD.date}
 
+_TEXT, _DATE = {None, XSD.string}, XSD.date  # rdflib is slow to find a name in a namespace.
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _QUOTIENT_DIGITS = 40
 """How many more digits than its operands have a quotient is worked out to."""
@@ -60,7 +61,7 @@ def _comparable(node: Identifier) -> tuple[str | None, Any]:
     """The family of values within which a term has an order, and its value."""
     if not isinstance(node, Literal) or node.ill_typed:
         return None, None
-    if node.datatype in (None, XSD.string):
+    if node.datatype in _TEXT:
         return f"text@{node.language}", str(node)
     match held := node.value:
         case bool():
@@ -95,7 +96,7 @@ def apply(function: Callable[..., Any], name: str, arguments: dict[str, Any]) ->
     if not (arithmetic and any(getattr(node, "ill_typed", False) for node in operands)):
         try:
             with localcontext(prec=digits):
-                if arguments.get("iri") == XSD.date:
+                if arguments.get("iri") == _DATE:
                     result = _as_date(*arguments["expr"])
                 else:
                     result = function(CompValue(name, **arguments), _CONTEXT)

@@ -105,6 +105,8 @@ class Selector:
     ) -> dict[Term, set[Term]]:
         """The focus nodes to judge, by shape."""
         self._watch_sparql(view)
+        if not any(self._is_watched(p) for triples in (gained, lost) for _, p, _ in triples):
+            return {}
         either = Remembered(Amended(view, (), lost)) if lost else view
         suspects = _Suspects(either)
         for triples, are_gained in (gained, True), (lost, False):
@@ -122,6 +124,10 @@ class Selector:
                 if nodes:
                     selected[shape] = nodes
         return selected
+
+    def _is_watched(self, p: Term) -> bool:
+        is_read = p in self._reads or None in self._reads
+        return is_read or p in self._targeting or p in (RDF.type, RDFS.subClassOf)
 
     def _suspect(
         self, suspects: "_Suspects", view: Remembered, triple: Triple, gained: bool

@@ -1,7 +1,6 @@
 """A view as one check sees it: with look-ups remembered, or as it was before a change."""
 
 from collections.abc import Collection, Iterator
-from functools import cache, lru_cache
 from itertools import chain
 
 from doxa.gate.paths import Repeat, Step, follow, inverse
@@ -13,20 +12,31 @@ from doxa.rdf.vocabulary import RDF, RDFS
 SUPERCLASSES = Repeat(Step(RDFS.subClassOf), "*")
 SUBCLASSES = inverse(SUPERCLASSES)
 
+_LOOKUPS_KEPT = 8192
+
 
 class Remembered(Totalling):
     """Asks an unchanging view only once for what it says of a subject, or for a class's kin."""
 
     def __init__(self, view: Triples) -> None:
         self._view = view
-        self._about = lru_cache(maxsize=8192)(lambda s, p, o: tuple(view.match(s, p, o)))
-        self.superclasses = cache(lambda kind: follow(view, [kind], SUPERCLASSES))
-        self.subclasses = cache(lambda kind: follow(view, [kind], SUBCLASSES))
+        self._about: dict[tuple[Term, Term | None, Term | None], list[Triple]] = {}
+        self._kin: dict[tuple[Term, bool], set[Term]] = {}
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s is None:
             return self._view.match(s, p, o)
-        return iter(() if is_literal(s) else self._about(s, p, o))
+        if (found := self._about.get((s, p, o))) is None:
+            if len(self._about) >= _LOOKUPS_KEPT:
+                self._about.clear()
+            found = self._about[s, p, o] = [] if is_literal(s) else list(self._view.match(s, p, o))
+        return iter(found)
+
+    def superclasses(self, kind: Term) -> set[Term]:
+        return self._kin_of(kind, upward=True)
+
+    def subclasses(self, kind: Term) -> set[Term]:
+        return self._kin_of(kind, upward=False)
 
     def total(self, wanted: Sum) -> Total | None:
         return self._view.total(wanted) if isinstance(self._view, Totalling) else None
@@ -39,6 +49,12 @@ class Remembered(Totalling):
     def instances(self, kind: Term) -> Iterator[Term]:
         for below in self.subclasses(kind):
             yield from (s for s, _, _ in self.match(None, RDF.type, below))
+
+    def _kin_of(self, kind: Term, upward: bool) -> set[Term]:
+        if (kind, upward) not in self._kin:
+            path = SUPERCLASSES if upward else SUBCLASSES
+            self._kin[kind, upward] = follow(self._view, [kind], path)
+        return self._kin[kind, upward]
 
 
 class Amended:

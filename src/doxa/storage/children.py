@@ -217,6 +217,7 @@ def serve(descriptor: int) -> None:
             for delta in backlog:
                 resident.apply(pickle.loads(delta))
             _send(connection, _answer(resident, job))
+            os.sched_yield()  # The kernel may have woken the server on this very core.
             resident.rest()
     except (EOFError, ConnectionError, MemoryError):
         pass

@@ -2,6 +2,7 @@
 Python, and writes ask much the same about classes, shapes and well-connected nodes."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain, islice
 from typing import TypeAlias
 
 from doxa.rdf.terms import Quad, Term
@@ -9,6 +10,7 @@ from doxa.rdf.terms import Quad, Term
 Lookup: TypeAlias = tuple[Term | None, Term | None, Term | None, Term | None]
 _Answers: TypeAlias = dict[Lookup, list[Quad]]
 
+_FEW = 8
 _SHORT = 32
 _ROOM = 20_000
 """For lookups and their quads together."""
@@ -46,7 +48,9 @@ class Lookups:
         if self._size > _ROOM:
             self.clear()
         self._size += 1
-        return self._noting(scan(*lookup), lookup, self._files[place].setdefault(term, {}))
+        noted = self._noting(scan(*lookup), lookup, self._files[place].setdefault(term, {}))
+        # A node has few values of one predicate, and a caller who wants only one may be back.
+        return chain(list(islice(noted, _FEW)), noted) if s and p else noted
 
     def forget(self, changed: Collection[Quad]) -> None:
         if len(changed) > self._size:

@@ -1,7 +1,6 @@
 """One audience's default graph."""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
 from itertools import islice
 
 from doxa.access.audiences import Audience
@@ -82,12 +81,19 @@ class PrefetchingView(WrittenView):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._about = lru_cache(_SUBJECTS_KEPT)(partial(_by_predicate, view))
+        self._known: dict[Term, dict[Term, list[Triple]] | None] = {}
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s and p and not o and (about := self._about(s)) is not None:
             return (form for triple in about.get(p, ()) for form in self._view.spellings(triple))
         return super().match(s, p, o)
+
+    def _about(self, subject: Term) -> dict[Term, list[Triple]] | None:
+        if subject not in self._known:
+            if len(self._known) >= _SUBJECTS_KEPT:
+                self._known.clear()
+            self._known[subject] = _by_predicate(self._view, subject)
+        return self._known[subject]
 
 
 def _by_predicate(view: View, subject: Term) -> dict[Term, list[Triple]] | None:
