@@ -2,12 +2,15 @@
 
 python -m benchmarks.refunds
 
-Doxa is timed over HTTP, with the reading of the action, the trial of its effect and the storing of
-its verdict. pySHACL is timed in this process, on a graph that it has in memory.
+Doxa's time covers reading the action, trying its effect and storing its verdict. pySHACL is called
+in this process, on a graph that it has in memory. Beside it, Doxa is timed both ways: called from
+Python too, and over HTTP.
 """
 
 import random
+import shutil
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta
@@ -28,7 +31,7 @@ HEADING = """@prefix shop: <https://shop.example.org/> . @prefix doxa: <urn:doxa
 """
 PER_ORDER, PER_REFUND = 4, 5
 """Asserted triples."""
-SPELL = 30
+SPELL = 50
 
 
 def refund(name: str, order: int, day: date) -> str:
@@ -66,15 +69,18 @@ def store_of(size: int, folder: Path) -> Path:
     return data
 
 
+def action(size: int, chance: random.Random, shipped: bool = False) -> dict[str, Any]:
+    order = 2 * chance.randrange(orders_in(size) // 2) + shipped
+    return {"@type": "Refund", "forOrder": f"shop:order{order}", "amount": 0.25}
+
+
 def requests(url: str, size: int) -> dict[str, Callable[[], Any]]:
     admin, chance = Client(url, "root"), random.Random(1)
     person = {"name": "Root", "speaker_id": "root", "role_enum": "admin"}
     admin.json("POST", "/entities", {"type": "Person", "properties": person})
 
     def send(path: str, shipped: bool) -> None:
-        order = 2 * chance.randrange(orders_in(size) // 2) + shipped
-        action = {"@type": "Refund", "forOrder": f"shop:order{order}", "amount": 0.25}
-        admin.json("POST", path, action, expect=[422 if shipped else 200])
+        admin.json("POST", path, action(size, chance, shipped), expect=[422 if shipped else 200])
 
     return {
         "Judging a refund": lambda: send("/actions/validate", False),
@@ -86,14 +92,15 @@ def requests(url: str, size: int) -> dict[str, Callable[[], Any]]:
 def whole_graph(file: Path) -> Callable[[], None]:
     """The same shapes, on data that is parsed and has its inferences already.
 
-    Past refunds lose their type, or pySHACL would judge each of them again.
+    The shapes of a refund target only the proposed one, or pySHACL would judge the past ones again.
     """
     today, shapes = datetime.now(UTC).date(), rdflib.Graph()
     for part in PACK.glob("*.ttl"):
         text = part.read_text().replace("$today", f"'{today}'^^xsd:date")
+        text = text.replace("sh:targetClass shop:Refund ;", "sh:targetNode shop:proposed ;")
         prologue = HEADING.replace("@prefix", "PREFIX").replace(" .", "")
         shapes.parse(data=text.replace('sh:select """', f'sh:select """{prologue}'))
-    data = rdflib.Graph().parse(data=file.read_text().replace("a shop:Refund ;", ""))
+    data = rdflib.Graph().parse(file)
     data.parse(data=HEADING + refund("proposed", 0, today))
     data.update(
         "PREFIX shop: <https://shop.example.org/> "
@@ -108,41 +115,51 @@ def whole_graph(file: Path) -> Callable[[], None]:
     return validate
 
 
-def beside(judge: Callable[[], Any], validate: Callable[[], None], count: int) -> list[float]:
-    """The median of each. A spell of refunds takes turns with one validation of the graph."""
-    ours, theirs = [], []
-    while len(ours) < count:
-        ours += [milliseconds(judge) for _ in range(SPELL)]
-        theirs.append(milliseconds(validate))
-    return [statistics.median(ours), statistics.median(theirs)]
+def beside_pyshacl(size: int, rounds: int, target: int | None) -> Iterator[Figure]:
+    """A spell of refunds by each way in takes turns with one validation of the whole graph."""
+    with scratch() as folder, ExitStack() as stack:
+        data, chance = store_of(size, folder), random.Random(1)
+        kb = stack.enter_context(KnowledgeBase(shutil.copytree(data, folder / "embedded")))
+        server = stack.enter_context(Server(data, request_log="off"))
+
+        def call() -> None:
+            if not (verdict := kb.validate(action(size, chance)))["conforms"]:
+                raise RuntimeError(verdict["summary"])
+
+        ways = {"from Python": call, "over HTTP": requests(server.url, size)["Judging a refund"]}
+        validate, theirs, ours = whole_graph(folder / f"{size}.ttl"), [], defaultdict(list)
+        for _ in range(rounds):
+            for way, judge in ways.items():
+                ours[way] += [milliseconds(judge) for _ in range(SPELL)]
+            theirs.append(milliseconds(validate))
+    baseline = statistics.median(theirs)
+    yield Figure(f"Whole-graph pySHACL at {size:,} triples", baseline, "ms")
+    for way, times in ours.items():
+        judging = statistics.median(times)
+        yield Figure(f"Judging a refund {way}, in turns with that", judging, "ms")
+        label = f"Whole-graph pySHACL against judging a refund {way}"
+        yield Figure(label, baseline / judging, "x", at_least=target)
 
 
 def run(quick: bool) -> list[Figure]:
-    small, middle, large = sizes = (1_000, 5_000, 20_000) if quick else (1_000, 100_000, 1_000_000)
-    figures, calls, rounds = [], {}, 10 if quick else 200
+    if quick:
+        return [*as_it_grows((1_000, 5_000, 20_000), 10), *beside_pyshacl(5_000, 1, None)]
+    return [*as_it_grows((1_000, 100_000, 1_000_000), 200), *beside_pyshacl(100_000, 9, 1000)]
+
+
+def as_it_grows(sizes: tuple[int, ...], rounds: int) -> Iterator[Figure]:
+    small, large, calls = sizes[0], sizes[-1], {}
     with scratch() as folder, ExitStack() as servers:
         for size in sizes:
             server = servers.enter_context(Server(store_of(size, folder), request_log="off"))
             calls[size] = requests(server.url, size)
         first = milliseconds(calls[large]["Judging a refund"])
-        figures.append(Figure(f"First refund after a start, at {large:,} triples", first, "ms"))
+        yield Figure(f"First refund after a start, at {large:,} triples", first, "ms")
         for name in calls[small]:
             times = medians({size: calls[size][name] for size in sizes}, rounds)
-            figures += [Figure(f"{name} at {size:,} triples", times[size], "ms") for size in sizes]
+            yield from (Figure(f"{name} at {size:,} triples", times[size], "ms") for size in sizes)
             label = f"{name}, {large:,} with {large // 100:,} past refunds against {small:,}"
-            figures.append(Figure(label, times[large] / times[small], "x", at_most=1.5))
-        judging, baseline = beside(
-            calls[middle]["Judging a refund"], whole_graph(folder / f"{middle}.ttl"), rounds
-        )
-    target = None if quick else 1000
-    return [
-        *figures,
-        Figure(f"Judging a refund at {middle:,} triples, in turns with pySHACL", judging, "ms"),
-        Figure(f"Whole-graph pySHACL at {middle:,} triples", baseline, "ms"),
-        Figure(
-            "Whole-graph pySHACL against judging a refund", baseline / judging, "x", at_least=target
-        ),
-    ]
+            yield Figure(label, times[large] / times[small], "x", at_most=1.5)
 
 
 if __name__ == "__main__":
