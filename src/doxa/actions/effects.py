@@ -148,7 +148,8 @@ class Effect:
 
     def _audience_of(self, node: Term) -> Audience:
         draft, audiences = self._draft, set[Audience]()
-        for quad in draft.replica.index.quads(node, None, None):
+        # Its types are few, and nearly always settle it.
+        for quad in (q for p in (RDF.type, None) for q in draft.replica.index.quads(node, p, None)):
             if (found := draft.catalog.audience_of(quad[3])) == PUBLIC:
                 return PUBLIC
             if found and not found.believer:

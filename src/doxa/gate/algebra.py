@@ -12,7 +12,7 @@ from rdflib.term import BNode, Identifier, Literal, URIRef, Variable
 
 from doxa.gate import patterns
 from doxa.gate.adapter import from_rdflib, to_rdflib
-from doxa.gate.expressions import CASTS, EvaluationError, apply, compare, truth
+from doxa.gate.expressions import CASTS, EvaluationError, apply, compare, is_numeric, truth
 from doxa.gate.paths import HERE, Chain, Choice, IllFormed, Path, Repeat, Step, inverse
 from doxa.gate.patterns import Expression, Pattern, Row, Scope
 from doxa.gate.subtotals import WEIGHT, set_apart, summed_by
@@ -213,6 +213,9 @@ class _Translator:
             case "Builtin_BOUND":
                 name = _name(node.arg)
                 return lambda scope, row: _BOOLEANS[name in row or name in scope.fixed]
+            case "Builtin_isNUMERIC":
+                [argument] = each(node.arg)
+                return lambda scope, row: _BOOLEANS[is_numeric(argument(scope, row))]
             case "Builtin_IF":
                 test, yes, no = each(node.arg1, node.arg2, node.arg3)
                 return lambda scope, row: (yes if truth(test(scope, row)) else no)(scope, row)

@@ -18,7 +18,7 @@ from rdflib.term import BNode, Identifier, Literal, URIRef
 
 from doxa.gate.adapter import from_rdflib
 from doxa.rdf.terms import datatype_of, is_literal
-from doxa.rdf.vocabulary import shorten
+from doxa.rdf.vocabulary import NUMBERS, shorten
 
 CASTS = {XSD.string, XSD.boolean, XSD.integer, XSD.decimal, XSD.float, XSD.double}
 CASTS |= {XSD.dateTime, XSD.date}
@@ -41,6 +41,11 @@ def truth(node: Identifier) -> bool:
         if isinstance(held, str | int | float | Decimal):
             return bool(held) and held == held
     raise EvaluationError(f"{_kind(node)} is neither true nor false")
+
+
+def is_numeric(node: Identifier) -> bool:
+    """By its datatype alone, so that an ill-formed number goes on to fail its comparison."""
+    return isinstance(node, Literal) and f"<{node.datatype}>" in NUMBERS
 
 
 def compare(sign: str, left: Identifier, right: Identifier) -> bool:
@@ -151,5 +156,7 @@ def _total(values: Sequence[Identifier], divisor: int) -> Literal:
         return Literal(sum(map(float, numbers)) / (divisor or 1))
     with localcontext(prec=MAX_PREC):
         total = Literal(sum(numbers))
+    if not divisor:
+        return total
     with localcontext(prec=_digits([total])):
-        return Literal(Decimal(total.value) / divisor) if divisor else total
+        return Literal(Decimal(total.value) / divisor)

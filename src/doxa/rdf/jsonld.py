@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import pyoxigraph as ox
@@ -49,8 +50,7 @@ def read_jsonld(
     """
     faults = Faults(name, bool(lenient), warn, offers_lenience=lenient is not None)
     try:
-        prepared = _Preparation(vocabulary, faults, exact).document(document)
-        text = json.dumps(prepared, default=float, allow_nan=False)
+        text = _Preparation(vocabulary, faults, exact).text(document)
         # Only a lenient parser shows the invalid IRIs that a strict one drops.
         parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
     except (SyntaxError, ValueError) as error:
@@ -67,13 +67,19 @@ class _Preparation:
         self._exact = exact
         self._vocabulary = vocabulary
         self._faults = faults
-        self._prefixes = {
-            prefix: {"@id": base, "@prefix": True}
-            for prefix, base in vocabulary.prefixes.items()
-            if prefix
-        }
+        self._prefixes: dict[str, Any] = {}
+        """A context that the document refers to, and that is filled in last."""
 
-    def document(self, document: Any) -> Any:
+    def text(self, document: Any) -> str:
+        """Only the prefixes that appear are declared, or they would be most of a small document."""
+        write = partial(json.dumps, self._document(document), default=float, allow_nan=False)
+        bare = write(ensure_ascii=False)
+        for prefix, base in self._vocabulary.prefixes.items():
+            if prefix and (f'"{prefix}:' in bare or f'"{prefix}"' in bare):
+                self._prefixes[prefix] = {"@id": base, "@prefix": True}
+        return write()
+
+    def _document(self, document: Any) -> Any:
         nodes = self._nodes(document, Context(self._vocabulary.prefixes), _GRAPH, "$")
         prepared = [self._declaring_prefixes(node) for node in nodes]
         # A lone @graph is the default graph only in an object that is not in a list.
@@ -321,7 +327,7 @@ class _Preparation:
 
     def _unshadowed(self, name: str, context: Context) -> str:
         """The key `schema` must not pick up the meaning of the prefix that Doxa declares."""
-        if name in self._prefixes and name not in context.definitions:
+        if name and name in self._vocabulary.prefixes and name not in context.definitions:
             return (context.vocab or "./") + name
         return name
 
