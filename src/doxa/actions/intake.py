@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from doxa.actions.documents import PLAIN, Document, as_given
-from doxa.actions.recognition import is_bare, nearest
+from doxa.actions.recognition import is_bare
 from doxa.actions.values import as_meant
 from doxa.gate.paths import follow
 from doxa.gate.report import Violation
@@ -21,7 +21,7 @@ from doxa.rdf.terms import (
     is_literal,
     text_of,
 )
-from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name, nearest_to
 
 _STATUSES = tuple(
     SCHEMA[f"{s}ActionStatus"] for s in ("Potential", "Active", "Completed", "Failed")
@@ -113,7 +113,7 @@ class Intake:
         named = [path for path, found in fields.items() if found is not _STATUS]
         if key in STAMPS:
             advice = "Doxa stamps each action itself. Leave it out."
-        elif close := nearest(local_name(key), named):
+        elif close := nearest_to(key, named):
             advice = f"Did you mean {self._show(close)}?"
         else:
             advice = f"It takes {', '.join(map(self._show, named)) or 'no fields'}."

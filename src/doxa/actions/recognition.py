@@ -1,8 +1,6 @@
 """Which node of a document is the action, and which action class it is of."""
 
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
 
 import pyoxigraph as ox
 
@@ -13,7 +11,7 @@ from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
 from doxa.rdf.sparql import bind, parse_query
 from doxa.rdf.terms import NO_GRAPH, Term, is_blank, to_quads
-from doxa.rdf.vocabulary import RDF, SCHEMA, SH, local_name
+from doxa.rdf.vocabulary import RDF, SCHEMA, SH, local_name, nearest_to
 from doxa.settings import Settings
 
 _SCHEMA_ORG = re.compile(r"<https?://schema\.org/")
@@ -50,12 +48,6 @@ def recognise(
 def is_bare(term: Term, ontology: Ontology) -> bool:
     """Whether a name has no namespace, or only one that schema.org's context gives to any word."""
     return term in PLAIN or (bool(_SCHEMA_ORG.match(term)) and term not in ontology.terms)
-
-
-def nearest(name: str, known: Iterable[Term]) -> Term | None:
-    by_name = {local_name(term).lower(): term for term in sorted(known)}
-    close = get_close_matches(name.lower()[:200], by_name, n=1)
-    return by_name[close[0]] if close else None
 
 
 def _action_node(graph: Graph, ontology: Ontology) -> Term:
@@ -116,7 +108,7 @@ def _advice(types: list[Term], node: Term, graph: Graph, ontology: Ontology) -> 
         return f"The action has no @type. {guess}"
     [kind] = types
     name = as_given(kind, ontology)
-    if close := nearest(local_name(kind), classes):
+    if close := nearest_to(kind, classes):
         listing = f"Did you mean {as_given(close, ontology)}?"
     if kind not in PLAIN:
         turtle = f"<{name}>" if kind == f"<{name}>" else name

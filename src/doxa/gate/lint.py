@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
 
 from doxa.gate.paths import IllFormed, follow
 from doxa.gate.report import show
@@ -10,7 +9,7 @@ from doxa.gate.shapes import TARGETS, Shapes, instances
 from doxa.gate.views import SUPERCLASSES
 from doxa.rdf.graph import Graph, holds, members, objects, subjects
 from doxa.rdf.terms import Term, datatype_of, is_blank, is_iri, is_literal, text_of
-from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, local_name
+from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, nearest_to
 
 
 def _terms(names: str) -> set[Term]:
@@ -92,12 +91,6 @@ def _place(shapes: Shapes, node: Term) -> str:
         node = next((s for s, _, _ in shapes.graph.match(None, None, node)), node)
     name = "A shape without a name" if is_blank(node) else show(node, shapes.prefixes)
     return f"{name}, at {show(path, shapes.prefixes)}" if path else name
-
-
-def nearest_to(term: Term, known: Iterable[Term], cutoff: float = 0.6) -> Term | None:
-    by_name = {local_name(other).lower(): other for other in sorted(known)}
-    close = get_close_matches(local_name(term).lower(), by_name, n=1, cutoff=cutoff)
-    return by_name[close[0]] if close else None
 
 
 def advice(shapes: Shapes, nearest: Term | None) -> str:

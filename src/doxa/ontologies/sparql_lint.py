@@ -6,7 +6,6 @@ from functools import partial
 from itertools import pairwise
 
 from doxa.errors import BadInput, DoxaError
-from doxa.gate.lint import nearest_to
 from doxa.gate.report import show
 from doxa.packs import terms
 from doxa.packs.action_classes import action_classes
@@ -18,7 +17,7 @@ from doxa.rdf.graph import holds
 from doxa.rdf.sparql.syntax import check_query
 from doxa.rdf.sparql.tokens import tokenize
 from doxa.rdf.terms import is_literal, literal, text_of
-from doxa.rdf.vocabulary import DOXA, PREFIXES, SH
+from doxa.rdf.vocabulary import DOXA, PREFIXES, SH, nearest_to
 from doxa.settings import Settings
 
 _UNREPEATABLE = {"NOW", "RAND", "UUID", "STRUUID"}

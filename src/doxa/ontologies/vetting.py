@@ -16,7 +16,7 @@ from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, read_pack
 from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Term, literal
-from doxa.rdf.vocabulary import DOXA, RDF, XSD
+from doxa.rdf.vocabulary import DOXA, RDF, XSD, nearest_to
 from doxa.settings import Settings
 
 _SUFFIX_IN = {".": ".ttl", "rules": ".rq", "effects": ".ru", "queries": ".rq"}
@@ -77,7 +77,7 @@ def _misused_terms(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
     for s, p, o in pack.graph:
         unknown = [term for term in (s, p, o) if term in DOXA and term not in terms.KNOWN]
         for term in unknown:
-            nearest = lint.nearest_to(term, terms.CHOICES.get(p, terms.KNOWN))
+            nearest = nearest_to(term, terms.CHOICES.get(p, terms.KNOWN))
             yield s, f"{show(term)} means nothing to Doxa{lint.advice(shapes, nearest)}"
         choices = _BOOLEANS if p == DOXA.needsApproval else terms.CHOICES.get(p)
         if choices and not unknown and (o not in choices or len(objects(graph, s, p)) > 1):

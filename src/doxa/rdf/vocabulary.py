@@ -1,7 +1,8 @@
 """The namespaces that Doxa knows without being told, and short names for terms."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 from doxa.rdf.terms import Term, is_iri, text_of
 
@@ -76,6 +77,13 @@ _LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
 def local_name(term: Term) -> str:
     """The last part of an IRI."""
     return re.split("[#/:]", text_of(term).rstrip("#/:"))[-1]
+
+
+def nearest_to(term: Term, known: Iterable[Term], cutoff: float = 0.6) -> Term | None:
+    """The known term whose local name is most like this one's, if any is like it."""
+    by_name = {local_name(other).lower(): other for other in sorted(known)}
+    close = get_close_matches(local_name(term).lower()[:200], by_name, n=1, cutoff=cutoff)
+    return by_name[close[0]] if close else None
 
 
 def shorten(term: Term, prefixes: Mapping[str, str] = PREFIXES) -> str:
