@@ -13,9 +13,7 @@ from doxa.views.view import View
 
 _KEPT = 128
 _FEW_NODES = 8
-_SMALL_KEPT = 8
-"""Each tally slows every write a little, so only the latest small ones are kept. Those are, because
-every trial of an effect leaves a deleted entry in the index, for a fresh scan to step over."""
+"""Each tally slows every write a little, so one of fewer nodes is counted afresh each time."""
 
 
 @dataclass
@@ -70,11 +68,9 @@ class Tallies:
         tally = self._kept.pop((view.audience, wanted), None)
         tally = tally or Tally(wanted, unread=set(subjects(view, *wanted.marks[0])))
         tally.catch_up(view)
-        self._kept[view.audience, wanted] = tally
-        small = [key for key, kept in self._kept.items() if len(kept.shares) < _FEW_NODES]
-        if len(small) > _SMALL_KEPT:
-            del self._kept[small[0]]
-        elif len(self._kept) > _KEPT:
+        if len(tally.shares) >= _FEW_NODES:
+            self._kept[view.audience, wanted] = tally
+        if len(self._kept) > _KEPT:
             del self._kept[next(iter(self._kept))]
         return tally
 
