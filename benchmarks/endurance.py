@@ -30,10 +30,11 @@ class Sample(NamedTuple):
     write_ms: float
     memory_mb: float
     clones_mb: float
+    index_mb: float
 
 
-def clones_mb(server: Server) -> float:
-    """The size of the files that clones hold and the index does not."""
+def disk_mb(server: Server) -> tuple[float, float]:
+    """The size of the files that only clones hold, and of the index's."""
 
     def sizes(folder: Path) -> dict[int, int]:
         found = {}
@@ -43,7 +44,8 @@ def clones_mb(server: Server) -> float:
         return found
 
     clones, index = sizes(server.data / "scratch"), sizes(server.data / "index")
-    return sum(size for inode, size in clones.items() if inode not in index) / MB
+    own = sum(size for inode, size in clones.items() if inode not in index)
+    return own / MB, sum(index.values()) / MB
 
 
 def write(client: Client, n: int) -> None:
@@ -73,7 +75,7 @@ def long_run(writes: int) -> list[Figure]:
             times = [milliseconds(partial(write, client, n)) for n in range(start, start + WINDOW)]
             client.query("ASK { ?s a <urn:x:Thing> }")
             samples.append(
-                Sample(statistics.mean(times), memory_mb(server.process.pid), clones_mb(server))
+                Sample(statistics.mean(times), memory_mb(server.process.pid), *disk_mb(server))
             )
     first, last = samples[0].write_ms, samples[-1].write_ms
     figures = [
@@ -83,7 +85,8 @@ def long_run(writes: int) -> list[Figure]:
         Figure("Last writes against the first", last / first, "x", at_most=1.5),
     ]
     half = len(samples) // 2
-    for name, field in ("memory", "memory_mb"), ("disk held by clones", "clones_mb"):
+    peaks = {"memory": "memory_mb", "disk held by clones": "clones_mb", "index": "index_mb"}
+    for name, field in peaks.items():
         for part, some in ("first", samples[:half]), ("second", samples[half:]):
             peak = max(getattr(sample, field) for sample in some)
             figures.append(Figure(f"Peak {name}, {part} half of the writes", peak, "MB"))

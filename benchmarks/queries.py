@@ -56,7 +56,7 @@ def _measure(dataset: str, quick: bool) -> list[Figure]:
         with _peer(doxa) as peer:
             _check_answers(doxa, peer, dataset)
             figures = _point_query(doxa, peer, 100 if quick else 2000)
-            rounds = 3 if quick or dataset != "LUBM(1)" else 15
+            rounds = 3 if quick else 15 if dataset == "LUBM(1)" else 9
             figures += _lubm_queries(doxa, peer, rounds)
         return figures + _under_load(server.url, 1 if quick else 5, 100 if quick else 400)
 
