@@ -84,7 +84,7 @@ def _findings(verdict: dict[str, Any]) -> list[str]:
 @contextmanager
 def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
     """A draft that is undone afterwards, so that a reader may have one too."""
-    draft = Draft(replica, speaker, now)
+    draft = Draft(replica, speaker, now, is_trial=True)
     try:
         yield draft
     finally:

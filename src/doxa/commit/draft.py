@@ -53,8 +53,12 @@ class Edit:
 class Draft(Reading):
     """Reads see the edits made so far."""
 
-    def __init__(self, replica: Replica, speaker: Speaker, now: datetime) -> None:
+    def __init__(
+        self, replica: Replica, speaker: Speaker, now: datetime, is_trial: bool = False
+    ) -> None:
         super().__init__(replica, speaker, now)
+        self.is_trial = is_trial
+        """A trial is always undone, and its clone is kept."""
         self.timings: dict[str, float] = defaultdict(float)
         self.author: str | None = None
         """Whose commit it is, if not the speaker's: an approved action is its proposer's."""
@@ -100,7 +104,7 @@ class Draft(Reading):
         index = self.replica.index
         added = set(edit.add)
         occupied = set(filter(index.has_graph, edit.graphs))
-        doubtful = [quad for quad in edit.add if quad[3] in occupied]
+        doubtful = [quad for quad in edit.add if quad[3] in occupied] if occupied else []
         # One lookup settles all that is said of a new node, and the index remembers it.
         described = (s for s, count in Counter(quad[0] for quad in doubtful).items() if count > 2)
         new = {s for s in described if not any(index.quads(s, None, None))}
@@ -134,7 +138,7 @@ class Draft(Reading):
 
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
-        if self.delta.is_large and not keep_clone:
+        if self.replica.index.is_ahead or (self.delta.is_large and not keep_clone):
             self.spoilt = True
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self._start))
@@ -144,7 +148,7 @@ class Draft(Reading):
         """What the log is to hold. The clone now stands at the new commit."""
         if not self.change:
             return Entry(None, [], self.records)
-        chunks, change = list(self.change.chunks()), self.change
+        chunks, change = self.change.chunks(), self.change
         author = self.speaker.id if self.author is None else self.author
         fields = self._start.commit + 1, timestamp(self.now), author
         digest = seal(self._start.hash or self.log.store_id, *fields, chunks)

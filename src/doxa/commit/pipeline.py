@@ -6,10 +6,11 @@ A job evaluates a request into edits and calls `stage` with each. `attempt` runs
 from collections.abc import Callable
 from typing import Any
 
+from doxa.access.graphs import is_speaker_graph
 from doxa.commit.action_records import guard_action_records
 from doxa.commit.authority import authorise, catalogue, guard_equalities
 from doxa.commit.consistency import find_clashes, refuse_clashes
-from doxa.commit.draft import Draft, Edit
+from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.entity_rules import keep_entity_rules
 from doxa.commit.kinds import enforce_kinds, replace_sensed
 from doxa.commit.outcome import Outcome, conclude
@@ -41,12 +42,21 @@ def stage(draft: Draft, edit: Edit) -> None:
     edit = catalogue(draft, keep_entity_rules(draft, edit))
     change = draft.resolve(replace_sensed(draft, edit))
     with draft.timing("reason"):
-        entailed = entail(draft.replica, change)
+        entailed = entail(draft.replica, change, ahead=_may_write_ahead(draft, edit))
     with draft.timing("gate"):
         enforce_kinds(draft, edit.origin, change, entailed)
         guard_action_records(draft, edit.origin, change, entailed)
     with draft.timing("commit"):
         draft.apply(change, entailed)
+
+
+def _may_write_ahead(draft: Draft, edit: Edit) -> bool:
+    """Whether asserted quads may reach the clone while they are reasoned about.
+
+    The steps until `apply` read only the layers, and the speakers' graphs for their tiers.
+    """
+    is_load = edit.origin is Origin.LOAD and not draft.is_trial
+    return is_load and not any(map(is_speaker_graph, edit.graphs))
 
 
 def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self, TypeVar
@@ -51,12 +52,17 @@ class Change:
     def inverse(self) -> "Change":
         return Change(added=self.removed, removed=self.added)
 
-    def chunks(self) -> Iterator[Chunk]:
-        for part in PARTS:
-            quads = in_memory_order(getattr(self, part))
-            for start in range(0, len(quads), _CHUNK_QUADS):
-                text = to_nquads(quads[start : start + _CHUNK_QUADS])
-                yield Chunk(part, zlib.compress(text.encode(), level=1))
+    def chunks(self) -> list[Chunk]:
+        pieces = [
+            (part, quads[start : start + _CHUNK_QUADS])
+            for part in PARTS
+            if (quads := in_memory_order(getattr(self, part)))
+            for start in range(0, len(quads), _CHUNK_QUADS)
+        ]
+        if len(self) <= _CHUNK_QUADS:
+            return list(map(_compressed, pieces))
+        with ThreadPoolExecutor(2) as threads:
+            return list(threads.map(_compressed, pieces))
 
     @classmethod
     def of(cls, chunks: Iterable[Chunk]) -> Self:
@@ -64,6 +70,11 @@ class Change:
         for chunk in chunks:
             getattr(change, chunk.part).update(chunk.quads())
         return change
+
+
+def _compressed(piece: tuple[str, list[Quad]]) -> Chunk:
+    part, quads = piece
+    return Chunk(part, zlib.compress(to_nquads(quads).encode(), level=1))
 
 
 def in_memory_order(quads: Iterable[Row]) -> list[Row]:

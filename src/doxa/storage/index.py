@@ -4,9 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
-from itertools import filterfalse
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -28,9 +26,9 @@ from doxa.rdf.terms import (
     literal,
     text_of,
     to_node,
-    to_nquads,
     to_quads,
 )
+from doxa.storage.bulk_write import BulkWrite
 from doxa.storage.commits import Change, in_memory_order
 from doxa.storage.lookups import Lookups
 from doxa.storage.postponed import Postponed
@@ -46,8 +44,6 @@ _MARKER = "<urn:doxa:index:position>"
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
-_BATCH = 400_000
-_BLOCK = 200
 _GRAPHS_KEPT = 10_000
 _graph_of = itemgetter(3)
 
@@ -91,6 +87,7 @@ class Index:
         self._tombstones = Tombstones()
         self._lookups = Lookups()
         self._postponed = Postponed()
+        self._ahead: BulkWrite | None = None
         self._has_graph: dict[Term, bool] = {}
         self._markers = list(self.quads(None, None, None, _MARKER))
         self._finish_interrupted_delta()
@@ -217,7 +214,11 @@ class Index:
     def apply(self, delta: Delta) -> None:
         """Apply a delta to a clone, which is thrown away if its process dies halfway."""
         self.position = delta.position
-        if self._postponed.has_room(delta.size):
+        if ahead := self._ahead:
+            self._ahead = None
+            self.remove(delta.removed)
+            self._add_in_bulk(list(islice(delta.added, ahead.size, None)), ahead)
+        elif self._postponed.has_room(delta.size):
             self._postponed.then(delta.added, delta.removed)
         else:
             self._write(delta)
@@ -250,32 +251,38 @@ class Index:
             self._store.flush()
 
     def add(self, quads: Collection[Quad]) -> None:
-        if len(quads) <= _LARGE:
+        if len(quads) > _LARGE:
+            self._add_in_bulk(quads, BulkWrite(self._store))
+        else:
             self._add_at_once(quads)
-            return
+
+    def add_ahead(self, quads: Collection[Quad]) -> None:
+        """Start on the quads that the next delta adds first, if they are many.
+
+        Until that delta is applied, a lookup may find any of them. If it never is, throw the clone
+        away.
+        """
+        if len(quads) > _LARGE:
+            self.write_postponed()
+            self._ahead = BulkWrite(self._store)
+            self._ahead.add(quads)
+
+    @property
+    def is_ahead(self) -> bool:
+        return self._ahead is not None
+
+    def _add_in_bulk(self, quads: Collection[Quad], bulk: BulkWrite) -> None:
         self.write_postponed()
+        bulk.add(quads)
+        bulk.finish()
         self._lookups.clear()
         self._has_graph.clear()
-        # The default graph and the named graphs have separate indexes, so both fill at once.
-        parts = list(filter(_graph_of, quads)), list(filterfalse(_graph_of, quads))
-        with ThreadPoolExecutor(2) as threads:
-            list(threads.map(self._add_in_bulk, parts))
 
     def _add_at_once(self, quads: Collection[Quad]) -> None:
         self.write_postponed()
         self._lookups.forget(quads)
         self._store.extend(to_quads(quads))
         self._has_graph |= dict.fromkeys(map(_graph_of, quads), True)
-
-    def _add_in_bulk(self, quads: list[Quad]) -> None:
-        for start in range(0, len(quads), _BATCH):
-            # Loading text is fastest, but would rename blank nodes.
-            plain, blank = BytesIO(), BytesIO()
-            for first in range(start, min(start + _BATCH, len(quads)), _BLOCK):
-                text = to_nquads(quads[first : first + _BLOCK])
-                (blank if "_:" in text else plain).write(text.encode())
-            self._store.bulk_load(plain.getvalue(), ox.RdfFormat.N_QUADS, lenient=True)
-            self._store.bulk_extend(ox.parse(blank.getvalue(), ox.RdfFormat.N_QUADS, lenient=True))
 
     def remove(self, quads: Collection[Quad]) -> None:
         self.write_postponed()

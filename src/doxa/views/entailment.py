@@ -34,14 +34,17 @@ class Entailed(NamedTuple):
     """The program after the change, where working out the change produced it."""
 
 
-def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
-    """Changes nothing. What the log holds already is never `limited`."""
+def entail(replica: Replica, change: Change, limited: bool = True, ahead: bool = False) -> Entailed:
+    """What the log holds already is never `limited`.
+
+    This changes nothing, unless the index may write many asserted quads `ahead`, meanwhile.
+    """
     settings, position = replica.settings, replica.index.position
     allowance = allowance_for(change, settings)
     job = _Entailment(replica, change, allowance if limited else float("inf"))
     try:
         if (program := job.maintain()) is None:
-            job.recompute()
+            job.recompute(ahead)
     except Exhausted:
         raise over_budget(settings) from None
     size = position.size + sum(len(net.gained) - len(net.lost) for net in job.layers.values())
@@ -108,11 +111,13 @@ class _Entailment:
                     entering.append(graph)
         return touched
 
-    def recompute(self) -> None:
+    def recompute(self, ahead: bool) -> None:
         self._replica.surroundings.notify("reasoning")
         stored = _by_graph(
             q for q in map(_shared, self._index.everything()) if q not in self.removed
         )
+        if ahead:
+            self._index.add_ahead(self.added)
         asserted: dict[Audience, list[Triple]] = defaultdict(list)
         for graphs in (stored, _by_graph(self.added)):
             for graph, triples in graphs.items():
