@@ -1,5 +1,6 @@
 """Damage and a full disk give a clear message, and lose nothing."""
 
+import errno
 import os
 import shutil
 import sqlite3
@@ -9,6 +10,8 @@ from contextlib import closing, suppress
 import pytest
 
 from doxa import DoxaError, KnowledgeBase
+from doxa.commit.engine import Engine
+from doxa.storage.index import Index
 from tests.crashes import ADMIN, Loads, Updates, check_stores, prepare, wait_until
 from tests.servers import Server, select
 
@@ -157,3 +160,28 @@ def test_a_full_disk_refuses_writes_until_there_is_room_again(small_disk):
             stream.acknowledged += 1
             assert stream.send(client, stream.acknowledged).is_success
     check_stores([small_disk / "store"], [updates, loads])
+
+
+def test_commits_that_the_index_failed_to_take_are_not_skipped(tmp_path, monkeypatch):
+    """The disk is full as the index takes a batch. It reopens behind, in the middle of a write."""
+    append = Engine._append
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def append_after_a_reopening(engine, *arguments):
+        engine.copies.open()
+        append(engine, *arguments)
+
+    with KnowledgeBase(tmp_path) as kb:
+        kb.update('INSERT DATA { <urn:x:s> <urn:x:p> "1" }')
+        with monkeypatch.context() as patch:
+            patch.setattr(Index, "apply_atomically", full)
+            with pytest.raises(DoxaError, match="No space left"):
+                values(kb)
+        with monkeypatch.context() as patch:
+            patch.setattr(Engine, "_append", append_after_a_reopening)
+            kb.update('INSERT DATA { <urn:x:s> <urn:x:p> "2" }')
+        assert values(kb) == ["1", "2"]
+    with KnowledgeBase(tmp_path) as kb:
+        assert values(kb) == ["1", "2"]

@@ -23,13 +23,16 @@ from doxa.views.replica import settle
 
 _MOST_OWED = 32
 _MOST_QUADS_OWED = 1000
-"""No read uses the index itself, and the log can stand in for it after a crash. So it takes deltas
-a batch at a time, or just before it is cloned."""
 
 
 class Copies:
-    """After any failure the index is closed. Opening it again finishes a half-applied delta, and
-    clears the error that RocksDB would otherwise keep giving when the disk has room again."""
+    """No query runs on the index itself, and the log can stand in for it. So it is owed the latest
+    deltas, and takes them a batch at a time, or just before it is used.
+
+    After any failure it is closed, and what it was owed is left for a replay of the log. Opening it
+    again finishes a half-applied delta, and clears the error that RocksDB would otherwise keep
+    giving when the disk has room again.
+    """
 
     def __init__(self, folder: Folder, settings: Settings) -> None:
         self.position = Position()
@@ -60,7 +63,7 @@ class Copies:
 
     def publish(self, update: Parcel | Path) -> None:
         """Follow the writer, which has applied this update to its own clone."""
-        with self._lock:
+        with self._lock, self._closing_on_failure():
             if isinstance(update, Parcel):
                 self._pass_on(update)
             else:
@@ -96,7 +99,7 @@ class Copies:
             self.stop()
             if self._index:
                 with suppress(DoxaError), self._closing_on_failure():
-                    self._pay(self._index)
+                    self._apply_owed(self._index)
             self._close_index()
             self._nursery.close()
 
@@ -112,7 +115,7 @@ class Copies:
             with self._closing_on_failure():
                 if self._index is None:
                     self._index = Index(self._folder.index)
-                self._pay(self._index)
+                self._apply_owed(self._index)
                 if self._index.position != self.position:
                     self._jump_to(self._index.position)
                     if not may_jump:
@@ -134,7 +137,7 @@ class Copies:
         with self._using(may_jump):
             pass
 
-    def _pay(self, index: Index) -> None:
+    def _apply_owed(self, index: Index) -> None:
         if owed := self._owed:
             self._owed = []
             index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in owed)))
@@ -142,10 +145,12 @@ class Copies:
     def _pass_on(self, update: Parcel) -> None:
         if self._index is None:
             self._update_index()
+        if update.start != self.position:  # It reopened behind while the writer was at work.
+            raise behind()
+        self._owed.append(update)
+        self.position = update.end
         self.readers.publish(update.delta, update.size)
         self.writer.publish(None, update.size)
-        self.position = update.position
-        self._owed.append(update)
         if len(self._owed) > _MOST_OWED or sum(p.size for p in self._owed) > _MOST_QUADS_OWED:
             self._update_index()
 

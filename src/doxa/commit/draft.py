@@ -63,8 +63,8 @@ class Draft(Reading):
         self.author: str | None = None
         """Whose commit it is, if not the speaker's: an approved action is its proposer's."""
         self.spoilt = False
-        """Whether the clone holds a change that was too large to be worth undoing."""
-        self._start = replica.index.position
+        """Whether the clone holds some or all of a change that is too large to be worth undoing."""
+        self.start = replica.index.position
         self._first_ontology = replica.ontology
         self._reset()
 
@@ -76,7 +76,7 @@ class Draft(Reading):
         """For each view that must hold, the net change in what rests on absence."""
         self._views: dict[Audience, Net] | None = None
         self.judged = True
-        self.delta = Delta((), (), self._start)
+        self.delta = Delta((), (), self.start)
         """The net change to the index."""
 
     @property
@@ -141,7 +141,7 @@ class Draft(Reading):
         if self.replica.index.is_ahead or (self.delta.is_large and not keep_clone):
             self.spoilt = True
         elif self.delta.size:
-            self.replica.apply(Delta(self.delta.removed, self.delta.added, self._start))
+            self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))
         self._reset()
 
     def seal(self) -> Entry:
@@ -150,8 +150,8 @@ class Draft(Reading):
             return Entry(None, [], self.records)
         chunks, change = self.change.chunks(), self.change
         author = self.speaker.id if self.author is None else self.author
-        fields = self._start.commit + 1, timestamp(self.now), author
-        digest = seal(self._start.hash or self.log.store_id, *fields, chunks)
+        fields = self.start.commit + 1, timestamp(self.now), author
+        digest = seal(self.start.hash or self.log.store_id, *fields, chunks)
         counts = len(change.added), len(change.removed), len(change.reaffirmed)
         commit = Commit(fields[0], digest, fields[1], fields[2], *counts)
         position = self.delta.position._replace(commit=commit.number, hash=digest)

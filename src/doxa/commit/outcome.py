@@ -18,7 +18,8 @@ class Parcel(NamedTuple):
 
     delta: bytes
     size: int
-    position: Position
+    start: Position
+    end: Position
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,14 @@ class Outcome:
 def conclude(draft: Draft, result: Any = None, refusal: DoxaError | None = None) -> Outcome:
     with draft.timing("commit"):
         entry = draft.seal()
-        update = package(draft.replica, draft.delta) if entry.commit else None
+        update = package(draft.replica, draft.start, draft.delta) if entry.commit else None
     return Outcome(result, refusal, entry, update, draft.spoilt, dict(draft.timings))
 
 
-def package(replica: Replica, delta: Delta) -> Parcel | Path:
+def package(replica: Replica, start: Position, delta: Delta) -> Parcel | Path:
     """For a delta that the replica has applied."""
     if not delta.is_large:
-        return Parcel(pickle.dumps(delta), delta.size, delta.position)
+        return Parcel(pickle.dumps(delta), delta.size, start, delta.position)
     staged = replica.surroundings.home.parent / f"staged-{uuid.uuid4().hex}"
     replica.index.clone(staged)
     return staged

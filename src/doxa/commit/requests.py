@@ -67,4 +67,5 @@ class Proposal:
 
 def catch_up(commit: int, replica: Replica) -> Parcel | Path:
     """Apply commits that are in the log already."""
-    return package(replica, move(replica, commit))
+    start = replica.index.position
+    return package(replica, start, move(replica, commit))
