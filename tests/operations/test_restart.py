@@ -33,3 +33,13 @@ def test_a_restart_does_not_reason_again(tmp_path):
     inferred = "ASK { <urn:x:a> <urn:x:ancestor> <urn:x:c> }"
     assert doxa("query", inferred, "--data", tmp_path, writer_memory_mb=1).stdout == "true\n"
     assert doxa("reindex", "--data", tmp_path, writer_memory_mb=1).returncode == 1
+
+
+def test_a_proof_is_the_same_just_after_a_write_as_later(kb):
+    kb.update("INSERT DATA { <urn:x:p> rdfs:domain <urn:x:C> }")
+    for node in "<urn:x:a>", "<urn:x:b>", "<urn:x:c>":
+        kb.query("ASK {}")
+        kb.update(f"INSERT DATA {{ {node} <urn:x:p> 1, 2, 3, 4, 5, 6, 7, 8 }}")
+        first, second = (kb.explain(node, "rdf:type", "<urn:x:C>") for _ in range(2))
+        assert first["holds"]
+        assert first == second

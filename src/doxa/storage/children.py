@@ -40,7 +40,7 @@ class Resident(Protocol):
     def apply(self, delta: Delta) -> None: ...
 
     def rest(self) -> None:
-        """Do what could wait until a job's answer was on its way."""
+        """Finish the work that deltas left for later. This is called between jobs."""
 
 
 Notify = Callable[[Any], None]
@@ -216,6 +216,7 @@ def serve(descriptor: int) -> None:
             backlog, job = connection.recv()
             for delta in backlog:
                 resident.apply(pickle.loads(delta))
+            resident.rest()  # So that a job finds quads in the same order as the next one will.
             _send(connection, _answer(resident, job))
             os.sched_yield()  # The kernel may have woken the server on this very core.
             resident.rest()

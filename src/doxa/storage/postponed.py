@@ -39,5 +39,5 @@ class Postponed:
         if self.removed and (gone := matching(self.removed, lookup)):
             stored = filterfalse(gone.__contains__, stored)
         if self.added and (new := matching(self.added, lookup)):
-            return chain(new, stored)
+            return chain(sorted(new), stored)
         return stored
