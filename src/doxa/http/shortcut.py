@@ -24,17 +24,20 @@ async def in_thread(answer: Callable[..., Response], *arguments: object) -> Resp
     return await asyncio.wrap_future(_threads.submit(answer, *arguments))
 
 
+def _is_plain(route: APIRoute) -> bool:
+    takes_only_request = list(signature(route.endpoint).parameters) == ["request"]
+    return takes_only_request and iscoroutinefunction(route.endpoint) and not route.dependencies
+
+
 class Shortcut:
-    """Calls those of the routers' routes that are async, and take nothing but the request."""
+    """Calls routes that are async, take nothing but the request, and have no dependencies."""
 
     def __init__(self, app: ASGIApp, routers: Iterable[APIRouter]) -> None:
         self._app = app
+        routes = (r for router in routers for r in router.routes if isinstance(r, APIRoute))
         self._routes = {
             (method, route.path): route
-            for router in routers
-            for route in router.routes
-            if isinstance(route, APIRoute) and iscoroutinefunction(route.endpoint)
-            if list(signature(route.endpoint).parameters) == ["request"]
+            for route in filter(_is_plain, routes)
             for method in route.methods or ()
         }
 

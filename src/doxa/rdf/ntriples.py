@@ -45,9 +45,9 @@ class PlainLines:
     def _split(self, lines: bytes) -> tuple[list[Quad], int]:
         terms, endings, admit = self._terms, self._endings, self._admit
         quads: list[Quad] = []
-        beginning, s, empty_lines = b"\n\n", "", 0
+        beginning, s, empty_lines = b"\n\n", "", 0  # No line begins so.
         for line in BytesIO(lines):
-            if (rest := line.removeprefix(beginning)) == line:
+            if (rest := line.removeprefix(beginning)) == line:  # Another subject, or none.
                 if line == b"\n":
                     empty_lines += 1
                     continue

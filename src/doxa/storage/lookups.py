@@ -5,13 +5,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import TypeAlias
 
-from doxa.rdf.terms import Quad, Term
+from doxa.rdf.terms import Quad, Term, is_literal
 
 Lookup: TypeAlias = tuple[Term | None, Term | None, Term | None, Term | None]
 _Answers: TypeAlias = dict[Lookup, list[Quad]]
 
-_FEW = 8
+_READ_AHEAD = 8
+"""A node has few values of one predicate, and a caller who wants only one may be back for more."""
 _SHORT = 32
+"""The most quads in an answer that is remembered."""
 _ROOM = 20_000
 """For lookups and their quads together."""
 
@@ -26,31 +28,46 @@ def matching(quads: Iterable[Quad], lookup: Lookup) -> list[Quad]:
     ]
 
 
+def _place_to_file(lookup: Lookup) -> int:
+    """The subject, the object or else the predicate. Never a literal: it has several spellings."""
+    s, _, o, _ = lookup
+    if s:
+        return 0
+    return 2 if o and not is_literal(o) else 1
+
+
+def _recall(answers: _Answers, lookup: Lookup) -> list[Quad] | None:
+    """From the answer to this lookup, or to a wider one."""
+    s, p, o, _ = lookup
+    if (found := answers.get(lookup)) is not None:
+        return found
+    for wider in (s, p, o, None), (s, p, None, None), (s, None, None, None):
+        if (found := answers.get(wider)) is not None:
+            return matching(found, lookup)
+    return None
+
+
 class Lookups:
     """Each answer is filed under one term of its lookup, and goes when a quad with that term in
-    that place changes. A literal is never that term, since it has several spellings."""
+    that place changes."""
 
     def __init__(self) -> None:
         self._files: list[dict[Term, _Answers]] = [{}, {}, {}]
         self._size = 0
 
     def answer(self, lookup: Lookup, scan: Callable[..., Iterator[Quad]]) -> Iterator[Quad]:
-        s, p, o, _ = lookup
-        place = 0 if s else 2 if o and o[0] != '"' else 1
+        s, p, _, _ = lookup
+        place = _place_to_file(lookup)
         if not (term := lookup[place]):
             return scan(*lookup)
-        if answers := self._files[place].get(term):
-            if (found := answers.get(lookup)) is not None:
-                return iter(found)
-            for wider in (s, p, o, None), (s, p, None, None), (s, None, None, None):
-                if (found := answers.get(wider)) is not None:
-                    return iter(found and matching(found, lookup))
+        answers = self._files[place].get(term)
+        if answers and (found := _recall(answers, lookup)) is not None:
+            return iter(found)
         if self._size > _ROOM:
             self.clear()
         self._size += 1
         noted = self._noting(scan(*lookup), lookup, self._files[place].setdefault(term, {}))
-        # A node has few values of one predicate, and a caller who wants only one may be back.
-        return chain(list(islice(noted, _FEW)), noted) if s and p else noted
+        return chain(list(islice(noted, _READ_AHEAD)), noted) if s and p else noted
 
     def forget(self, changed: Collection[Quad]) -> None:
         if len(changed) > self._size:

@@ -132,6 +132,7 @@ class _Entailment:
             self._lay(layer, list(filterfalse(old.__contains__, new)), old.difference(new))
 
     def _lay(self, layer: Audience, gained: Collection[Triple], lost: Collection[Triple]) -> None:
+        """Only appends to `added`, whose first quads may be on their way to the index already."""
         graph = layer_graph(layer)
         self.added += [(s, p, o, graph) for s, p, o in gained]
         self.removed.update([(s, p, o, graph) for s, p, o in lost])
