@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode, urlsplit
@@ -28,7 +28,7 @@ from benchmarks.harness import (
 )
 from tests.outside_data import DATA
 from tests.peers import OXIGRAPH, oxigraph_server
-from tests.servers import Server
+from tests.servers import DOXA, Server
 
 QUERIES = json.loads((DATA / "lubm" / "queries.json").read_text())
 POINTS = [
@@ -51,13 +51,20 @@ def run(quick: bool) -> list[Figure]:
 
 
 def _measure(dataset: str, quick: bool) -> list[Figure]:
-    with cached_store(dataset) as data, Server(data) as server:
-        doxa = Client(server.url)
-        with _peer(doxa) as peer:
+    rounds = 3 if quick else 15 if dataset == "LUBM(1)" else 7
+    with cached_store(dataset) as data, ExitStack() as stack:
+        with Server(data) as server:
+            doxa = Client(server.url)
+            peer = stack.enter_context(_peer(doxa))
             _check_answers(doxa, peer, dataset)
-            figures = _point_query(doxa, peer, 100 if quick else 2000)
-            rounds = 3 if quick else 15 if dataset == "LUBM(1)" else 9
-            figures += _lubm_queries(doxa, peer, rounds)
+            ours, theirs = _totals(_lubm_times(doxa, peer, rounds // 2))
+        figures = [Figure("the 14 queries before `doxa compact`: ratio", ours / theirs, "x")]
+        subprocess.run([*DOXA, "compact", "--data", data], check=True, capture_output=True)
+        server = stack.enter_context(Server(data))
+        doxa = Client(server.url)
+        _check_answers(doxa, peer, dataset)
+        figures += _point_query(doxa, peer, 100 if quick else 2000)
+        figures += _lubm_queries(_lubm_times(doxa, peer, rounds))
         return figures + _under_load(server.url, 1 if quick else 5, 100 if quick else 400)
 
 
@@ -100,8 +107,8 @@ def _point_query(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
     return _compared("point query", times["doxa"], times["peer"], at_most=3)
 
 
-def _lubm_queries(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
-    times = [
+def _lubm_times(doxa: Client, peer: Client, rounds: int) -> list[dict[str, float]]:
+    return [
         medians(
             {"doxa": partial(doxa.query, q["query"]), "peer": partial(peer.query, q["query"])},
             rounds,
@@ -109,10 +116,16 @@ def _lubm_queries(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
         )
         for q in QUERIES
     ]
-    totals = (sum(time[side] for time in times) for side in ("doxa", "peer"))
+
+
+def _totals(times: list[dict[str, float]]) -> list[float]:
+    return [sum(time[side] for time in times) for side in ("doxa", "peer")]
+
+
+def _lubm_queries(times: list[dict[str, float]]) -> list[Figure]:
     ratios = [time["doxa"] / time["peer"] for time in times]
     return [
-        *_compared("the 14 queries in all", *totals, at_most=1.25),
+        *_compared("the 14 queries in all", *_totals(times), at_most=1.25),
         Figure("geometric mean of the ratios", statistics.geometric_mean(ratios), "x"),
         Figure(f"worst ratio (query {ratios.index(max(ratios)) + 1})", max(ratios), "x"),
     ]

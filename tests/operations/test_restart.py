@@ -43,3 +43,16 @@ def test_a_proof_is_the_same_just_after_a_write_as_later(kb):
         first, second = (kb.explain(node, "rdf:type", "<urn:x:C>") for _ in range(2))
         assert first["holds"]
         assert first == second
+
+
+def test_compacting_leaves_fewer_files_and_the_same_answers(tmp_path):
+    for n in range(2):
+        with KnowledgeBase(tmp_path) as kb:
+            kb.update(f"{FAMILY} ; INSERT DATA {{ <urn:x:c> <urn:x:parent> <urn:x:{n}> }}")
+            before = triples(kb)
+            assert doxa("compact", "--data", tmp_path).returncode == 1
+    files = len(list((tmp_path / "index").glob("*.sst")))
+    assert doxa("compact", "--data", tmp_path).returncode == 0
+    assert len(list((tmp_path / "index").glob("*.sst"))) < files
+    with KnowledgeBase(tmp_path) as kb:
+        assert triples(kb) == before

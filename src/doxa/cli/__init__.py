@@ -44,6 +44,7 @@ for command in (
     maintenance.backup,
     maintenance.restore,
     maintenance.reindex,
+    maintenance.compact,
     mcp.mcp,
     bench.bench,
 ):

@@ -1,4 +1,4 @@
-"""`doxa backup`, `doxa restore` and `doxa reindex`."""
+"""`doxa backup`, `doxa restore`, `doxa reindex` and `doxa compact`."""
 
 from contextlib import closing
 from pathlib import Path
@@ -51,6 +51,16 @@ def reindex(data: Path) -> None:
         folder.discard(folder.side, folder.index)
     _build_index(folder)
     click.echo(f"Rebuilt the index from commits 1 to {last}")
+
+
+@click.command()
+@data_option
+def compact(data: Path) -> None:
+    """Merge the index's files, so that joins run faster after a load. Stop the server first."""
+    folder = _existing(data)
+    with closing(Facade.open(folder.path, folder.settings)) as doxa:
+        doxa.session.engine.copies.compact()
+    click.echo("Compacted the index")
 
 
 def _existing(data: Path) -> Folder:

@@ -70,6 +70,10 @@ class Copies:
                 with self._using():
                     self._swap_in(update)
 
+    def compact(self) -> None:
+        with self._using() as index:
+            index.compact()
+
     def forget_draft(self) -> None:
         """Replace a writer whose clone may hold what the log does not."""
         self.writer.retire()

@@ -155,7 +155,7 @@ class Index:
             return self._store.query(
                 query.text,
                 base_iri=query.base,
-                prefixes=dict(query.prefixes),
+                prefixes={p: base for p, base in query.prefixes.items() if f"{p}:" in query.text},
                 default_graph=[_graph_node(graph) for graph in default],
                 named_graphs=[_graph_node(graph) for graph in named],  # type: ignore[misc]
             )
@@ -295,6 +295,10 @@ class Index:
         self._lookups.clear()
         self._has_graph.pop(graph, None)
         self._store.remove_graph(_graph_node(graph))
+
+    def compact(self) -> None:
+        """Merge the files that bulk writes leave, each of which a lookup has to search."""
+        self._store.optimize()
 
     def clone(self, path: Path) -> None:
         """Make a copy that shares this index's files by hard links."""
