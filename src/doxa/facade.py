@@ -1,7 +1,7 @@
 """The one facade that every way in calls: Python, HTTP, MCP, the console and the command line."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,7 +45,7 @@ class Facade:
 
     def using(self, **changes: Any) -> Self:
         """The same store, with other fields in its session: another caller, say."""
-        return type(self)(replace(self.session, **{"trace": Trace(), **changes}))
+        return type(self)(Session(**{**vars(self.session), "trace": Trace(), **changes}))
 
     @property
     def settings(self) -> Settings:

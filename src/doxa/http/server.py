@@ -26,6 +26,7 @@ def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
         app,
         log_level="warning",
         access_log=False,
+        server_header=False,
         timeout_graceful_shutdown=settings.shutdown_timeout,
     )
     # A request holds a thread while it waits. With fewer threads than places in the two lines, the

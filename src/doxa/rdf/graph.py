@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from doxa.rdf.terms import Term, Triple, Triples
 from doxa.rdf.vocabulary import RDF
+
+_ByTerm: TypeAlias = dict[Term, dict[Triple, None]]
 
 
 class Graph:
@@ -12,9 +15,7 @@ class Graph:
 
     def __init__(self, triples: Iterable[Triple] = ()) -> None:
         self._triples: dict[Triple, None] = {}
-        self._holding: tuple[defaultdict[Term, dict[Triple, None]], ...] = tuple(
-            defaultdict(dict) for _ in range(3)
-        )
+        self._holding: tuple[_ByTerm, ...] = defaultdict(dict), defaultdict(dict), defaultdict(dict)
         for triple in triples:
             self.add(triple)
 

@@ -13,9 +13,8 @@ import pyoxigraph as ox
 from doxa.rdf.screening import LONGEST_TERM, REMEMBERED_TERMS, is_too_long
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 
-SURELY_VALID = re.compile(
-    r'<https?://[\w.-]++(?:/[\w./-]*+)?(?:#[\w./-]*+)?>|"[ !#-\[\]-~]*"', re.ASCII
-)
+_PATH = "[A-Za-z0-9_./-]*+"
+SURELY_VALID = re.compile(rf'<https?://{_PATH}(?:#{_PATH})?>|"[ !#-\[\]-~]*+"')
 """The commonest terms, which pyoxigraph need not be asked about."""
 
 _END = b" .\n"

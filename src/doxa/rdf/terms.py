@@ -6,6 +6,7 @@ into the log unchanged, and keep a literal exactly as it was written.
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Protocol, TypeAlias, cast
 
@@ -79,6 +80,9 @@ def datatype_of(term: Term) -> Term:
 def to_node(term: Term) -> Node:
     if is_blank(term):
         return ox.BlankNode(term[2:])
+    if is_iri(term):
+        with suppress(ValueError):
+            return ox.NamedNode(term[1:-1])
     # Parsing, unlike the constructors, can accept what a lenient load let in.
     return cast(Node, next(_parse(f"<a:> <a:> {term} .")).object)
 
