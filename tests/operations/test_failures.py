@@ -13,7 +13,7 @@ from doxa import DoxaError, KnowledgeBase
 from doxa.commit.engine import Engine
 from doxa.storage.index import Index
 from tests.crashes import ADMIN, Loads, Updates, check_stores, prepare, wait_until
-from tests.servers import Server, select
+from tests.servers import Server, doxa, select
 
 TRIPLE = "<urn:x:s>", "<urn:x:p>", '"1"'
 
@@ -24,6 +24,8 @@ def sound(tmp_path_factory):
     with KnowledgeBase(folder) as kb:
         kb.update('INSERT DATA { <urn:x:s> <urn:x:p> "1" }')
         kb.explain(*TRIPLE)
+    # So that opening it leaves little for a compaction to replace while a test damages it.
+    assert doxa("compact", "--data", folder).returncode == 0
     return folder
 
 
@@ -41,7 +43,7 @@ def scribble(files):
     files = list(files)
     assert files
     for file in files:
-        with file.open("r+b") as opened:
+        with suppress(FileNotFoundError), file.open("r+b") as opened:  # It was just compacted.
             opened.write(b"damage" * 20)
 
 
