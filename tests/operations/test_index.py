@@ -10,6 +10,7 @@ from doxa.rdf.terms import NO_GRAPH, canonical, literal
 from doxa.rdf.vocabulary import XSD
 from doxa.settings import Settings
 from doxa.storage.index import Delta, Index, Position
+from doxa.storage.lookups import Lookups
 from doxa.views.reading import rows
 
 NODES = ["<urn:x:a>", "<urn:x:b>", "_:c"]
@@ -88,3 +89,16 @@ def test_a_change_that_is_undone_writes_nothing(tmp_path):
     index.apply(Delta([], QUADS[:3], Position()))
     index.write_postponed()
     assert index.graphs() == []
+
+
+@pytest.mark.parametrize(("length", "scans"), [(10, 20), (1_000_000, 40)])
+def test_long_literals_are_not_remembered_without_end(length, scans):
+    lookups, text, scanned = Lookups(), literal("x" * length), []
+
+    def scan(s, p, *_):
+        scanned.append(s)
+        return iter([(s, p, text, NO_GRAPH)])
+
+    for n in [*range(20)] * 2:
+        assert list(lookups.answer((f"<urn:x:{n}>", "<urn:x:p>", None, None), scan))
+    assert len(scanned) == scans

@@ -15,7 +15,8 @@ _READ_AHEAD = 8
 _SHORT = 32
 """The most quads in an answer that is remembered."""
 _ROOM = 20_000
-"""For lookups and their quads together."""
+"""For lookups and their quads together. A long literal counts as several quads."""
+_CHARACTERS_A_QUAD = 500
 
 
 def matching(quads: Iterable[Quad], lookup: Lookup) -> list[Quad]:
@@ -90,4 +91,4 @@ class Lookups:
                 yield from scan
                 return
         answers[lookup] = found
-        self._size += len(found)
+        self._size += sum(1 + len(quad[2]) // _CHARACTERS_A_QUAD for quad in found)
