@@ -21,11 +21,13 @@ from doxa.rdf.terms import (
     Triple,
     canonical,
     canonical_forms,
+    from_nquads,
     from_quad,
     is_typed,
     literal,
     text_of,
     to_node,
+    to_nquads,
     to_quads,
 )
 from doxa.storage.bulk_write import BulkWrite
@@ -34,13 +36,16 @@ from doxa.storage.lookups import Lookups
 from doxa.storage.postponed import Postponed
 from doxa.storage.tombstones import Tombstones
 
-VERSION = 1
+VERSION = 2
 """Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
 
 SCRATCH = ("<urn:doxa:scratch:", "<urn:doxa:snapshot:")
 """Graphs that a child fills in its own clone when a read needs them."""
 
 _MARKER = "<urn:doxa:index:position>"
+_PIECE = "<urn:doxa:index:piece>"
+_PIECE_LENGTH = 1_000_000
+"""pyoxigraph takes no term over 16 MB, so a list of quads is stored in pieces."""
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
@@ -89,7 +94,7 @@ class Index:
         self._postponed = Postponed()
         self._ahead: BulkWrite | None = None
         self._has_graph: dict[Term, bool] = {}
-        self._markers = list(self.quads(None, None, None, _MARKER))
+        self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
             if graph.startswith(SCRATCH):
@@ -236,12 +241,12 @@ class Index:
         self._sweep(delta)
 
     def apply_atomically(self, delta: Delta) -> None:
-        """Oxigraph has no transactions, but adds a batch of quads whole. So the batch carries a
-        marker that lists what is still to be removed, and the old marker goes last."""
-        state = [VERSION, delta.position, list(delta.removed)]
-        marker = (_MARKER, _MARKER, literal(json.dumps(state)), _MARKER)
-        self._add_at_once([*delta.added, marker])
-        self.remove([*delta.removed, *(old for old in self._markers if old != marker)])
+        """Oxigraph has no transactions, but adds a batch of quads whole. So the batch carries a new
+        marker and a list of what is still to be removed. The old marker goes once that is done."""
+        marker = (_MARKER, _MARKER, literal(json.dumps([VERSION, delta.position])), _MARKER)
+        pieces = _in_pieces(to_nquads(delta.removed))
+        self._add_at_once([*delta.added, marker, *pieces])
+        self.remove([*delta.removed, *(old for old in self._markers if old != marker), *pieces])
         self._markers, self.position = [marker], delta.position
         self._sweep(delta)
 
@@ -308,16 +313,27 @@ class Index:
         self._store.backup(path)
 
     def _finish_interrupted_delta(self) -> None:
-        if self._markers:
-            version, position, removed = max(map(_state, self._markers))
-            self.position = position if version == VERSION else position._replace(hash="outdated")
-            if len(self._markers) > 1:
-                self.apply_atomically(Delta((), removed, self.position))
+        if not self._markers:
+            return
+        *older, latest = sorted(self._markers, key=_state)
+        version, position = _state(latest)
+        self.position = position if version == VERSION else position._replace(hash="outdated")
+        pieces = sorted(self.quads(None, _PIECE, None, _MARKER))
+        listed = "".join(text_of(piece[2]) for piece in pieces) if older else ""
+        self.remove([*from_nquads(listed), *older, *pieces])
+        self._markers = [latest]
 
 
-def _state(marker: Quad) -> tuple[int, Position, list[Quad]]:
-    version, position, removed = json.loads(text_of(marker[2]))
-    return version, Position(*position), removed
+def _state(marker: Quad) -> tuple[int, Position]:
+    version, position, *_ = json.loads(text_of(marker[2]))
+    return version, Position(*position)
+
+
+def _in_pieces(text: str) -> list[Quad]:
+    return [
+        (f"<urn:doxa:index:{n:015}>", _PIECE, literal(text[n : n + _PIECE_LENGTH]), _MARKER)
+        for n in range(0, len(text), _PIECE_LENGTH)
+    ]
 
 
 def _graph_node(graph: Term) -> ox.NamedNode | ox.DefaultGraph:
