@@ -20,9 +20,9 @@ def environment(settings):
     return kept | {f"DOXA_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-def doxa(*arguments, input=None, **settings):
+def doxa(*arguments, input=None, command=DOXA, **settings):
     return subprocess.run(
-        [*DOXA, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         input=input,
         env=environment(settings),
         capture_output=True,

@@ -1,9 +1,13 @@
 import os
+import socket
+import sys
+from pathlib import Path
 
 import httpx
 import pytest
 
 from doxa import KnowledgeBase
+from doxa.cli.serve import is_exposed
 from doxa.settings import Settings
 from tests.servers import Server, doxa, select
 
@@ -16,6 +20,12 @@ PEOPLE = """INSERT DATA {
     e:diary a mem:Note ; mem:content "x" ; mem:owner e:p_ann ; mem:visibility "private" .
 }"""
 WRITE = {"update": "INSERT DATA { <urn:x:s> <urn:x:p> 1 }"}
+AS_IF_EXPOSED = [
+    sys.executable,
+    "-c",
+    "from doxa.cli import main, serve; serve.is_exposed = lambda address: True; main()",
+]
+"""A `doxa` that listens on loopback, and believes that other machines can reach it there."""
 
 
 def peopled(folder):
@@ -186,8 +196,20 @@ def test_a_foreign_page_cannot_use_the_password_that_a_browser_remembers(guarded
     assert diary(guarded.client("ann", API), headers=page) == SEEN
 
 
-def test_other_machines_are_served_only_with_credentials(tmp_path):
-    refused = doxa("serve", "--data", tmp_path, "--host", "0.0.0.0", "--port", 0)
+@pytest.mark.parametrize(
+    ("address", "exposed"),
+    [("0.0.0.0", True), ("::", True), ("192.0.2.1", True), ("127.0.0.1", False), ("::1", False)],
+)
+def test_any_address_but_loopback_is_exposed(address, exposed):
+    assert is_exposed(address) == exposed
+
+
+@pytest.mark.parametrize("prepare", [Path, peopled], ids=["no store", "no token"])
+def test_other_machines_are_served_only_with_credentials(tmp_path, prepare):
+    # The port is taken, so a server that tried it first would complain of that instead.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        refused = doxa("serve", "--data", prepare(tmp_path), "--port", port, command=AS_IF_EXPOSED)
     assert refused.returncode == 1
     assert "DOXA_API_TOKEN" in refused.stderr
 
@@ -199,8 +221,8 @@ def test_the_token_commands_on_a_folder_and_on_a_server(tmp_path):
         "token", "create", "--speaker", "root", "--label", "laptop", *folder
     ).stdout.strip()
 
-    with Server(tmp_path, "--host", "0.0.0.0") as server:
-        url = server.url.replace("0.0.0.0", "127.0.0.1")
+    with Server(tmp_path, command=AS_IF_EXPOSED) as server:
+        url = server.url
         remote = ["--url", url, "--token", admin]
         assert httpx.get(f"{url}/entities").status_code == 401
         token = doxa("token", "create", "--speaker", "ann", *remote).stdout.strip()

@@ -4,7 +4,8 @@ import ipaddress
 import signal
 import socket
 import sys
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,10 +17,13 @@ from doxa.cli import demo
 from doxa.cli.target import data_option
 from doxa.commit.upkeep import upkeep
 from doxa.credentials.keyring import Keyring
+from doxa.credentials.tokens import SPEAKER_TOKEN
 from doxa.errors import Forbidden, Unavailable
 from doxa.facade import Facade
 from doxa.packs.pack import read_pack
 from doxa.settings import Settings
+from doxa.storage.failures import NoLog
+from doxa.storage.folder import Folder
 
 
 @click.command()
@@ -47,19 +51,23 @@ def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: boo
 
     settings = Settings.from_environment()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the store is closed.
-    with _listen(host, port) as listener, ExitStack() as resources:
+    with ExitStack() as resources:
         if is_demo and _is_default("data"):
             data = Path(resources.enter_context(TemporaryDirectory(prefix="doxa-demo-")))
             settings = replace(settings, log_url="")
-        with server.starting(listener):
+        with _explaining(host, port):
+            address = _resolve(host)
+            if exposed := is_exposed(address):
+                _require_credentials(Folder(data, settings), host)
+            listener = socket.create_server((address, port), family=_family(host))
+        with server.starting(resources.enter_context(listener)):
             doxa = resources.enter_context(closing(Facade.open(data, settings)))
-            keyring = _keyring(doxa, listener, host)
             filled = is_demo and demo.fill(doxa)
             for pack in packs:
                 for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
                     click.echo(f"Warning: {warning}", err=True)
             resources.enter_context(upkeep(doxa.session.engine))
-            app = create_app(doxa, keyring, host)
+            app = create_app(doxa, Keyring(doxa.session.engine, exposed), host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         if filled:
             click.echo(demo.tour(doxa, url), err=True)
@@ -73,23 +81,44 @@ def _is_default(option: str) -> bool:
     return click.get_current_context().get_parameter_source(option) is ParameterSource.DEFAULT
 
 
-def _keyring(doxa: Facade, listener: socket.socket, host: str) -> Keyring:
-    exposed = not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-    keyring = Keyring(doxa.session.engine, exposed)
-    if exposed and not keyring.has_credentials():
+def is_exposed(address: str) -> bool:
+    """Whether other machines could reach a server that listens there."""
+    return not ipaddress.ip_address(address).is_loopback
+
+
+def _require_credentials(folder: Folder, host: str) -> None:
+    """Asks the log alone, so that the port is neither opened first nor kept shut by a rebuild."""
+    if not (folder.settings.api_token.strip() or _holds_a_token(folder)):
         raise Forbidden(
             "no-credentials",
             f"--host {host} would let other machines speak as anyone. "
             "Set DOXA_API_TOKEN or run `doxa token create` first, or keep to 127.0.0.1.",
         )
-    return keyring
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _holds_a_token(folder: Folder) -> bool:
+    if not (folder.shares_log or folder.log.exists()):
+        return False
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        with closing(folder.open_log()) as log:
+            return bool(log.records(SPEAKER_TOKEN, limit=1))
+    except NoLog:
+        return False
+
+
+def _family(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET
+
+
+def _resolve(host: str) -> str:
+    found = socket.getaddrinfo(host or None, 0, _family(host), flags=socket.AI_PASSIVE)
+    return str(found[0][4][0])
+
+
+@contextmanager
+def _explaining(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         reason = str(error.strerror).partition(" (while attempting")[0]
         raise Unavailable(
