@@ -22,7 +22,7 @@ from doxa.storage.children import Watch, check
 from doxa.storage.commits import Entry, Record, timestamp
 from doxa.storage.failures import Behind, Damaged, explain
 from doxa.storage.folder import Folder
-from doxa.storage.pool import Turnstile
+from doxa.storage.pool import FairSemaphore
 
 T = TypeVar("T")
 
@@ -35,8 +35,8 @@ class Engine:
     def __init__(self, folder: Folder, settings: Settings) -> None:
         self.folder = folder = replace(folder, settings=settings)
         self.settings = settings
-        self.reading = Turnstile(settings.readers, settings)
-        self.writing = Turnstile(1, settings)
+        self.reading = FairSemaphore(settings.readers, settings)
+        self.writing = FairSemaphore(1, settings)
         self._revisions = Counter[str]()
         self._closing = threading.Lock()
         with ExitStack() as resources:
@@ -75,12 +75,12 @@ class Engine:
         self._at_head(self._long_watch(), lambda: None)
 
     def read(self, question: Question, watch: Watch) -> Any:
-        with self.reading.passing(watch):
+        with self.reading.acquire(watch):
             return self._at_head(watch, partial(self.copies.readers.call, question, watch))
 
     def write(self, proposal: Proposal, watch: Watch) -> tuple[Outcome, int]:
         """Returns the commit that stands after it, too."""
-        with self.writing.passing(watch):
+        with self.writing.acquire(watch):
             return self._mending(watch, partial(self._write, proposal, watch))
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ _DELTA_OVERHEAD = 20
 _MAX_BACKLOG = 2000
 
 
-class Turnstile:
+class FairSemaphore:
     """Lets a few in at a time, in the order that they came, and only so many wait."""
 
     def __init__(self, places: int, settings: Settings) -> None:
@@ -34,7 +34,7 @@ class Turnstile:
         return max(len(self._line) - self._places, 0)
 
     @contextmanager
-    def passing(self, watch: Watch) -> Iterator[None]:
+    def acquire(self, watch: Watch) -> Iterator[None]:
         ticket = threading.Event()
         try:
             if not self._join(ticket):
