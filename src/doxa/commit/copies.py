@@ -14,7 +14,7 @@ from doxa.access.graphs import CATALOG, Catalog
 from doxa.commit.outcome import Parcel
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
-from doxa.storage.children import Child, Nursery
+from doxa.storage.children import Child, ProcessGroup
 from doxa.storage.failures import behind, explain
 from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index, Position
@@ -45,8 +45,8 @@ class Copies:
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._owed: list[Parcel] = []
-        self._nursery = Nursery(folder.scratch, settings)
-        self.scratch = self._nursery.path
+        self._group = ProcessGroup(folder.scratch, settings)
+        self.scratch = self._group.path
         self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
         self.writer = Pool(self._spawn_writer, self._lock, settings.max_clone_drift)
 
@@ -105,7 +105,7 @@ class Copies:
                 with suppress(DoxaError), self._closing_on_failure():
                     self._apply_owed(self._index)
             self._close_index()
-            self._nursery.close()
+            self._group.close()
 
     def require_open(self) -> None:
         if self.closed:
@@ -196,7 +196,7 @@ class Copies:
             try:
                 index.clone(home / "index")
                 settling = partial(settle, self._folder, home, self._settings)
-                return Child(self._nursery, home, settling, memory)
+                return Child(self._group, home, settling, memory)
             except BaseException:
                 shutil.rmtree(home, ignore_errors=True)
                 raise

@@ -74,7 +74,7 @@ def off_the_clock(notify: Notify) -> Iterator[None]:
         notify(_Clock.GO)
 
 
-class Nursery:
+class ProcessGroup:
     """A scratch folder and a process group, which both end with this process."""
 
     def __init__(self, parent: Path, settings: Settings) -> None:
@@ -89,7 +89,7 @@ class Nursery:
             stderr=subprocess.DEVNULL,
             process_group=0,
         )
-        self.group = self._janitor.pid
+        self.id = self._janitor.pid
 
     def close(self) -> None:
         self._janitor.kill()
@@ -99,7 +99,7 @@ class Nursery:
 
 class Child:
     def __init__(
-        self, nursery: Nursery, home: Path, settle: Callable[[Notify], Resident], memory: str
+        self, group: ProcessGroup, home: Path, settle: Callable[[Notify], Resident], memory: str
     ) -> None:
         """`settle` builds the child's state, in the child. `memory` names its cap's setting."""
         self.backlog: list[bytes] = []
@@ -108,7 +108,7 @@ class Child:
         self.retired = False
         self._started = False
         self._home = home
-        self._settings = nursery.settings
+        self._settings = group.settings
         self._memory = memory
         ours, theirs = socket.socketpair()
         with theirs:
@@ -117,7 +117,7 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                process_group=nursery.group,
+                process_group=group.id,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
         self._connection = Connection(ours.detach())
