@@ -11,7 +11,7 @@ from functools import partial, reduce
 from pathlib import Path
 
 from doxa.access.graphs import CATALOG, Catalog
-from doxa.commit.outcome import Parcel
+from doxa.commit.outcome import PickledDelta
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
 from doxa.storage.children import Child, ProcessGroup
@@ -44,7 +44,7 @@ class Copies:
         self._settings = settings
         self._lock = threading.RLock()
         self._index: Index | None = None
-        self._owed: list[Parcel] = []
+        self._owed: list[PickledDelta] = []
         self._group = ProcessGroup(folder.scratch, settings)
         self.scratch = self._group.path
         self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
@@ -61,10 +61,10 @@ class Copies:
             if self._index is None:
                 self._update_index(may_jump=True)
 
-    def publish(self, update: Parcel | Path) -> None:
+    def publish(self, update: PickledDelta | Path) -> None:
         """Follow the writer, which has applied this update to its own clone."""
         with self._lock, self._closing_on_failure():
-            if isinstance(update, Parcel):
+            if isinstance(update, PickledDelta):
                 self._pass_on(update)
             else:
                 with self._using():
@@ -146,7 +146,7 @@ class Copies:
             self._owed = []
             index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in owed)))
 
-    def _pass_on(self, update: Parcel) -> None:
+    def _pass_on(self, update: PickledDelta) -> None:
         if self._index is None:
             self._update_index()
         if update.start != self.position:  # It reopened behind while the writer was at work.

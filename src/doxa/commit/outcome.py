@@ -13,7 +13,7 @@ from doxa.storage.index import Delta, Position
 from doxa.views.replica import Replica
 
 
-class Parcel(NamedTuple):
+class PickledDelta(NamedTuple):
     """A small delta, pickled once for the index and all the readers."""
 
     delta: bytes
@@ -27,7 +27,7 @@ class Outcome:
     result: Any
     refusal: DoxaError | None
     entry: Entry
-    update: Parcel | Path | None
+    update: PickledDelta | Path | None
     """How the index follows: by a delta, or by a staged clone that takes its place."""
     spoilt: bool = False
     timings: dict[str, float] = field(default_factory=dict)
@@ -40,10 +40,10 @@ def conclude(draft: Draft, result: Any = None, refusal: DoxaError | None = None)
     return Outcome(result, refusal, entry, update, draft.spoilt, dict(draft.timings))
 
 
-def package(replica: Replica, start: Position, delta: Delta) -> Parcel | Path:
+def package(replica: Replica, start: Position, delta: Delta) -> PickledDelta | Path:
     """For a delta that the replica has applied."""
     if not delta.is_large:
-        return Parcel(pickle.dumps(delta), delta.size, start, delta.position)
+        return PickledDelta(pickle.dumps(delta), delta.size, start, delta.position)
     staged = replica.surroundings.home.parent / f"staged-{uuid.uuid4().hex}"
     replica.index.clone(staged)
     return staged

@@ -8,7 +8,7 @@ from typing import Any
 
 from doxa.access.speakers import Caller
 from doxa.commit.draft import Draft
-from doxa.commit.outcome import Outcome, Parcel, package
+from doxa.commit.outcome import Outcome, PickledDelta, package
 from doxa.commit.pipeline import attempt
 from doxa.errors import Invalid
 from doxa.storage.commits import Record
@@ -65,7 +65,7 @@ class Proposal:
         return result
 
 
-def catch_up(commit: int, replica: Replica) -> Parcel | Path:
+def catch_up(commit: int, replica: Replica) -> PickledDelta | Path:
     """Apply commits that are in the log already."""
     start = replica.index.position
     return package(replica, start, move(replica, commit))
