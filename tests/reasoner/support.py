@@ -67,7 +67,7 @@ class Store:
     def install(self, rules):
         """Put these rules, by name, in the place of those installed before."""
         pack = Pack("x", {f"rules/{name}.rq": declared(text) for name, text in rules.items()})
-        self.replica.surroundings.shelf.offer(pack)
+        self.replica.surroundings.packs.add(pack)
         entry = {(pack_graph("x"), DOXA.packDigest, literal(pack.digest), CATALOG)}
         self.change(entry, self._pack_entry)
         self._pack_entry = entry

@@ -61,8 +61,8 @@ class _Entailment:
         self.removed = set(removed)
         self.layers: dict[Audience, Net] = {}
         self._catalog = replica.catalog.after(self.added, self.removed)
-        is_same, shelf = self._catalog is replica.catalog, replica.surroundings.shelf
-        self._rules = rules_of(replica.ontology if is_same else shelf.ontology(self._catalog))
+        is_same, packs = self._catalog is replica.catalog, replica.surroundings.packs
+        self._rules = rules_of(replica.ontology if is_same else packs.ontology(self._catalog))
 
     def maintain(self) -> Program | None:
         """The program after the change, or None where starting again would be quicker."""

@@ -16,7 +16,7 @@ def pack_record(pack: Pack) -> Record:
     return Record(_KIND, pack.digest, {"name": pack.name, "files": dict(pack.files)})
 
 
-class Shelf:
+class PackCache:
     """Every version of every pack stays in the log, under its digest."""
 
     def __init__(self, log: Log) -> None:
@@ -24,7 +24,7 @@ class Shelf:
         self._packs: dict[str, Pack] = {}
         self._ontologies: dict[tuple[str, ...], Ontology] = {}
 
-    def offer(self, pack: Pack) -> None:
+    def add(self, pack: Pack) -> None:
         """Make known a pack that is being installed, and so is not in the log yet."""
         self._packs[pack.digest] = pack
 

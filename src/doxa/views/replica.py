@@ -25,7 +25,7 @@ from doxa.storage.log import Log
 from doxa.storage.side_index import SideIndex
 from doxa.views.absences import Absences, absences_graph
 from doxa.views.identity import bears_on_identity, identify
-from doxa.views.installed import Shelf, may_negate, rules_of
+from doxa.views.installed import PackCache, may_negate, rules_of
 from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
 from doxa.views.tallies import Tallies
@@ -49,7 +49,7 @@ class Surroundings:
 
     def __post_init__(self) -> None:
         self.log: Log = self.folder.open_log()
-        self.shelf = Shelf(self.log)
+        self.packs = PackCache(self.log)
         self._sides: dict[type[SideIndex], SideIndex] = {}
 
     def side(self, kind: type[Side]) -> Side:
@@ -70,7 +70,7 @@ class Replica:
         self.surroundings = surroundings
         self.settings = surroundings.settings
         self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
-        self.ontology: Ontology = surroundings.shelf.ontology(self.catalog)
+        self.ontology: Ontology = surroundings.packs.ontology(self.catalog)
         self.merges = Merges(index)
         self.tallies = Tallies(index)
         self.past: Replica | None = None
@@ -97,7 +97,7 @@ class Replica:
             self._speakers.clear()
         if CATALOG in graphs:
             self.catalog = self.catalog.after(delta.added, delta.removed)
-            self.ontology = self.surroundings.shelf.ontology(self.catalog)
+            self.ontology = self.surroundings.packs.ontology(self.catalog)
         if program or (self._program and self._outdates(self._program, delta)):
             self._program = program
 
