@@ -19,7 +19,7 @@ from doxa.settings import Settings
 from doxa.storage.folder import Folder
 from doxa.storage.index import Index
 from doxa.views.history import move
-from doxa.views.replica import settle
+from doxa.views.replica import open_replica
 from tests.servers import Server
 
 ADMIN = "ada"
@@ -148,8 +148,8 @@ def check_stores(folders, streams=(), **settings):
     """Open each stopped store as a server would. Its index must equal one built from the log."""
     settings = Settings(**settings)
     with tempfile.TemporaryDirectory() as home:
-        rebuilt = settle(Folder(folders[0], settings), Path(home), settings, lambda _: None)
-        with closing(rebuilt.surroundings.log) as log, closing(rebuilt.index):
+        rebuilt = open_replica(Folder(folders[0], settings), Path(home), settings, lambda _: None)
+        with closing(rebuilt.context.log) as log, closing(rebuilt.index):
             move(rebuilt, log.head().number)
             expected = _contents(rebuilt.index)
     for folder in folders:

@@ -70,7 +70,7 @@ def catch_up_and_sleep(reading, name, indexing, afterwards):
         def take(self, number, chunk):
             time.sleep(pauses.pop() if pauses else 0)
 
-    reading.replica.surroundings.side(Slow).catch_up(reading.commit)
+    reading.replica.context.side(Slow).catch_up(reading.commit)
     time.sleep(afterwards)
     return "answered"
 

@@ -23,7 +23,7 @@ from doxa.rdf.vocabulary import PREFIXES, SH
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
 from doxa.storage.index import Index
-from doxa.views.replica import settle
+from doxa.views.replica import open_replica
 from doxa.views.view import View
 
 NOW = datetime(2026, 3, 4, 5, 6, 7, tzinfo=UTC)
@@ -45,10 +45,10 @@ class Writer:
 
     def __init__(self, path):
         Folder(path).open_log(create=True).close()
-        self.replica = settle(Folder(path), path, Settings(), lambda event: None)
+        self.replica = open_replica(Folder(path), path, Settings(), lambda event: None)
 
     def close(self):
-        self.replica.surroundings.log.close()
+        self.replica.context.log.close()
         self.replica.index.close()
 
     def view(self, speaker=ADMIN):

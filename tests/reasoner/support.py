@@ -22,7 +22,7 @@ from doxa.storage.index import Index
 from doxa.views.entailment import entail
 from doxa.views.explanation import Explainer
 from doxa.views.reading import Reading
-from doxa.views.replica import Replica, Surroundings
+from doxa.views.replica import ChildContext, Replica
 from tests.reasoner.replay import construct
 
 NAMES = {**PREFIXES, "": "urn:x:"}
@@ -36,17 +36,17 @@ def declared(text):
     return "".join(f"PREFIX {name}: <{base}>\n" for name, base in NAMES.items()) + text
 
 
-def surroundings_in(path):
+def context_in(path):
     folder = Folder(path)
     folder.open_log(create=True).close()
-    return Surroundings(folder, path, Settings(), lambda event: None)
+    return ChildContext(folder, path, Settings(), lambda event: None)
 
 
 class Store:
     """Writes go straight to the reasoner and an index in memory, past the log and the gate."""
 
-    def __init__(self, surroundings, text=""):
-        self.replica = Replica(Index(None), surroundings)
+    def __init__(self, context, text=""):
+        self.replica = Replica(Index(None), context)
         self.quads = set()
         self.rules = {}
         self._pack_entry = set()
@@ -67,7 +67,7 @@ class Store:
     def install(self, rules):
         """Put these rules, by name, in the place of those installed before."""
         pack = Pack("x", {f"rules/{name}.rq": declared(text) for name, text in rules.items()})
-        self.replica.surroundings.packs.add(pack)
+        self.replica.context.packs.add(pack)
         entry = {(pack_graph("x"), DOXA.packDigest, literal(pack.digest), CATALOG)}
         self.change(entry, self._pack_entry)
         self._pack_entry = entry

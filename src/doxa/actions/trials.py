@@ -40,7 +40,7 @@ def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[N
         for pack in packs:
             if draft.ontology.packs.get(pack.name) != pack:
                 graph = pack_graph(pack.name)
-                replica.surroundings.packs.add(pack)
+                replica.context.packs.add(pack)
                 added += [(graph, DOXA.packDigest, literal(pack.digest), CATALOG)]
                 added += [(*triple, graph) for triple in pack.vocabulary]
                 removed += contents(draft, graph, with_entry=True)

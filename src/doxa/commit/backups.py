@@ -18,6 +18,6 @@ def take_backup(session: Session) -> Document:
 
 def _copy_log(reading: Reading) -> Document:
     reading.speaker.require(Tier.ADMIN, "take a backup")
-    home = reading.replica.surroundings.home
+    home = reading.replica.context.home
     back_up(reading.log, home / "backup")
     return Document(MEDIA_TYPE, (home / "backup").rename(home.parent / f"result-{uuid4().hex}"))

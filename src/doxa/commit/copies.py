@@ -19,7 +19,7 @@ from doxa.storage.failures import behind, explain
 from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index, Position
 from doxa.storage.pool import Pool
-from doxa.views.replica import settle
+from doxa.views.replica import open_replica
 
 _MOST_OWED = 32
 _MOST_QUADS_OWED = 1000
@@ -195,8 +195,8 @@ class Copies:
             home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="child-"))
             try:
                 index.clone(home / "index")
-                settling = partial(settle, self._folder, home, self._settings)
-                return Child(self._group, home, settling, memory)
+                start = partial(open_replica, self._folder, home, self._settings)
+                return Child(self._group, home, start, memory)
             except BaseException:
                 shutil.rmtree(home, ignore_errors=True)
                 raise

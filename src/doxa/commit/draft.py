@@ -160,7 +160,7 @@ class Draft(Reading):
 
     def report(self, event: Any) -> None:
         """Tell the waiting caller of progress: a step's name, or a count of bytes read."""
-        self.replica.surroundings.notify(event)
+        self.replica.context.notify(event)
 
     @contextmanager
     def timing(self, step: str) -> Iterator[None]:

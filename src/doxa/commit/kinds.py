@@ -165,7 +165,7 @@ def _guard_static(writes: _Writes, may_remove: bool) -> None:
 def _vet_pack(draft: Draft, change: Change) -> None:
     """A pack's Kinds must be among the four, and no shared data may assert what it derives."""
     catalog = draft.catalog.after(change.added, change.removed)
-    ontology = draft.replica.surroundings.packs.ontology(catalog)
+    ontology = draft.replica.context.packs.ontology(catalog)
     for term, _, kind in ontology.graph.match(None, DOXA.kind, None):
         if kind not in KINDS or kind != ontology.kinds[term]:
             raise Invalid(

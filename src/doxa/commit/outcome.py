@@ -44,6 +44,6 @@ def package(replica: Replica, start: Position, delta: Delta) -> PickledDelta | P
     """For a delta that the replica has applied."""
     if not delta.is_large:
         return PickledDelta(pickle.dumps(delta), delta.size, start, delta.position)
-    staged = replica.surroundings.home.parent / f"staged-{uuid.uuid4().hex}"
+    staged = replica.context.home.parent / f"staged-{uuid.uuid4().hex}"
     replica.index.clone(staged)
     return staged

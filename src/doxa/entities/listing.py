@@ -126,7 +126,7 @@ def page(reading: Reading, selection: Selection) -> list[dict[str, Any]]:
     keys = set(_wanted(reading, selection.where))
     speaker = reading.speaker
     circles = None if speaker.is_staff else [a.circle for a in speaker.audience.shared.lineage]
-    index, end = reading.replica.surroundings.side(Listings), selection.offset + selection.limit
+    index, end = reading.replica.context.side(Listings), selection.offset + selection.limit
     found = {
         row
         for of_type in _type_keys(reading, selection.type)

@@ -25,7 +25,7 @@ def describe(reading: Reading, endpoint: str, accept: str) -> Document:
     media_type = "text/plain" if for_browser else negotiate(accept, media_types("construct"))
     format = Format.TURTLE if for_browser else Format.of_media_type(media_type)
     quads = ((*triple, NO_GRAPH) for triple in _triples(iri(endpoint), reading.graphs()))
-    spool = Spool(reading.replica.surroundings.home)
+    spool = Spool(reading.replica.context.home)
     write_quads(quads, format, cast(IO[bytes], spool), {"sd": str(SD), "format": str(_FORMAT)})
     return spool.finish(media_type)
 

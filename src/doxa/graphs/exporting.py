@@ -35,7 +35,7 @@ def export(reading: Reading, format: Format, graph: Term | None, inferred: bool)
             quads = ((s, p, o, NO_GRAPH) for s, p, o, _ in quads)
     if inferred:
         quads = chain(quads, _inferred(reading))
-    spool = Spool(reading.replica.surroundings.home)
+    spool = Spool(reading.replica.context.home)
     write_quads(quads, format, cast(IO[bytes], spool), reading.ontology.prefixes)
     return spool.finish(format.media_type)
 

@@ -49,7 +49,7 @@ def prepare(reading: Reading, request: Sparql) -> Query:
 def answer(reading: Reading, request: Sparql, accept: str) -> Document:
     query = prepare(reading, request)
     media_type = negotiate(accept, media_types(query.form))
-    spool = Spool(reading.replica.surroundings.home, reading.settings)
+    spool = Spool(reading.replica.context.home, reading.settings)
     result = reading.run(query, request.infer)
     with evaluating():
         write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)

@@ -34,7 +34,7 @@ def put(draft: Draft, *packs: Pack) -> None:
     removed: list[Quad] = []
     for pack in packs:
         graph = pack_graph(pack.name)
-        draft.replica.surroundings.packs.add(pack)
+        draft.replica.context.packs.add(pack)
         draft.keep(pack_record(pack))
         added.append((graph, DOXA.packDigest, literal(pack.digest), CATALOG))
         added += [(*triple, graph) for triple in pack.vocabulary]

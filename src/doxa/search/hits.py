@@ -42,7 +42,7 @@ def search(reading: Reading, request: Search) -> list[dict[str, Any]]:
 
 def _matches(reading: Reading, wanted: Sequence[str], type: str | None) -> Iterator[Passage]:
     view, seen = reading.view, set[Term]()
-    index = reading.replica.surroundings.side(Passages)
+    index = reading.replica.context.side(Passages)
     for passage in index.find(wanted, view.audience, reading.commit):
         if passage.resource not in seen and view.includes(passage.graph):
             seen.add(passage.resource)

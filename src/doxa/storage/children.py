@@ -34,7 +34,7 @@ _JANITOR = """trap '' TERM; read _; kill -TERM 0
 for _ in 1 2 3 4 5 6 7 8 9; do rm -rf -- "$1"; sleep 0.2; [ -e "$1" ] || exit; done"""
 
 
-class Resident(Protocol):
+class ChildState(Protocol):
     """The state that a child keeps between jobs."""
 
     def apply(self, delta: Delta) -> None: ...
@@ -99,9 +99,9 @@ class ProcessGroup:
 
 class Child:
     def __init__(
-        self, group: ProcessGroup, home: Path, settle: Callable[[Notify], Resident], memory: str
+        self, group: ProcessGroup, home: Path, start: Callable[[Notify], ChildState], memory: str
     ) -> None:
-        """`settle` builds the child's state, in the child. `memory` names its cap's setting."""
+        """`start` builds the child's state, in the child. `memory` names its cap's setting."""
         self.backlog: list[bytes] = []
         """Pickled deltas that the child applies before its next job."""
         self.drift = 0
@@ -123,7 +123,7 @@ class Child:
         self._connection = Connection(ours.detach())
         self._readable = select.poll()
         self._readable.register(self._connection, select.POLLIN)
-        _send(self._connection, (settle, getattr(self._settings, memory) * MIB))
+        _send(self._connection, (start, getattr(self._settings, memory) * MIB))
 
     @property
     def is_usable(self) -> bool:
@@ -207,19 +207,19 @@ def serve(descriptor: int) -> None:
     """The life of a child."""
     connection = Connection(descriptor)
     try:
-        settle, memory = connection.recv()
+        start, memory = connection.recv()
         _lower(resource.RLIMIT_CORE, 0)
         _lower(resource.RLIMIT_DATA, memory)
-        resident = settle(lambda event: _send(connection, ("progress", event)))
+        state = start(lambda event: _send(connection, ("progress", event)))
         _send(connection, ("done", None))
         while True:
             backlog, job = connection.recv()
             for delta in backlog:
-                resident.apply(pickle.loads(delta))
-            resident.rest()  # So that a job finds quads in the same order as the next one will.
-            _send(connection, _answer(resident, job))
+                state.apply(pickle.loads(delta))
+            state.rest()  # So that a job finds quads in the same order as the next one will.
+            _send(connection, _answer(state, job))
             os.sched_yield()  # The kernel may have woken the server on this very core.
-            resident.rest()
+            state.rest()
     except (EOFError, ConnectionError, MemoryError):
         pass
     except Exception as error:
@@ -228,10 +228,10 @@ def serve(descriptor: int) -> None:
     os._exit(0)
 
 
-def _answer(resident: Resident, job: Callable[[Any], Any]) -> Message:
+def _answer(state: ChildState, job: Callable[[Any], Any]) -> Message:
     """A refusal leaves the child's state sound. Anything else may not have."""
     try:
-        return "done", job(resident)
+        return "done", job(state)
     except DoxaError as error:
         refusal = explain(error)
         return "failed" if isinstance(refusal, Unavailable) else "refused", refusal

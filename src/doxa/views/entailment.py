@@ -61,7 +61,7 @@ class _Entailment:
         self.removed = set(removed)
         self.layers: dict[Audience, Net] = {}
         self._catalog = replica.catalog.after(self.added, self.removed)
-        is_same, packs = self._catalog is replica.catalog, replica.surroundings.packs
+        is_same, packs = self._catalog is replica.catalog, replica.context.packs
         self._rules = rules_of(replica.ontology if is_same else packs.ontology(self._catalog))
 
     def maintain(self) -> Program | None:
@@ -113,7 +113,7 @@ class _Entailment:
         return touched
 
     def recompute(self, ahead: bool) -> None:
-        self._replica.surroundings.notify("reasoning")
+        self._replica.context.notify("reasoning")
         stored = _by_graph(
             q for q in map(_shared, self._index.everything()) if q not in self.removed
         )

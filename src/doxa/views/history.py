@@ -20,7 +20,7 @@ def change_between(log: Log, start: int, end: int) -> Change:
 
 def move(replica: Replica, commit: int) -> Delta:
     """Bring a replica to a later or earlier commit, by one net change."""
-    log = replica.surroundings.log
+    log = replica.context.log
     change = change_between(log, replica.index.position.commit, commit)
     target = log.commit(commit)
     delta, _, program = entail(replica, change, limited=False)
@@ -39,7 +39,7 @@ def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Re
         return head
 
     def distance(start: int) -> int:
-        return head.surroundings.log.size_between(*sorted((start, commit)))
+        return head.context.log.size_between(*sorted((start, commit)))
 
     from_nothing, from_head = distance(0), distance(head.index.position.commit)
     past, head.past = head.past, None  # A failure halfway must not leave it in use.
@@ -65,7 +65,7 @@ def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replic
     path = head.index.path.with_name(f"past-{uuid.uuid4().hex}")
     if from_head:
         head.index.clone(path)
-    past = Replica(Index(path), head.surroundings)
+    past = Replica(Index(path), head.context)
     if from_head and unlogged:
         delta, _, program = entail(past, unlogged.inverse(), limited=False)
         past.apply(delta, program)

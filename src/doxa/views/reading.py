@@ -32,7 +32,7 @@ class Reading:
         self.speaker = speaker
         self.now = now
         self.settings = replica.settings
-        self.log = replica.surroundings.log
+        self.log = replica.context.log
         self.change = Change()
         """What the replica holds beyond its commit. Only a draft has any."""
 
@@ -119,14 +119,14 @@ class Reading:
         """The commit that last asserted or reaffirmed a quad. None while that is under way."""
         if quad in self.change.added or quad in self.change.reaffirmed:
             return None
-        stamps = self.replica.surroundings.side(Stamps)
+        stamps = self.replica.context.side(Stamps)
         return self.log.commit(max(stamps.latest(quad, self.commit, new) for new in (True, False)))
 
     def held_since(self, quad: Quad) -> Commit | None:
         """The commit since which a quad has stood without a break. None while that is under way."""
         if quad in self.change.added:
             return None
-        stamps = self.replica.surroundings.side(Stamps)
+        stamps = self.replica.context.side(Stamps)
         return self.log.commit(stamps.latest(quad, self.commit, added=True))
 
     # SPARQL

@@ -37,7 +37,7 @@ _SPEAKERS_KEPT = 10_000
 
 
 @dataclass
-class Surroundings:
+class ChildContext:
     """What the replicas in one child have in common."""
 
     folder: Folder
@@ -58,19 +58,19 @@ class Surroundings:
         return cast(Side, self._sides[kind])
 
 
-def settle(folder: Folder, home: Path, settings: Settings, notify: Notify) -> "Replica":
+def open_replica(folder: Folder, home: Path, settings: Settings, notify: Notify) -> "Replica":
     """Open a child's clone."""
     gc.set_threshold(200_000, 20, 20)  # A closure is millions of tuples, and none is in a cycle.
-    return Replica(Index(home / "index"), Surroundings(folder, home, settings, notify))
+    return Replica(Index(home / "index"), ChildContext(folder, home, settings, notify))
 
 
 class Replica:
-    def __init__(self, index: Index, surroundings: Surroundings) -> None:
+    def __init__(self, index: Index, context: ChildContext) -> None:
         self.index = index
-        self.surroundings = surroundings
-        self.settings = surroundings.settings
+        self.context = context
+        self.settings = context.settings
         self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
-        self.ontology: Ontology = surroundings.packs.ontology(self.catalog)
+        self.ontology: Ontology = context.packs.ontology(self.catalog)
         self.merges = Merges(index)
         self.tallies = Tallies(index)
         self.past: Replica | None = None
@@ -97,7 +97,7 @@ class Replica:
             self._speakers.clear()
         if CATALOG in graphs:
             self.catalog = self.catalog.after(delta.added, delta.removed)
-            self.ontology = self.surroundings.packs.ontology(self.catalog)
+            self.ontology = self.context.packs.ontology(self.catalog)
         if program or (self._program and self._outdates(self._program, delta)):
             self._program = program
 

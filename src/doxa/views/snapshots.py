@@ -80,7 +80,7 @@ class Snapshots:
         self._replica = replica
         self._speaker = speaker
         self._unlogged = unlogged
-        self._log = replica.surroundings.log
+        self._log = replica.context.log
 
     def all(self, owner: str | None = None) -> list[Snapshot]:
         """The earliest first."""
