@@ -72,7 +72,7 @@ class Draft(Reading):
         self.change = Change()
         self.records: list[Record] = []
         self.layers: dict[Audience, Net] = defaultdict(Net)
-        self._absences: dict[Audience, Net] = {}
+        self._negation: dict[Audience, Net] = {}
         """For each view that must hold, the net change in what rests on absence."""
         self._views: dict[Audience, Net] | None = None
         self.judged = True
@@ -87,7 +87,7 @@ class Draft(Reading):
         rest, so that a load with many speakers' beliefs does not judge it again for each.
         """
         if self._views is None:
-            self._views = {audience: self._net_of(audience) for audience in self._absences}
+            self._views = {audience: self._net_of(audience) for audience in self._negation}
         return self._views
 
     @property
@@ -116,11 +116,11 @@ class Draft(Reading):
     def apply(self, change: Change, entailed: Entailed) -> None:
         """Apply a change tentatively, and note what it does to each view that must hold."""
         for audience in self._views_touched(change):
-            if audience not in self._absences:
-                self.replica.refresh_absences(audience)
-                self._absences[audience] = Net()
+            if audience not in self._negation:
+                self.replica.refresh_negation(audience)
+                self._negation[audience] = Net()
         for audience in self.replica.views_at_risk():
-            self.replica.refresh_absences(audience)
+            self.replica.refresh_negation(audience)
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
         self.judged, self._views = False, None
@@ -131,10 +131,10 @@ class Draft(Reading):
             self.change, self.delta = change, delta
         for layer, net in entailed.layers.items():
             self.layers[layer].then(net)
-        for audience, net in self._absences.items():
-            net.then(self.replica.refresh_absences(audience, change))
+        for audience, net in self._negation.items():
+            net.then(self.replica.refresh_negation(audience, change))
         for audience in self.replica.views_at_risk():
-            self.replica.refresh_absences(audience, change)
+            self.replica.refresh_negation(audience, change)
 
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
@@ -179,7 +179,7 @@ class Draft(Reading):
     def _net_of(self, audience: Audience) -> Net:
         """A triple that moved between the parts of a view was neither gained nor lost."""
         parts = [self.layers.get(layer, Net()) for layer in audience.lineage]
-        parts.append(self._absences[audience])
+        parts.append(self._negation[audience])
         if audience.believer:
             own = {triple for net in parts[-2:] for triple in (*net.gained, *net.lost)}
             parts = [Net(net.gained & own, net.lost & own) for net in parts]

@@ -132,10 +132,10 @@ class _Stratum:
                 self.own.add(triple)
                 derived.add(triple)
                 found = self._rules.using(self._facts, triple)
-                agenda += [d.conclusion for d in found if self._absences_hold(d)]
+                agenda += [d.conclusion for d in found if self._negations_hold(d)]
         return derived
 
-    def _absences_hold(self, derivation: Derivation) -> bool:
+    def _negations_hold(self, derivation: Derivation) -> bool:
         return all(
             next(solve(self._facts, pattern, derivation.binding), None) is None
             for pattern in derivation.rule.body.absent

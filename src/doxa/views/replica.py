@@ -23,11 +23,11 @@ from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index
 from doxa.storage.log import Log
 from doxa.storage.side_index import SideIndex
-from doxa.views.absences import Absences, absences_graph
 from doxa.views.identity import bears_on_identity, identify
 from doxa.views.installed import PackCache, may_negate, rules_of
 from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
+from doxa.views.negation import NegationGraphs, negation_graph
 from doxa.views.tallies import Tallies
 from doxa.views.view import View
 
@@ -77,7 +77,7 @@ class Replica:
         """Another clone, kept at whichever earlier commit was read last."""
         self.snapshots: dict[Term, tuple[Record, frozenset[Term] | None]] = {}
         """The snapshot graphs that this clone has filled, and with which predicates if not all."""
-        self._absences = Absences(index)
+        self._negation = NegationGraphs(index)
         self._program: Program | None = None
         self._axioms = AxiomSources()
         self._views: dict[Audience, View] = {}
@@ -86,7 +86,7 @@ class Replica:
     def apply(self, delta: Delta, program: Program | None = None) -> None:
         """Pass the program that holds after the delta, if it is at hand."""
         self.index.apply(delta)
-        self._absences.notice(delta)
+        self._negation.notice(delta)
         self.merges.notice(delta)
         self.tallies.notice(delta)
         self._axioms.notice(delta)
@@ -123,21 +123,21 @@ class Replica:
     def view(self, audience: Audience) -> View:
         """Good until the next delta."""
         if audience not in self._views:
-            self.refresh_absences(audience)
-            extra = [absences_graph(audience)] if self._absences else []
+            self.refresh_negation(audience)
+            extra = [negation_graph(audience)] if self._negation else []
             self._views[audience] = View(self.index, self.catalog, audience, extra)
         return self._views[audience]
 
-    def refresh_absences(self, audience: Audience, change: Change | None = None) -> Net:
+    def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.
 
         Only a new `change` has a budget: what the log holds already must stay readable.
         """
-        if not (self._absences or may_negate(self.ontology)):
+        if not (self._negation or may_negate(self.ontology)):
             return Net()
         budget = Budget() if change is None else Budget(allowance_for(change, self.settings))
         try:
-            return self._absences.refresh(audience, self.program, budget)
+            return self._negation.refresh(audience, self.program, budget)
         except Exhausted:
             raise over_budget(self.settings) from None
 

@@ -8,7 +8,7 @@ from doxa.gate.totals import Sum, Total
 from doxa.rdf.graph import holds, subjects
 from doxa.rdf.terms import Term, Triple, canonical
 from doxa.storage.index import Delta, Index
-from doxa.views.absences import absences_graph
+from doxa.views.negation import negation_graph
 from doxa.views.view import View
 
 _KEPT = 128
@@ -61,7 +61,7 @@ class Tallies:
     def of(self, view: View, wanted: Sum) -> Tally | None:
         """None if the sum rests on an absence, which changes without a delta."""
         wanted = wanted._replace(marks=tuple((p, canonical(o)) for p, o in wanted.marks))
-        absences = absences_graph(view.audience)
+        absences = negation_graph(view.audience)
         if absences in view.graphs and self._any_in(absences, wanted.patterns):
             return None
         # It is out of the list while it catches up, so that a failure makes it start again.

@@ -15,8 +15,8 @@ from doxa.views.layers import Layers
 _VIEWS_KEPT = 64
 
 
-def absences_graph(audience: Audience) -> Term:
-    return f"<urn:doxa:scratch:absences:{audience.believer}:{audience.circle}>"
+def negation_graph(audience: Audience) -> Term:
+    return f"<urn:doxa:scratch:negation:{audience.believer}:{audience.circle}>"
 
 
 @dataclass
@@ -26,7 +26,7 @@ class _Tracked:
     unseen: Net = field(default_factory=Net)
 
 
-class Absences:
+class NegationGraphs:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._views: dict[Audience, _Tracked] = {}
@@ -42,7 +42,7 @@ class Absences:
 
     def refresh(self, audience: Audience, program: Program, budget: Budget) -> Net:
         """Bring a view's graph up to date. Returns what that changed."""
-        graph = absences_graph(audience)
+        graph = negation_graph(audience)
         # A view is forgotten while it is refreshed, so that a failure makes it start again.
         tracked, net = self._views.pop(audience, None), Net()
         if tracked is None or tracked.program is not program:
