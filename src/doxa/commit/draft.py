@@ -62,7 +62,7 @@ class Draft(Reading):
         self.timings: dict[str, float] = defaultdict(float)
         self.author: str | None = None
         """Whose commit it is, if not the speaker's: an approved action is its proposer's."""
-        self.spoilt = False
+        self.dirty = False
         """Whether the clone holds some or all of a change that is too large to be worth undoing."""
         self.start = replica.index.position
         self._first_ontology = replica.ontology
@@ -139,7 +139,7 @@ class Draft(Reading):
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
         if self.replica.index.is_ahead or (self.delta.is_large and not keep_clone):
-            self.spoilt = True
+            self.dirty = True
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))
         self._reset()

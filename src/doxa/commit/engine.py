@@ -15,7 +15,7 @@ from doxa.access.graphs import Catalog
 from doxa.commit.copies import Copies
 from doxa.commit.follower import Follower
 from doxa.commit.outcome import Outcome
-from doxa.commit.requests import Proposal, Question
+from doxa.commit.requests import ReadRequest, WriteRequest
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
 from doxa.storage.children import Watch, check
@@ -42,7 +42,7 @@ class Engine:
         with ExitStack() as resources:
             resources.enter_context(folder.lock())
             # Two connections, so that reading the log never waits for a write.
-            self._pen = resources.enter_context(closing(folder.open_log(create=True)))
+            self._write_log = resources.enter_context(closing(folder.open_log(create=True)))
             self.log = resources.enter_context(closing(folder.open_log()))
             try:
                 self.copies = resources.enter_context(closing(Copies(folder, settings)))
@@ -74,14 +74,14 @@ class Engine:
         """Bring the index to the head of the log. Each read and write does so for itself."""
         self._at_head(self._long_watch(), lambda: None)
 
-    def read(self, question: Question, watch: Watch) -> Any:
+    def read(self, request: ReadRequest, watch: Watch) -> Any:
         with self.reading.acquire(watch):
-            return self._at_head(watch, partial(self.copies.readers.call, question, watch))
+            return self._at_head(watch, partial(self.copies.readers.call, request, watch))
 
-    def write(self, proposal: Proposal, watch: Watch) -> tuple[Outcome, int]:
+    def write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
         """Returns the commit that stands after it, too."""
         with self.writing.acquire(watch):
-            return self._mending(watch, partial(self._write, proposal, watch))
+            return self._mending(watch, partial(self._write, request, watch))
 
     def close(self) -> None:
         """Requests under way are refused, but for a write that is already being logged."""
@@ -89,17 +89,17 @@ class Engine:
             self.copies.stop()
             self._resources.close()
 
-    def _write(self, proposal: Proposal, watch: Watch) -> tuple[Outcome, int]:
+    def _write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
         """Take the log's lock; catch up; try the change in the writer; log it; publish it."""
         self.follower.sync(watch)  # A node that is far behind must not keep the others waiting.
         with ExitStack() as until_published:
-            with self._pen.locked(self.settings.log_timeout, partial(self._check, watch)):
+            with self._write_log.locked(self.settings.log_timeout, partial(self._check, watch)):
                 until_published.enter_context(self.follower.leading(watch))
                 now = self._now()
-                outcome: Outcome = self.copies.writer.call(partial(proposal, now), watch)
+                outcome: Outcome = self.copies.writer.call(partial(request, now), watch)
                 until_published.enter_context(self.follower.holding_draft())
                 start = time.perf_counter()
-                if outcome.spoilt:
+                if outcome.dirty:
                     self.copies.writer.retire()
                 kinds = [record.kind for record in outcome.entry.records]
                 until_published.callback(self._revisions.update, kinds)
@@ -110,15 +110,17 @@ class Engine:
 
     def _now(self) -> datetime:
         """Never before the last write, whichever node made it."""
-        times = [last.time for last in (self.follower.head, self._pen.record(_CLOCK, "")) if last]
+        times = [
+            last.time for last in (self.follower.head, self._write_log.record(_CLOCK, "")) if last
+        ]
         return max([datetime.now(UTC), *map(datetime.fromisoformat, times)])
 
     def _append(self, entry: Entry, now: datetime) -> None:
         if entry.commit:
-            self._pen.append(entry)
+            self._write_log.append(entry)
         elif entry.records:
             clock = Record(_CLOCK, "", {}, time=timestamp(now))
-            self._pen.append(entry._replace(records=[*entry.records, clock]))
+            self._write_log.append(entry._replace(records=[*entry.records, clock]))
 
     def _publish(self, outcome: Outcome) -> None:
         if outcome.entry.commit and outcome.update:

@@ -20,7 +20,7 @@ from doxa.storage.log import Log
 
 logger = logging.getLogger("doxa")
 
-_GLANCE_SECONDS = 0.01
+_POLL_SECONDS = 0.01
 _BRIEF_SECONDS = 5.0
 
 
@@ -46,7 +46,7 @@ class Follower:
         before = self._copies.position
         wanted = self._log.head() if self._settings.log_url else self.head
         while not self._has(wanted, before):
-            if self._lock.acquire(timeout=_GLANCE_SECONDS):
+            if self._lock.acquire(timeout=_POLL_SECONDS):
                 try:
                     return self._catch_up()
                 finally:
@@ -87,7 +87,7 @@ class Follower:
 
     @contextmanager
     def _turn(self, watch: Watch) -> Iterator[None]:
-        while not self._lock.acquire(timeout=_GLANCE_SECONDS):
+        while not self._lock.acquire(timeout=_POLL_SECONDS):
             check(watch, self._settings)
         try:
             yield

@@ -29,7 +29,7 @@ class Outcome:
     entry: Entry
     update: PickledDelta | Path | None
     """How the index follows: by a delta, or by a staged clone that takes its place."""
-    spoilt: bool = False
+    dirty: bool = False
     timings: dict[str, float] = field(default_factory=dict)
 
 
@@ -37,7 +37,7 @@ def conclude(draft: Draft, result: Any = None, refusal: DoxaError | None = None)
     with draft.timing("commit"):
         entry = draft.seal()
         update = package(draft.replica, draft.start, draft.delta) if entry.commit else None
-    return Outcome(result, refusal, entry, update, draft.spoilt, dict(draft.timings))
+    return Outcome(result, refusal, entry, update, draft.dirty, dict(draft.timings))
 
 
 def package(replica: Replica, start: Position, delta: Delta) -> PickledDelta | Path:

@@ -20,7 +20,7 @@ _IDEMPOTENCY = "idempotency"
 
 
 @dataclass(frozen=True)
-class Question:
+class ReadRequest:
     caller: Caller
     job: Callable[..., Any]
     arguments: tuple[Any, ...]
@@ -35,7 +35,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Proposal:
+class WriteRequest:
     caller: Caller
     job: Callable[..., Any]
     arguments: tuple[Any, ...]

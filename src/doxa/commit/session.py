@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from doxa.access.speakers import OPERATOR, Caller
 from doxa.commit.draft import Draft
 from doxa.commit.engine import Engine
-from doxa.commit.requests import Proposal, Question
+from doxa.commit.requests import ReadRequest, WriteRequest
 from doxa.errors import BadInput
 from doxa.storage.children import Notify, Watch
 from doxa.views.reading import Reading
@@ -53,8 +53,8 @@ class Session:
 
     def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a module-level function in a reader. Arguments go by position."""
-        question = Question(self.caller, self._admitted(job), args, self.at)
-        answer, self.trace.commit = self.engine.read(question, self._watch("query_timeout"))
+        request = ReadRequest(self.caller, self._admitted(job), args, self.at)
+        answer, self.trace.commit = self.engine.read(request, self._watch("query_timeout"))
         return cast(R, answer)
 
     def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
@@ -62,10 +62,10 @@ class Session:
         if self.at is not None:
             raise BadInput("read-only", "The past cannot be changed. Leave out `at` to write.")
         assert self.fingerprint or self.idempotency_key is None
-        proposal = Proposal(
+        request = WriteRequest(
             self.caller, self._admitted(job), args, self.idempotency_key, self.fingerprint
         )
-        outcome, self.trace.commit = self.engine.write(proposal, self._watch("write_timeout"))
+        outcome, self.trace.commit = self.engine.write(request, self._watch("write_timeout"))
         self.trace.timings = outcome.timings
         if outcome.refusal:
             raise outcome.refusal

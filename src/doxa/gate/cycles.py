@@ -35,20 +35,20 @@ def cycle_violation(predicate: Term, cycle: list[Term], prefixes: Mapping[str, s
 
 
 def _cycles(edges: Collection[Edge], successors: Successors) -> Iterator[list[Term]]:
-    """One cycle for each knot of nodes that all reach each other and hold one of these edges."""
-    knots = _knots((o for _, o in edges), successors)
-    closing = [(s, o) for s, o in edges if knots.get(s) == knots[o]]
+    """One cycle for each strongly connected component that holds one of these edges."""
+    components = _components((o for _, o in edges), successors)
+    closing = [(s, o) for s, o in edges if components.get(s) == components[o]]
     reported = set()
     # A transitive predicate gives each node of a cycle a loop, which would explain nothing.
     for s, o in sorted(closing, key=lambda edge: (edge[0] == edge[1], edge)):
-        if knots[s] not in reported:
-            reported.add(knots[s])
-            yield [s, *_shortest_way(o, s, successors, knots)]
+        if components[s] not in reported:
+            reported.add(components[s])
+            yield [s, *_shortest_way(o, s, successors, components)]
 
 
-def _knots(starts: Iterable[Term], successors: Successors) -> dict[Term, int]:
+def _components(starts: Iterable[Term], successors: Successors) -> dict[Term, int]:
     """Number the strongly connected components in reach, by Gabow's path-based search."""
-    knots: dict[Term, int] = {}
+    components: dict[Term, int] = {}
     order: dict[Term, int] = {}
     unplaced: list[Term] = []
     boundaries: list[int] = []
@@ -59,28 +59,28 @@ def _knots(starts: Iterable[Term], successors: Successors) -> dict[Term, int]:
             trail.pop()
             if node and boundaries[-1] == order[node]:
                 boundaries.pop()
-                while node not in knots:
-                    knots[unplaced.pop()] = order[node]
+                while node not in components:
+                    components[unplaced.pop()] = order[node]
         elif successor not in order:
             order[successor] = len(order)
             unplaced.append(successor)
             boundaries.append(order[successor])
             trail.append((successor, iter(successors(successor))))
-        elif successor not in knots:
+        elif successor not in components:
             while boundaries[-1] > order[successor]:
                 boundaries.pop()
-    return knots
+    return components
 
 
 def _shortest_way(
-    start: Term, end: Term, successors: Successors, knots: Mapping[Term, int]
+    start: Term, end: Term, successors: Successors, components: Mapping[Term, int]
 ) -> list[Term]:
     came_from = {start: start}
     queue = deque([start])
     while end not in came_from:
         node = queue.popleft()
         for successor in sorted(successors(node)):
-            if successor not in came_from and knots[successor] == knots[start]:
+            if successor not in came_from and components[successor] == components[start]:
                 came_from[successor] = node
                 queue.append(successor)
     way = [end]

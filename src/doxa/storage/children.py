@@ -25,7 +25,7 @@ from doxa.settings import MIB, Settings, variable
 from doxa.storage.failures import explain
 from doxa.storage.index import Delta
 
-_GLANCE_MS = 100
+_POLL_MS = 100
 _START_SECONDS = 60
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
@@ -183,7 +183,7 @@ class Child:
         return message
 
     def _receive(self, watch: Watch) -> Message:
-        while not self._readable.poll(_GLANCE_MS):
+        while not self._readable.poll(_POLL_MS):
             check(watch, self._settings)
         try:
             return cast(Message, self._connection.recv())

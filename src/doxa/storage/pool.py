@@ -10,7 +10,7 @@ from doxa.errors import Unavailable
 from doxa.settings import Settings
 from doxa.storage.children import Child, Watch, check
 
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _DELTA_OVERHEAD = 20
 _MAX_BACKLOG = 2000
 
@@ -38,7 +38,7 @@ class FairSemaphore:
         ticket = threading.Event()
         try:
             if not self._join(ticket):
-                while not ticket.wait(_GLANCE_SECONDS):
+                while not ticket.wait(_POLL_SECONDS):
                     check(watch, self._settings)
             yield
         finally:
