@@ -10,11 +10,16 @@ from typing import IO, Any, Self
 import pyoxigraph as ox
 
 from doxa.access.speakers import Caller
-from doxa.facade import Facade
+from doxa.actions import approvals, audit, submitting, trials
+from doxa.actions.audit import Selection
+from doxa.beliefs import history, snapshots, states
+from doxa.graphs import exporting, loading, queries, reasons, updates
 from doxa.graphs.loading import Load
 from doxa.graphs.queries import Sparql
+from doxa.ontologies import description, drift, installing
 from doxa.ontologies.examples import try_alone
 from doxa.ontologies.prompt import as_markdown
+from doxa.opening import open_store
 from doxa.packs.pack import read_pack
 from doxa.rdf.formats import Format, Source
 from doxa.rdf.terms import given_iri
@@ -31,10 +36,10 @@ class KnowledgeBase:
     """
 
     def __init__(self, data: str | PathLike[str] = "doxa-data", **settings: Any) -> None:
-        self._doxa = Facade.open(Path(data), Settings.from_environment(**settings))
+        self._session = open_store(Path(data), Settings.from_environment(**settings))
 
     def close(self) -> None:
-        self._doxa.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -53,7 +58,7 @@ class KnowledgeBase:
     @property
     def commit(self) -> int:
         """The number of the latest commit."""
-        return self._doxa.session.engine.commit
+        return self._session.engine.commit
 
     def load(
         self,
@@ -69,11 +74,15 @@ class KnowledgeBase:
         known = Format.named(format) if format else None
         sources = tuple(Source.of_file(Path(file), known) for file in files)
         name = given_iri(graph, "graph") if graph else None
-        return self._doxa.graphs.load(Load(sources, name, visibility, replace, lenient, strict))
+        return self._session.write(
+            loading.load, Load(sources, name, visibility, replace, lenient, strict)
+        )
 
     def query(self, text: str, *, infer: bool = True) -> Any:
         """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""
-        document = self._doxa.graphs.query(Sparql(text, infer=infer), f"{_RESULTS}, text/turtle")
+        document = self._session.read(
+            queries.answer, Sparql(text, infer=infer), f"{_RESULTS}, text/turtle"
+        )
         if document.media_type != _RESULTS:
             return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
         results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.JSON)
@@ -84,7 +93,7 @@ class KnowledgeBase:
 
     def update(self, text: str) -> dict[str, Any]:
         """Run a SPARQL update as one commit. Counts the quads `added` and `removed`."""
-        return self._doxa.graphs.update(Sparql(text))
+        return self._session.write(updates.update, Sparql(text))
 
     def export(
         self,
@@ -95,30 +104,32 @@ class KnowledgeBase:
         inferred: bool = False,
     ) -> None:
         name = given_iri(graph, "graph") if graph else None
-        output.writelines(self._doxa.graphs.export(Format.named(format), name, inferred).chunks())
+        output.writelines(
+            exporting.export(self._session, Format.named(format), name, inferred).chunks()
+        )
 
     def explain(self, s: str, p: str, o: str) -> dict[str, Any]:
         """Whether a triple holds, with its proof. Terms are N-Triples or prefixed names."""
-        return self._doxa.graphs.explain(s, p, o)
+        return self._session.read(reasons.explain, s, p, o)
 
     def inconsistencies(self, offset: int = 0) -> dict[str, Any]:
         """The `count` of clashes that stand, and a page of `clashes` with their proofs."""
-        return self._doxa.graphs.inconsistencies(offset)
+        return self._session.read(reasons.inconsistencies, offset)
 
     def install(self, pack: str | PathLike[str]) -> dict[str, Any]:
         """Install a shipped pack by its name, or any pack from its folder."""
-        return self._doxa.ontologies.install(read_pack(pack))
+        return self._session.write(installing.install, read_pack(pack))
 
     def check(self, pack: str | PathLike[str], *beside: str | PathLike[str]) -> dict[str, Any]:
         """Try a pack on its examples, `beside` those that it builds on, and then on this store's
         data and past actions. Lists what is `confirmed`, `warnings` and `problems`."""
         tried = read_pack(pack)
-        alone = try_alone(tried, map(read_pack, beside), self._doxa.settings)
-        return vars(alone + self._doxa.ontologies.check(tried))
+        alone = try_alone(tried, map(read_pack, beside), self._session.settings)
+        return vars(alone + self._session.read(drift.try_on_store, tried))
 
     def schema(self, pack: str | None = None) -> dict[str, Any]:
         """What the installed packs define, or one of them, with a JSON Schema for each action."""
-        return self._doxa.ontologies.schema(pack)
+        return self._session.read(description.installed, pack)
 
     def prompt(self, pack: str | None = None) -> str:
         """The schema as short Markdown, for a model."""
@@ -126,64 +137,64 @@ class KnowledgeBase:
 
     def validate(self, action: Mapping[str, Any] | str) -> dict[str, Any]:
         """Judge an action, or its JSON, and change no data. Returns the verdict."""
-        return self._doxa.actions.validate(action)
+        return submitting.validate(self._session, action)
 
     def propose(
         self, action: Mapping[str, Any] | str, *, idempotency_key: str | None = None
     ) -> dict[str, Any]:
         """Judge an action, and commit its effects if it conforms. Returns the verdict."""
-        return self._doxa.using(idempotency_key=idempotency_key).actions.propose(action)
+        return submitting.propose(self._session.using(idempotency_key=idempotency_key), action)
 
     def verdicts(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
         """The latest first, each with its `action` as proposed."""
-        return self._doxa.actions.verdicts(None, limit, offset)
+        return self._session.read(audit.page, Selection(), limit, offset)
 
     def replay(self, verdict: str, *, current_shapes: bool = False) -> dict[str, Any]:
         """Judge a verdict's action again, given its id. Reports if the result is the `same`."""
-        return self._doxa.actions.replay(verdict, current_shapes)
+        return self._session.read(trials.replay, verdict, current_shapes)
 
     def approvals(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
         """The verdicts of the actions that wait for approval."""
-        return self._doxa.actions.approvals(limit, offset)
+        return self._session.read(approvals.waiting, limit, offset)
 
     def settle(self, approval: str, *, approve: bool) -> dict[str, Any]:
         """Decline an action that waits, or have it judged again and committed."""
-        return self._doxa.actions.settle(approval, approve)
+        return self._session.write(approvals.settle, approval, approve)
 
     def beliefs(self) -> dict[str, Any]:
         """The speaker's belief state, as JSON-LD."""
-        return self._doxa.beliefs.read()
+        return self._session.read(states.read, None)
 
     def restore_beliefs(self, document: dict[str, Any]) -> dict[str, Any]:
         """Put back a belief state that `beliefs` gave. Returns the state that results."""
-        return self._doxa.beliefs.restore(json.dumps(document).encode())
+        return self._session.write(states.restore, json.dumps(document).encode(), None)
 
     def forget_beliefs(self) -> None:
-        self._doxa.beliefs.forget()
+        self._session.write(states.forget, None)
 
     def stale_beliefs(self) -> dict[str, Any]:
         """The `stale` facts of the speaker's view, and those `derived` only from them."""
-        return self._doxa.beliefs.stale()
+        return self._session.read(states.stale, None)
 
     def snapshot(self, name: str, *, graph: str | None = None) -> dict[str, Any]:
         """Freeze the speaker's view, or one graph. Reports its named `graph` and its `commit`."""
-        return self._doxa.beliefs.take_snapshot(name, graph)
+        return self._session.write(snapshots.take, name, graph)
 
     def snapshots(self) -> list[dict[str, Any]]:
-        return self._doxa.beliefs.snapshots()
+        return self._session.read(snapshots.listing, None)
 
     def delete_snapshot(self, name: str) -> None:
-        self._doxa.beliefs.delete_snapshot(name)
+        self._session.write(snapshots.delete, name)
 
     def diff(self, start: int | str, end: int | str | None = None) -> dict[str, Any]:
         """Triples `added` and `removed` since a commit, snapshot or time, up to another or now."""
-        return self._doxa.beliefs.diff(str(start), None if end is None else str(end))
+        return self._session.read(history.diff, str(start), None if end is None else str(end))
 
     def commits(self, *, before: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
         """The latest first."""
-        return self._doxa.beliefs.commits(before, limit)
+        return self._session.read(history.commits, before, limit)
 
     def _using(self, **changes: Any) -> Self:
         other = copy.copy(self)
-        other._doxa = self._doxa.using(**changes)
+        other._session = self._session.using(**changes)
         return other

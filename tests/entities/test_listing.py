@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from doxa import DoxaError
-from doxa.facade import Facade
+from doxa.opening import open_store
 from doxa.settings import Settings
 from doxa.storage.side_index import SideIndex
 from tests.entities.support import commit_of, ids, ok, patch, task
@@ -76,7 +76,7 @@ def catch_up_and_sleep(reading, name, indexing, afterwards):
 
 
 def test_catching_up_is_not_charged_to_the_read_that_comes_first(tmp_path):
-    with closing(Facade.open(tmp_path, Settings(query_timeout=3))) as doxa:
-        assert doxa.session.read(catch_up_and_sleep, "a.sqlite", 3.1, 0) == "answered"
+    with closing(open_store(tmp_path, Settings(query_timeout=3))) as session:
+        assert session.read(catch_up_and_sleep, "a.sqlite", 3.1, 0) == "answered"
         with pytest.raises(DoxaError, match="DOXA_QUERY_TIMEOUT"):
-            doxa.session.read(catch_up_and_sleep, "b.sqlite", 0, 60)
+            session.read(catch_up_and_sleep, "b.sqlite", 0, 60)

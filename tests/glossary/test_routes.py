@@ -2,7 +2,9 @@ import pytest
 
 from doxa.access.speakers import Caller
 from doxa.errors import Forbidden
-from doxa.facade import Facade
+from doxa.glossary import runs
+from doxa.ontologies import description
+from doxa.opening import open_store
 from doxa.settings import Settings
 from tests.glossary.support import ok, start_run
 
@@ -68,11 +70,11 @@ def test_the_queues_are_the_admins(server, speaker):
 
 
 def test_a_run_token_reaches_no_data_even_past_the_door(tmp_path):
-    doxa = Facade.open(tmp_path, Settings())
+    session = open_store(tmp_path, Settings())
     try:
-        run = doxa.using(caller=Caller("bot", run="1"))
-        for attempt in run.ontologies.schema, run.runs.start:
+        run = session.using(caller=Caller("bot", run="1"))
+        for attempt in lambda: run.read(description.installed, None), lambda: runs.start(run):
             with pytest.raises(Forbidden, match="run token"):
                 attempt()
     finally:
-        doxa.close()
+        session.close()

@@ -6,6 +6,7 @@ from doxa.access.speakers import Speaker, Tier
 from doxa.actions.audit import described
 from doxa.actions.verdicts import APPROVAL, VERDICT, decide
 from doxa.commit.draft import Draft
+from doxa.commit.jobs import always_current
 from doxa.errors import Conflict, Forbidden, NotFound
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.storage.commits import Record
@@ -15,6 +16,7 @@ from doxa.views.reading import Reading
 DECISION = "decision"
 
 
+@always_current
 def waiting(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
     reading.speaker.require(Tier.ADMIN, "list approvals")
     queue = reading.log.records(APPROVAL, limit=limit, offset=offset)
@@ -22,6 +24,7 @@ def waiting(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
     return [described(record) for record in records if record]
 
 
+@always_current
 def state(reading: Reading, id: str) -> dict[str, Any]:
     """For the proposer too, who wants to know what became of it."""
     asked = _asking_verdict(reading, id)

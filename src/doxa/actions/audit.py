@@ -1,4 +1,7 @@
-"""Read stored verdicts: one, a page, their counts, or as an auditor wants them."""
+"""Read stored verdicts: one, a page, their counts, or as an auditor wants them.
+
+A verdict never changes and carries its own pins, so one is read alike at any commit.
+"""
 
 import io
 import json
@@ -11,6 +14,7 @@ from itertools import count, islice
 from typing import Any
 
 from doxa.actions.verdicts import VERDICT
+from doxa.commit.jobs import always_current
 from doxa.errors import NotFound
 from doxa.gate.report import show
 from doxa.rdf.formats import Format, write_quads
@@ -71,6 +75,7 @@ def page(reading: Reading, selection: Selection, limit: int, offset: int) -> lis
     return list(map(described, islice(selected(reading, selection), offset, offset + limit)))
 
 
+@always_current
 def one(reading: Reading, id: str) -> dict[str, Any]:
     return described(find(reading, id))
 
@@ -108,10 +113,12 @@ def shacl_report(reading: Reading, record: Record) -> str:
     return output.getvalue().decode()
 
 
+@always_current
 def report(reading: Reading, id: str) -> str:
     return shacl_report(reading, find(reading, id))
 
 
+@always_current
 def report_just_given(reading: Reading, id: str) -> str:
     """An anonymous caller owns no verdict, but may have the report of the one they asked for."""
     record = reading.log.record(VERDICT, id)
@@ -119,6 +126,7 @@ def report_just_given(reading: Reading, id: str) -> str:
     return shacl_report(reading, record)
 
 
+@always_current
 def as_schema_org(reading: Reading, id: str) -> dict[str, Any]:
     """schema.org lends the form only. The action is text, so nothing in it is asserted."""
     record = find(reading, id)

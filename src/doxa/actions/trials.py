@@ -11,6 +11,7 @@ from doxa.access.speakers import OPERATOR, Speaker, Tier
 from doxa.actions.audit import find
 from doxa.actions.judging import judge
 from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.jobs import always_current
 from doxa.commit.pipeline import stage
 from doxa.graphs.updates import contents
 from doxa.packs.pack import Pack
@@ -66,6 +67,7 @@ def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> dic
     }
 
 
+@always_current
 def replay(reading: Reading, id: str, current_shapes: bool) -> dict[str, Any]:
     record = find(reading, id)
     verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())

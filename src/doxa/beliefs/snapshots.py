@@ -7,15 +7,15 @@ from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft
 from doxa.errors import Conflict, Invalid, NotFound
 from doxa.graphs.updates import unknown_graph
-from doxa.rdf.terms import Term, text_of
+from doxa.rdf.terms import given_iri, text_of
 from doxa.storage.commits import timestamp
 from doxa.views.identity import find_speaker
 from doxa.views.reading import Reading
 from doxa.views.snapshots import NAME, Snapshot, is_snapshot_graph, registered
 
 
-def take(draft: Draft, name: str, graph: Term | None) -> dict[str, Any]:
-    speaker = draft.speaker
+def take(draft: Draft, name: str, source: str | None) -> dict[str, Any]:
+    speaker, graph = draft.speaker, None if source is None else given_iri(source, "graph")
     speaker.require(Tier.USER, "take a snapshot")
     _check_name(draft, name)
     if graph and is_snapshot_graph(graph):

@@ -1,4 +1,7 @@
-"""Read, restore and forget a speaker's beliefs, and list those that have gone stale."""
+"""Read, restore and forget a speaker's beliefs, and list those that have gone stale.
+
+`speaker` names whose beliefs are meant, if not the caller's.
+"""
 
 from typing import Any
 

@@ -12,12 +12,16 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from doxa.actions import submitting
 from doxa.bench.closure import close_files
 from doxa.bench.generator import generate
+from doxa.commit.session import Session
 from doxa.errors import BadInput, Conflict, Invalid
-from doxa.facade import Facade
+from doxa.graphs import loading, queries, updates
 from doxa.graphs.loading import Load
 from doxa.graphs.queries import Sparql
+from doxa.ontologies import installing
+from doxa.opening import open_store
 from doxa.packs.pack import read_pack, sample_files
 from doxa.rdf.formats import Source
 from doxa.rdf.terms import Triple, is_blank
@@ -50,16 +54,16 @@ def measure(plan: Plan, settings: Settings, announce: Callable[[str], None]) -> 
         announce("closing")
         closure, facts = _close(sources, settings)
         chosen = Random(plan.seed).choices(facts, k=_WARM_UP + plan.rounds)
-        store = Facade.open(Path(scratch, "store"), replace(settings, log_url=""))
-        with closing(store) as doxa:
+        store = open_store(Path(scratch, "store"), replace(settings, log_url=""))
+        with closing(store) as session:
             announce("loading")
             start = time.perf_counter()
-            doxa.graphs.load(Load(sources))
+            session.write(loading.load, Load(sources))
             load_seconds = time.perf_counter() - start
-            doxa.ontologies.install(pack)
-            doxa.graphs.load(Load(tuple(map(Source.of_file, sample_files(plan.pack)))))
+            session.write(installing.install, pack)
+            session.write(loading.load, Load(tuple(map(Source.of_file, sample_files(plan.pack)))))
             announce("timing")
-            latencies = _time_calls(doxa, chosen, actions)
+            latencies = _time_calls(session, chosen, actions)
     return {
         "dataset": [source.name for source in plan.dataset] or None,
         "seed": plan.seed,
@@ -92,7 +96,9 @@ def _close(sources: Sequence[Source], settings: Settings) -> tuple[dict[str, Any
     return counts | {"cpu_seconds": round(seconds, 3)}, facts
 
 
-def _time_calls(doxa: Facade, facts: list[Triple], actions: list[str]) -> dict[str, list[float]]:
+def _time_calls(
+    session: Session, facts: list[Triple], actions: list[str]
+) -> dict[str, list[float]]:
     times: dict[str, list[float]] = defaultdict(list)
 
     @contextmanager
@@ -102,19 +108,19 @@ def _time_calls(doxa: Facade, facts: list[Triple], actions: list[str]) -> dict[s
             yield
             times[name].append(time.perf_counter() - start)
             if reasons:
-                times[f"{name}_reasoning"].append(doxa.session.trace.timings["reason"])
+                times[f"{name}_reasoning"].append(session.trace.timings["reason"])
 
     for number, ((s, p, o), action) in enumerate(zip(facts, cycle(actions))):
         if number == _WARM_UP:
             times.clear()
         with timing("delete", reasons=True):
-            doxa.graphs.update(Sparql(f"DELETE DATA {{ {s} {p} {o} }}"))
+            session.write(updates.update, Sparql(f"DELETE DATA {{ {s} {p} {o} }}"))
         with timing("insert", reasons=True):
-            doxa.graphs.update(Sparql(f"INSERT DATA {{ {s} {p} {o} }}"))
+            session.write(updates.update, Sparql(f"INSERT DATA {{ {s} {p} {o} }}"))
         with timing("query"):
-            doxa.graphs.query(Sparql(f"SELECT * {{ {s} ?p ?o }}"), "*/*").read()
+            session.read(queries.answer, Sparql(f"SELECT * {{ {s} ?p ?o }}"), "*/*").read()
         with timing("gate"):
-            doxa.actions.validate(action)
+            submitting.validate(session, action)
     return times
 
 

@@ -1,12 +1,14 @@
 """What `doxa serve --demo` puts into a new store, and the requests that it suggests."""
 
-import json
 import shlex
 from collections.abc import Iterator
 
+from doxa.commit.session import Session
+from doxa.entities import listing
 from doxa.entities.listing import Selection
-from doxa.facade import Facade
+from doxa.graphs import loading
 from doxa.graphs.loading import Load
+from doxa.ontologies import installing
 from doxa.packs.pack import MEMORY, read_pack, sample_files, shipped_packs
 from doxa.rdf.formats import Source
 
@@ -14,20 +16,20 @@ _AGENT = "scout"
 _QUERY = "SELECT ?task ?first { ?task mem:waits_for ?first }"
 
 
-def fill(doxa: Facade) -> bool:
+def fill(session: Session) -> bool:
     """Install the shipped packs and their sample data, unless the store is in use already."""
-    if doxa.session.engine.commit > 1:  # The first commit installs the memory pack.
+    if session.engine.commit > 1:  # The first commit installs the memory pack.
         return False
     for name in shipped_packs():
         if name != MEMORY:
-            doxa.ontologies.install(read_pack(name))
+            session.write(installing.install, read_pack(name))
     samples = (file for name in shipped_packs() for file in sample_files(name))
-    doxa.graphs.load(Load(tuple(map(Source.of_file, samples)), strict=True))
+    session.write(loading.load, Load(tuple(map(Source.of_file, samples)), strict=True))
     return True
 
 
-def tour(doxa: Facade, url: str) -> str:
-    people = json.loads(doxa.entities.page(Selection("Person")).items)
+def tour(session: Session, url: str) -> str:
+    people = session.read(listing.page, Selection("Person"))
     speakers = ", ".join(sorted(map(_introduce, people)))
     lines = [f"Speakers: {speakers}.", f"In a browser: {url}/console"]
     for purpose, speaker, path, *options in _requests():

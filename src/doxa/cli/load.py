@@ -17,6 +17,7 @@ from doxa.access.audiences import VISIBILITIES
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.errors import UnsupportedFormat
+from doxa.graphs import loading
 from doxa.graphs.loading import Load
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.rdf.terms import given_iri, text_of
@@ -65,7 +66,9 @@ def load(
         if isinstance(store, Remote):
             report = _upload(store, request, known, bar, resources)
         else:
-            report = store.graphs.load(request, partial(_show_progress, bar))
+            report = store.using(on_progress=partial(_show_progress, bar)).write(
+                loading.load, request
+            )
     _print_problems(report)
     seconds = time.monotonic() - start
     read = "1 quad" if report["read"] == 1 else f"{report['read']:,} quads"

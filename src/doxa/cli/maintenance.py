@@ -7,7 +7,7 @@ import click
 
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, data_option, with_target
-from doxa.facade import Facade
+from doxa.opening import open_store
 from doxa.settings import Settings
 from doxa.storage import backup as backups
 from doxa.storage.folder import Folder
@@ -58,8 +58,8 @@ def reindex(data: Path) -> None:
 def compact(data: Path) -> None:
     """Merge the index's files, so that joins run faster after a load. Stop the server first."""
     folder = _existing(data)
-    with closing(Facade.open(folder.path, folder.settings)) as doxa:
-        doxa.session.engine.copies.compact()
+    with closing(open_store(folder.path, folder.settings)) as session:
+        session.engine.copies.compact()
     click.echo("Compacted the index")
 
 
@@ -79,4 +79,4 @@ def _download(remote: Remote, file: Path) -> int:
 
 def _build_index(folder: Folder) -> None:
     click.echo("Building the index", err=True)
-    Facade.open(folder.path, folder.settings).close()
+    open_store(folder.path, folder.settings).close()

@@ -9,6 +9,7 @@ from click.core import ParameterSource
 
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
+from doxa.ontologies import description, drift, installing
 from doxa.ontologies.description import describe_packs
 from doxa.ontologies.examples import try_alone
 from doxa.ontologies.findings import Findings
@@ -42,7 +43,7 @@ def check(target: Target, source: str, beside: tuple[str, ...]) -> None:
                 path = f"/ontologies/{pack.name}/check"
                 found += Findings(**store.json("POST", path, json={"files": pack.files}))
             else:
-                found += store.ontologies.check(pack)
+                found += store.read(drift.try_on_store, pack)
     lines = {"ok": found.confirmed, "warning": found.warnings, "FAILED": found.problems}
     for label, sentences in lines.items():
         for sentence in sentences:
@@ -61,7 +62,7 @@ def install(target: Target, source: str) -> None:
         if isinstance(store, Remote):
             result = store.json("PUT", f"/ontologies/{pack.name}", json={"files": pack.files})
         else:
-            result = store.ontologies.install(pack)
+            result = store.write(installing.install, pack)
     for warning in result["warnings"]:
         click.echo(f"Warning: {warning}", err=True)
     state = "Installed" if result["changed"] else "Already installed:"
@@ -87,7 +88,7 @@ def describe(target: Target, source: str | None, format_name: str) -> None:
             if isinstance(store, Remote):
                 schema = store.json("GET", "/schema", params={"pack": source})
             else:
-                schema = store.ontologies.schema(source)
+                schema = store.read(description.installed, source)
     if format_name == "json":
         click.echo(json.dumps(schema, indent=2, ensure_ascii=False))
     else:

@@ -14,6 +14,7 @@ import pyoxigraph as ox
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.errors import DoxaError
+from doxa.graphs import exporting, queries, reasons
 from doxa.graphs.queries import Sparql
 from doxa.rdf.formats import Format
 from doxa.rdf.terms import given_iri, text_of
@@ -57,7 +58,7 @@ def query(target: Target, text: str, format_name: str, infer: bool, at: str | No
             ) as r:
                 _print_results(r.iter_bytes(), r.headers["content-type"], format_name)
         else:
-            document = store.graphs.query(Sparql(text, infer=infer), accept)
+            document = store.read(queries.answer, Sparql(text, infer=infer), accept)
             _print_results(document.chunks(), document.media_type, format_name)
 
 
@@ -131,7 +132,7 @@ def export(
             with store.stream("GET", "/store", params=options, headers=headers) as response:
                 output.writelines(response.iter_bytes())
         else:
-            output.writelines(store.graphs.export(format, name, inferred).chunks())
+            output.writelines(exporting.export(store, format, name, inferred).chunks())
 
 
 @click.command()
@@ -147,7 +148,7 @@ def explain(target: Target, s: str, p: str, o: str, as_json: bool, at: str | Non
         if isinstance(store, Remote):
             answer = store.json("GET", "/explain", params={"s": s, "p": p, "o": o})
         else:
-            answer = store.graphs.explain(s, p, o)
+            answer = store.read(reasons.explain, s, p, o)
     if as_json:
         click.echo(json.dumps(answer, indent=2))
     else:

@@ -19,7 +19,8 @@ from doxa.commit.upkeep import upkeep
 from doxa.credentials.keyring import Keyring
 from doxa.credentials.tokens import SPEAKER_TOKEN
 from doxa.errors import Forbidden, Unavailable
-from doxa.facade import Facade
+from doxa.ontologies import installing
+from doxa.opening import open_store
 from doxa.packs.pack import read_pack
 from doxa.settings import Settings
 from doxa.storage.failures import NoLog
@@ -61,16 +62,16 @@ def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: boo
                 _require_credentials(Folder(data, settings), host)
             listener = socket.create_server((address, port), family=_family(host))
         with server.starting(resources.enter_context(listener)):
-            doxa = resources.enter_context(closing(Facade.open(data, settings)))
-            filled = is_demo and demo.fill(doxa)
+            session = resources.enter_context(closing(open_store(data, settings)))
+            filled = is_demo and demo.fill(session)
             for pack in packs:
-                for warning in doxa.ontologies.install(read_pack(pack))["warnings"]:
+                for warning in session.write(installing.install, read_pack(pack))["warnings"]:
                     click.echo(f"Warning: {warning}", err=True)
-            resources.enter_context(upkeep(doxa.session.engine))
-            app = create_app(doxa, Keyring(doxa.session.engine, exposed), host)
+            resources.enter_context(upkeep(session.engine))
+            app = create_app(session, Keyring(session.engine, exposed), host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         if filled:
-            click.echo(demo.tour(doxa, url), err=True)
+            click.echo(demo.tour(session, url), err=True)
         elif is_demo:
             click.echo(f"{data} holds data already, so --demo added nothing to it.", err=True)
         click.echo(f"Doxa is serving {data} at {url}", err=True)

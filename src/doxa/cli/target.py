@@ -12,8 +12,9 @@ from click.core import ParameterSource
 
 from doxa.access.speakers import NAME_A_SPEAKER, OPERATOR, Caller
 from doxa.cli.remote import Remote
+from doxa.commit.session import Session
 from doxa.errors import DoxaError
-from doxa.facade import Facade
+from doxa.opening import open_store
 from doxa.settings import Settings
 from doxa.storage.folder import Folder
 
@@ -37,7 +38,7 @@ class Target:
     speaker: str | None
 
     @contextmanager
-    def open(self, create: bool = False, at: str | None = None) -> Iterator[Facade | Remote]:
+    def open(self, create: bool = False, at: str | None = None) -> Iterator[Session | Remote]:
         """Only commands that write make a store, so a mistyped folder is not taken for empty."""
         if self.url:
             token = self.token or Settings.from_environment().api_token
@@ -47,8 +48,8 @@ class Target:
         settings = Settings.from_environment()
         if not create:
             Folder(self.data, settings).require_store()
-        with closing(Facade.open(self.data, settings)) as doxa:
-            yield doxa.using(
+        with closing(open_store(self.data, settings)) as session:
+            yield session.using(
                 caller=OPERATOR if self.speaker is None else Caller(self.speaker), at=at
             )
 

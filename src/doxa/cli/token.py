@@ -6,6 +6,7 @@ import click
 
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target_speaking
+from doxa.credentials import tokens
 
 _ROUTE = "/admin/tokens"
 
@@ -33,7 +34,7 @@ def create(target: Target, person: str, label: str) -> None:
         if isinstance(store, Remote):
             made = store.json("POST", _ROUTE, json={"speaker": person, "label": label})
         else:
-            made = store.tokens.create(person, label)
+            made = tokens.issue(store, person, label)
     click.echo(f"Token {made['id']} speaks as {person}. It is shown only once.", err=True)
     click.echo(made["token"])
 
@@ -43,7 +44,9 @@ def create(target: Target, person: str, label: str) -> None:
 def list_tokens(target: Target) -> None:
     """Print each token's id, speaker, time of creation and label."""
     with target.open() as store:
-        found = store.json("GET", _ROUTE) if isinstance(store, Remote) else store.tokens.list()
+        found = (
+            store.json("GET", _ROUTE) if isinstance(store, Remote) else store.read(tokens.listing)
+        )
     for entry in found:
         label = " ".join(entry["label"].split())
         click.echo("\t".join((entry["id"], entry["speaker"], entry["created"], label)))
@@ -58,5 +61,5 @@ def revoke(target: Target, token_id: str) -> None:
         if isinstance(store, Remote):
             store.json("DELETE", f"{_ROUTE}/{quote(token_id, safe='')}")
         else:
-            store.tokens.revoke(token_id)
+            store.write(tokens.revoke, token_id)
     click.echo(f"Revoked {token_id}")

@@ -6,6 +6,7 @@ from typing import IO
 
 import click
 
+from doxa.actions import submitting
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 
@@ -22,7 +23,7 @@ def validate(target: Target, action: IO[bytes]) -> None:
         if isinstance(store, Remote):
             verdict = store.json("POST", "/actions/validate", content=action.read())
         else:
-            verdict = store.actions.validate(action.read())
+            verdict = submitting.validate(store, action.read())
     click.echo(json.dumps(verdict, indent=2, ensure_ascii=False))
     if not verdict["conforms"]:
         click.echo(verdict["summary"], err=True)

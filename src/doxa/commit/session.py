@@ -4,15 +4,17 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from doxa.access.speakers import OPERATOR, Caller
+from doxa.access.speakers import OPERATOR, Caller, Speaker
 from doxa.commit.draft import Draft
 from doxa.commit.engine import Engine
+from doxa.commit.jobs import always_current, is_always_current, limit_of
 from doxa.commit.requests import ReadRequest, WriteRequest
 from doxa.errors import BadInput
+from doxa.settings import Settings
 from doxa.storage.children import Notify, Watch
 from doxa.views.reading import Reading
 
@@ -44,17 +46,30 @@ class Session:
     fingerprint: str = ""
     """Stands for the request under its idempotency key. See `fingerprint_of`."""
     limit: str | None = None
-    """The setting that gives the deadline, if not the usual one."""
+    """The setting that gives the deadline, if not the job's own."""
     on_progress: Notify | None = None
     abandoned: Callable[[], bool] | None = None
     trace: Trace = field(default_factory=Trace)
     precondition: Callable[[Reading], None] | None = None
     """Runs with each job, just before it, and may refuse it. A run's token does nothing without."""
 
+    @property
+    def settings(self) -> Settings:
+        return self.engine.settings
+
+    def using(self, **changes: Any) -> Self:
+        """The same store with other fields, such as another caller, and a trace of its own."""
+        return replace(self, trace=Trace(), **changes)
+
+    def close(self) -> None:
+        """Close the store, for every session on it."""
+        self.engine.close()
+
     def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a module-level function in a reader. Arguments go by position."""
-        request = ReadRequest(self.caller, self._admitted(job), args, self.at)
-        answer, self.trace.commit = self.engine.read(request, self._watch("query_timeout"))
+        at = None if is_always_current(job) else self.at
+        request = ReadRequest(self.caller, self._admitted(job), args, at)
+        answer, self.trace.commit = self.engine.read(request, self._watch(job, "query_timeout"))
         return cast(R, answer)
 
     def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
@@ -65,11 +80,15 @@ class Session:
         request = WriteRequest(
             self.caller, self._admitted(job), args, self.idempotency_key, self.fingerprint
         )
-        outcome, self.trace.commit = self.engine.write(request, self._watch("write_timeout"))
+        outcome, self.trace.commit = self.engine.write(request, self._watch(job, "write_timeout"))
         self.trace.timings = outcome.timings
         if outcome.refusal:
             raise outcome.refusal
         return cast(R, outcome.result)
+
+    def speaker(self) -> Speaker:
+        """Who the caller is at the latest commit. Asking leaves no trace."""
+        return self.using().read(_speaker_of)
 
     def _admitted(self, job: Callable[..., R]) -> Callable[..., R]:
         if self.precondition:
@@ -77,10 +96,15 @@ class Session:
         self.caller.refuse_run()
         return job
 
-    def _watch(self, usual: str) -> Watch:
-        limit = self.limit or usual
-        deadline = time.monotonic() + getattr(self.engine.settings, limit)
+    def _watch(self, job: Callable[..., object], usual: str) -> Watch:
+        limit = self.limit or limit_of(job, usual)
+        deadline = time.monotonic() + getattr(self.settings, limit)
         return Watch(deadline, limit, self.on_progress, self.abandoned)
+
+
+@always_current
+def _speaker_of(reading: Reading) -> Speaker:
+    return reading.speaker
 
 
 def _provided(

@@ -1,1 +1,1 @@
-"""The web console: pages for people, over the facade that agents call."""
+"""The web console: pages for people, over the jobs that agents call."""

@@ -19,7 +19,7 @@ _rest = guarded_router()
 
 
 def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
-    """Each request's scope must hold its facade, `doxa`, and its headers' `credentials`."""
+    """Each request's scope must hold its session, `doxa`, and its headers' `credentials`."""
     app.state.keyring = keyring
     app.state.sign_ins = SignIns(settings.console_sign_in)
     app.add_api_route("/", _to_console, include_in_schema=False)

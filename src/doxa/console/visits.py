@@ -1,7 +1,7 @@
 """One request to the console: whose it is, and how it is answered."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from fastapi import Depends
@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from doxa.access.speakers import Caller, Tier
+from doxa.commit.session import Session
 from doxa.console.links import ROOT, link
 from doxa.console.reads.people import Viewer, speaker_labels, viewer
 from doxa.console.rendering import render
@@ -16,13 +17,12 @@ from doxa.console.sign_ins import SignIn, SignIns
 from doxa.console.wording import Names
 from doxa.credentials.keyring import Keyring
 from doxa.errors import Forbidden
-from doxa.facade import Facade
 
 
 @dataclass(frozen=True)
 class Visit:
     request: Request
-    doxa: Facade
+    session: Session
     """Speaks as the viewer."""
     viewer: Viewer
     sign_in: SignIn | None
@@ -31,12 +31,12 @@ class Visit:
 
     @property
     def at(self) -> str | None:
-        return self.doxa.session.at
+        return self.session.at
 
     @property
-    def present(self) -> Facade:
-        """The facade at the latest commit, whichever one the page is about."""
-        return self.doxa.using(at=None)
+    def present(self) -> Session:
+        """The session at the latest commit, whichever one the page is about."""
+        return self.session.using(at=None)
 
     @property
     def here(self) -> str:
@@ -47,17 +47,17 @@ class Visit:
         path = self.request.url.path.removeprefix(ROOT).split("/")[1:]
         return link(*path, **{**self.request.query_params, **changes})
 
-    def writer(self) -> Facade:
+    def writer(self) -> Session:
         if self.admin:
             raise Forbidden(
                 "viewing-only",
                 f"Nothing can be done in {self.viewer.label}'s name. Stop viewing as them first.",
             )
-        return self.doxa
+        return self.session
 
     def speaker_labels(self, records: Iterable[Mapping[str, Any]]) -> dict[str, str]:
         ids = [id for it in records for id in (it["speaker"], it.get("approved_by")) if id]
-        return self.present.session.read(speaker_labels, ids)
+        return self.present.read(speaker_labels, ids)
 
     def names(self, data: Mapping[str, Any]) -> Names:
         return Names(self.viewer.prefixes, data.get("labels", {}))
@@ -74,8 +74,8 @@ class Visit:
         return render(template, status, **{**frame, **data, **extras})
 
 
-def admit(request: Request, token: str | None, speaker: str | None) -> tuple[Facade, Viewer]:
-    """The facade as the holder of a token may use it."""
+def admit(request: Request, token: str | None, speaker: str | None) -> tuple[Session, Viewer]:
+    """The session as the holder of a token may use it."""
     keyring: Keyring = request.app.state.keyring
     caller = keyring.authenticate(token, speaker)
     if caller.run is not None:
@@ -88,18 +88,18 @@ def sign_ins(request: Request) -> SignIns:
     return kept
 
 
-def _speaking_as(request: Request, caller: Caller) -> tuple[Facade, Viewer]:
-    doxa: Facade = request.scope["doxa"]
-    doxa = doxa.using(caller=caller, trace=doxa.session.trace)
-    return doxa, doxa.using(at=None).session.read(viewer)
+def _speaking_as(request: Request, caller: Caller) -> tuple[Session, Viewer]:
+    session: Session = request.scope["doxa"]
+    session = replace(session, caller=caller)
+    return session, session.using(at=None).read(viewer)
 
 
 def _visit(request: Request) -> Visit:
     """Without a sign-in, the request's own headers count: a gateway may have set them."""
     sign_in = sign_ins(request).find(request)
     credentials = (sign_in.token, sign_in.speaker) if sign_in else request.scope["credentials"]
-    doxa, person = admit(request, *credentials)
-    visit = Visit(request, doxa, person, sign_in)
+    session, person = admit(request, *credentials)
+    visit = Visit(request, session, person, sign_in)
     if sign_in and sign_in.viewing_as and person.speaker.tier is Tier.ADMIN:
         visit = Visit(request, *_speaking_as(request, Caller(sign_in.viewing_as)), sign_in, person)
     request.state.visit = visit

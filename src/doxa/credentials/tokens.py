@@ -2,10 +2,12 @@
 
 import hashlib
 import secrets
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from doxa.access.speakers import Bearer, Caller, Tier
 from doxa.commit.draft import Draft
+from doxa.commit.session import Session
 from doxa.errors import NotFound
 from doxa.rdf.vocabulary import ENTITY
 from doxa.storage.commits import Record, timestamp
@@ -41,7 +43,13 @@ def new_token() -> str:
     return _PREFIX + secrets.token_urlsafe(32)
 
 
-def create(draft: Draft, hashed: Hash, speaker: str, label: str) -> dict[str, Any]:
+def issue(session: Session, speaker: str, label: str) -> dict[str, Any]:
+    """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
+    token, session = new_token(), replace(session, idempotency_key=None)
+    return session.write(_create, Hash.of(token), speaker, label) | {"token": token}
+
+
+def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> dict[str, Any]:
     _require_admin(draft)
     person = find_person(draft.replica.index, speaker)
     if person is None:

@@ -47,6 +47,10 @@ def require(reading: Reading, name: str) -> Entity:
     raise NotFound("unknown-entity", f"There is no entity {name!r}.")
 
 
+def one(reading: Reading, name: str) -> dict[str, Any]:
+    return as_json(reading, require(reading, name))
+
+
 def type_named(reading: Reading, name: str) -> EntityType:
     types = entity_schema(reading.ontology).types
     if name not in types:

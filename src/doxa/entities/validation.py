@@ -4,6 +4,7 @@ from typing import Any
 
 from doxa.access.audiences import STAFF
 from doxa.access.speakers import Tier
+from doxa.commit.jobs import limited_by
 from doxa.commit.shapes import gate_of
 from doxa.entities.refusals import describe
 from doxa.rdf.vocabulary import shorten
@@ -11,6 +12,7 @@ from doxa.reasoner.clashes import clashes_in
 from doxa.views.reading import Reading
 
 
+@limited_by("write_timeout")
 def validate(reading: Reading) -> dict[str, Any]:
     """The shapes that it breaks, and the clashes that loads have brought."""
     speaker, prefixes = reading.speaker, reading.ontology.prefixes

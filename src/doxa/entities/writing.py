@@ -56,7 +56,7 @@ def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]
     now = literal(timestamp(draft.now), XSD.dateTime)
     stamp = quads_about(draft, entity.term, [(DOXA.updated, now)])
     commit(draft, Edit(Origin.ENTITY, [*edit.add, *stamp], edit.remove))
-    return lookup.as_json(draft, lookup.require(draft, entity.id))
+    return lookup.one(draft, entity.id)
 
 
 def delete(draft: Draft, name: str) -> dict[str, str]:
@@ -125,7 +125,7 @@ def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list
         draft.speaker = identify(draft.replica.index, Caller(newcomer))
     # A private Person owns itself, and so is hidden from its maker, who has posted all there is.
     everything = Reading(draft.replica, Speaker(Tier.ADMIN), draft.now)
-    return [lookup.as_json(everything, lookup.require(everything, ENTITY(e))) for e in named]
+    return [lookup.one(everything, ENTITY(e)) for e in named]
 
 
 def _admit(draft: Draft, items: Sequence[NewEntity]) -> str:

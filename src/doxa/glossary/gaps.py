@@ -1,12 +1,18 @@
 """Gaps: the terms that someone asked for and the glossary lacks, one record a term."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft
+from doxa.commit.jobs import always_current
+from doxa.commit.session import Session
 from doxa.errors import NotFound
 from doxa.glossary import runs
+from doxa.glossary.terms import Undefined
 from doxa.packs.glossary import by_spelling, spelling
 from doxa.storage.commits import Record, timestamp
 from doxa.views.reading import Reading
@@ -15,7 +21,19 @@ GAP = "gap"
 _ID_DIGITS = 16
 
 
-def report(draft: Draft, term: str, run: str | None) -> None:
+@contextmanager
+def reporting(session: Session) -> Iterator[None]:
+    """Within this, a term that is undefined is a gap, and halts the caller's run."""
+    try:
+        yield
+    except Undefined as miss:
+        term, run = miss.extra["term"], session.caller.run
+        # The halt must not depend on the caller's waiting for it.
+        replace(session, abandoned=None).write(_report, term, run)
+        raise (runs.halted(run, term, miss.code) if run else miss) from None
+
+
+def _report(draft: Draft, term: str, run: str | None) -> None:
     """Log the gap, and in the same step halt the run that met it."""
     if draft.speaker.tier is Tier.ANONYMOUS:
         return
@@ -28,6 +46,7 @@ def report(draft: Draft, term: str, run: str | None) -> None:
         runs.halt(draft, run, term)
 
 
+@always_current
 def page(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
     """A gap is left out once a pack defines its term."""
     reading.speaker.require(Tier.ADMIN, "list the glossary's gaps")

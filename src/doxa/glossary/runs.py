@@ -1,11 +1,18 @@
-"""Governed runs. All that is known of one is in the log, so every node agrees on it."""
+"""Governed runs. All that is known of one is in the log, so every node agrees on it.
+
+The log keeps only a run's latest state.
+"""
 
 import uuid
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft
-from doxa.credentials.tokens import Hash, keep_run_token
+from doxa.commit.jobs import always_current
+from doxa.commit.session import Session
+from doxa.credentials.tokens import Hash, keep_run_token, new_token
 from doxa.errors import Forbidden, NotFound
 from doxa.storage.commits import Record, timestamp
 from doxa.views.reading import Reading
@@ -14,7 +21,26 @@ RUN, HALT = "run", "halt"
 """Kinds of record. A run is halted for as long as a halt stands under its id."""
 
 
-def start(draft: Draft, hashed: Hash) -> dict[str, Any]:
+def governed(session: Session) -> Session:
+    """The only session in which a run's token does anything, and only while the run is going.
+
+    The token of a run that is halted or ended already is refused at once.
+    """
+    if not (run := session.caller.run):
+        return session
+    is_going = partial(_require_going, run)
+    session = replace(session, precondition=is_going)
+    session.read(is_going)
+    return session
+
+
+def start(session: Session) -> dict[str, Any]:
+    """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
+    token, session = new_token(), replace(session, idempotency_key=None)
+    return session.write(_start, Hash.of(token)) | {"token": token}
+
+
+def _start(draft: Draft, hashed: Hash) -> dict[str, Any]:
     draft.speaker.require(Tier.USER, "start a run")
     if not draft.speaker.id:
         raise Forbidden(
@@ -27,11 +53,14 @@ def start(draft: Draft, hashed: Hash) -> dict[str, Any]:
     return _describe(run, None)
 
 
+@always_current
 def one(reading: Reading, id: str) -> dict[str, Any]:
     return _describe(_find(reading, id), reading.log.record(HALT, id))
 
 
+@always_current
 def page(reading: Reading, only_halted: bool, limit: int, offset: int) -> list[dict[str, Any]]:
+    """The caller's runs, or everyone's for an admin, the latest first."""
     speaker = reading.speaker
     speaker.require(Tier.USER, "list runs")
     whose = None if speaker.tier is Tier.ADMIN else speaker.id
@@ -59,7 +88,7 @@ def halt(draft: Draft, id: str, term: str) -> None:
     draft.keep(Record(HALT, id, {"term": term}))
 
 
-def require_going(id: str, reading: Reading) -> None:
+def _require_going(id: str, reading: Reading) -> None:
     """The precondition of all that a run's token does."""
     if _find(reading, id).body["ended"]:
         raise Forbidden("run-ended", f"The run {id} has ended, and its token does nothing more.")

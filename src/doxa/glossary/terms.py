@@ -27,16 +27,19 @@ def listing(reading: Reading) -> list[dict[str, Any]]:
 
 
 def one(reading: Reading, words: str) -> dict[str, Any]:
+    """A term as the pack has it, ambiguous or not."""
     return _describe(reading, _find(reading, words))
 
 
 def define(reading: Reading, words: str, run: str | None) -> dict[str, Any]:
+    """Raises `Ambiguous` until a meaning is chosen."""
     return _describe(reading, _settled(reading, words, run))
 
 
 def measure(
     reading: Reading, words: str, run: str | None, filters: Mapping[str, Any]
 ) -> dict[str, Any]:
+    """The `rows` of a term's query in the caller's view. Refuses as `define` does."""
     entry = _settled(reading, words, run)
     return {
         "term": entry.name,

@@ -1,6 +1,7 @@
 """Write out what a speaker may read, with literals as they were written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import IO, cast
 
@@ -13,6 +14,7 @@ from doxa.access.graphs import (
     home_graph,
     is_pack_graph,
 )
+from doxa.commit.session import Session
 from doxa.graphs.updates import unknown_graph
 from doxa.rdf.formats import Format, write_quads
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
@@ -21,7 +23,14 @@ from doxa.storage.spool import Document, Spool
 from doxa.views.reading import Reading
 
 
-def export(reading: Reading, format: Format, graph: Term | None, inferred: bool) -> Document:
+def export(session: Session, format: Format, graph: Term | None, inferred: bool) -> Document:
+    """Admins and agents get as long as a load does."""
+    if session.caller.operator or session.speaker().is_staff:
+        session = replace(session, limit="load_timeout")
+    return session.read(_write_out, format, graph, inferred)
+
+
+def _write_out(reading: Reading, format: Format, graph: Term | None, inferred: bool) -> Document:
     """One graph, or all but the packs'. NO_GRAPH is where the speaker's graphless triples go."""
     if graph is None:
         quads = _dataset(reading, format)

@@ -12,6 +12,7 @@ from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
 from doxa.commit.consistency import describe
 from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import judge, stage
 from doxa.errors import BadInput, Conflict
 from doxa.graphs.updates import contents, raw_graphs
@@ -42,6 +43,7 @@ class Load:
         return any(source.format.holds_graphs for source in self.sources)
 
 
+@long_running
 def load(draft: Draft, request: Load) -> dict[str, Any]:
     draft.speaker.require(Tier.USER, "write")
     audience = _audience(draft, request.visibility)

@@ -9,6 +9,7 @@ from doxa.access.graphs import CATALOG, DEFAULT, home_graph, is_loaded_graph, is
 from doxa.access.speakers import Tier
 from doxa.commit.authority import catalog_entry, require_writable
 from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
 from doxa.graphs.queries import Sparql
@@ -37,7 +38,9 @@ def update(draft: Draft, request: Sparql) -> dict[str, Any]:
     return _report(draft)
 
 
+@long_running
 def drop(draft: Draft, graph: Term | None) -> dict[str, Any]:
+    """NO_GRAPH is the default graph, and None every graph that DROP ALL drops."""
     draft.speaker.require(Tier.USER, "write")
     target = "ALL" if graph is None else graph or "DEFAULT"
     stage(draft, _clear(draft, Clear(target, silent=False, drop=True)))

@@ -1,1 +1,1 @@
-"""HTTP: parse a request, name the speaker, call the facade, format the answer."""
+"""HTTP: parse a request, name the speaker, hand a job to the session, format the answer."""

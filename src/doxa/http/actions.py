@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from doxa.actions import approvals, audit, submitting, trials
 from doxa.actions.audit import Selection
-from doxa.actions.service import Actions
-from doxa.facade import Facade
-from doxa.http.context import Doxa
+from doxa.commit.session import Session
+from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of
 from doxa.http.json_route import JsonRoute
 from doxa.http.shortcut import in_thread
@@ -105,27 +105,31 @@ _JUDGING: dict[str, Any] = {
 @router.post("/actions/validate", responses=_JUDGED, **_JUDGING)
 async def validate_action(request: Request) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
-    return await in_thread(_judge, Actions.validate, request, await request.body())
+    return await in_thread(_judge, submitting.validate, request, await request.body())
 
 
 @router.post("/actions", responses=_JUDGED | _WAITING, **_JUDGING)
 async def propose_action(request: Request) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
-    return await in_thread(_judge, Actions.propose, request, await request.body())
+    return await in_thread(_judge, submitting.propose, request, await request.body())
 
 
 @router.get("/verdicts", response_model=list[StoredVerdict])
 def list_verdicts(
-    doxa: Doxa, request: Request, selection: Selected, limit: Limit = 100, offset: Offset = 0
+    session: RequestSession,
+    request: Request,
+    selection: Selected,
+    limit: Limit = 100,
+    offset: Offset = 0,
 ) -> Response:
     """The caller's verdicts, or everyone's for admins and agents, the latest first."""
-    return _page(request, doxa.actions.verdicts(selection, limit + 1, offset), limit, offset)
+    return _page(request, session.read(audit.page, selection, limit + 1, offset), limit, offset)
 
 
 @router.get("/verdicts/stats")
-def count_verdicts(doxa: Doxa, selection: Selected) -> dict[str, Any]:
+def count_verdicts(session: RequestSession, selection: Selected) -> dict[str, Any]:
     """Count verdicts by action class, by failed shape and by faulted field."""
-    return doxa.actions.stats(selection)
+    return session.read(audit.stats, selection)
 
 
 @router.get(
@@ -133,54 +137,55 @@ def count_verdicts(doxa: Doxa, selection: Selected) -> dict[str, Any]:
     response_model=StoredVerdict,
     responses={200: {"content": _REPORT | {_JSON_LD: _ACTION}}},
 )
-def get_verdict(doxa: Doxa, request: Request, id: str) -> Response:
+def get_verdict(session: RequestSession, request: Request, id: str) -> Response:
     """One verdict: as JSON, as a schema.org Action in JSON-LD, or as a SHACL report in Turtle."""
     media_type = negotiate(accept_of(request), [_JSON, _JSON_LD, _TURTLE])
     if media_type == _TURTLE:
-        return Response(doxa.actions.report(id), headers=_VARY, media_type=_TURTLE)
-    read = doxa.actions.as_schema_org if media_type == _JSON_LD else doxa.actions.verdict
-    return JSONResponse(read(id), headers=_VARY, media_type=media_type)
+        return Response(session.read(audit.report, id), headers=_VARY, media_type=_TURTLE)
+    job = audit.as_schema_org if media_type == _JSON_LD else audit.one
+    return JSONResponse(session.read(job, id), headers=_VARY, media_type=media_type)
 
 
 @router.post("/verdicts/{id}/replay")
 def replay_verdict(
-    doxa: Doxa, id: str, shapes: Literal["pinned", "current"] = "pinned"
+    session: RequestSession, id: str, shapes: Literal["pinned", "current"] = "pinned"
 ) -> dict[str, Any]:
     """Judge the action again under its pins, or with today's packs. A user gets only `same`."""
-    return doxa.actions.replay(id, shapes == "current")
+    return session.read(trials.replay, id, shapes == "current")
 
 
 @router.get("/approvals", response_model=list[StoredVerdict])
 def list_approvals(
-    doxa: Doxa, request: Request, limit: Limit = 100, offset: Offset = 0
+    session: RequestSession, request: Request, limit: Limit = 100, offset: Offset = 0
 ) -> Response:
     """The actions that wait for approval, the latest first. Admins only."""
-    return _page(request, doxa.actions.approvals(limit + 1, offset), limit, offset)
+    return _page(request, session.read(approvals.waiting, limit + 1, offset), limit, offset)
 
 
 @router.get("/approvals/{id}")
-def get_approval(doxa: Doxa, id: str) -> dict[str, Any]:
+def get_approval(session: RequestSession, id: str) -> dict[str, Any]:
     """What became of an action that asked for approval: `waiting`, `approved` or `declined`."""
-    return doxa.actions.approval(id)
+    return session.read(approvals.state, id)
 
 
 @router.post("/approvals/{id}", responses=_REFUSED)
-def settle_approval(doxa: Doxa, id: str, decision: Decision) -> Response:
+def settle_approval(session: RequestSession, id: str, decision: Decision) -> Response:
     """Decline an action, or approve it, so that it is judged again and committed. Admins only."""
-    answer = doxa.actions.settle(id, decision.approve)
+    answer = session.write(approvals.settle, id, decision.approve)
     return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
 
 
 def _judge(
-    decide: Callable[[Actions, bytes], dict[str, Any]], request: Request, body: bytes
+    decide: Callable[[Session, bytes], dict[str, Any]], request: Request, body: bytes
 ) -> Response:
-    doxa: Facade = request.scope["doxa"]
+    session: Session = request.scope["doxa"]
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
-    verdict = decide(doxa.actions, body)
+    verdict = decide(session, body)
     status = 422 if not verdict["conforms"] else 202 if "approval" in verdict else 200
     headers = _VARY | {"Doxa-Verdict": verdict["id"]}
     if media_type == _TURTLE:
-        return Response(doxa.actions.report_of(verdict), status, headers, _TURTLE)
+        report = session.using().read(audit.report_just_given, verdict["id"])
+        return Response(report, status, headers, _TURTLE)
     return JSONResponse(verdict, status, headers)
 
 

@@ -5,9 +5,9 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.routing import Route
 
+from doxa.commit.session import Session
 from doxa.console.routes import add_console
 from doxa.credentials.keyring import Keyring
-from doxa.facade import Facade
 from doxa.http import (
     actions,
     backups,
@@ -35,8 +35,8 @@ from doxa.http.errors import HANDLERS
 from doxa.http.shortcut import Shortcut
 
 
-def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
-    tools = mcp.Endpoint(doxa.settings)
+def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
+    tools = mcp.Endpoint(session.settings)
     app = FastAPI(
         title="Doxa",
         summary="A reasoning service for AI agents.",
@@ -67,12 +67,12 @@ def create_app(doxa: Facade, keyring: Keyring, host: str) -> FastAPI:
     ):
         app.include_router(routes.router)
     app.router.routes.append(Route(MCP, tools))
-    add_console(app, keyring, doxa.settings)
+    add_console(app, keyring, session.settings)
     openapi.describe(app)
-    origins = origins_in(doxa.settings)
+    origins = origins_in(session.settings)
     app.add_middleware(Shortcut, routers=[sparql.router, actions.router])
     app.add_middleware(Bodies)
-    app.add_middleware(Context, doxa=doxa, doorkeeper=Doorkeeper(keyring, host, origins))
+    app.add_middleware(Context, session=session, doorkeeper=Doorkeeper(keyring, host, origins))
     allow_origins(app, origins)
-    app.add_middleware(metrics.Observer, engine=doxa.session.engine)
+    app.add_middleware(metrics.Observer, engine=session.engine)
     return app

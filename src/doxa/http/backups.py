@@ -4,13 +4,13 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from doxa.commit.backups import MEDIA_TYPE, take_backup
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.http.documents import send
 
 router = APIRouter(tags=["service"])
 
 
 @router.get("/backup", response_class=Response, responses={200: {"content": {MEDIA_TYPE: {}}}})
-def backup(doxa: Doxa) -> Response:
+def backup(session: RequestSession) -> Response:
     """The whole store with its history, as a file for `doxa restore`. Admins only."""
-    return send(take_backup(doxa.session))
+    return send(take_backup(session))

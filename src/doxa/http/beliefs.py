@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from doxa.beliefs import history, snapshots, states
 from doxa.http.answers import Difference, Stale, answering
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.http.json_route import JsonRoute
 
 router = APIRouter(tags=["beliefs"], route_class=JsonRoute)
@@ -46,9 +47,9 @@ async def _body(request: Request) -> bytes:
 
 
 @router.get("/beliefs")
-def read_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+def read_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
     """Give the caller's belief state as JSON-LD."""
-    return doxa.beliefs.read(speaker)
+    return session.read(states.read, speaker)
 
 
 @router.put(
@@ -61,58 +62,58 @@ def read_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
     },
 )
 def restore_beliefs(
-    doxa: Doxa, document: Annotated[bytes, Depends(_body)], speaker: Whose = None
+    session: RequestSession, document: Annotated[bytes, Depends(_body)], speaker: Whose = None
 ) -> dict[str, Any]:
     """Restore a document that `GET /beliefs` gave. Derived lists are worked out again."""
-    return doxa.beliefs.restore(document, speaker)
+    return session.write(states.restore, document, speaker)
 
 
 @router.delete("/beliefs")
-def forget_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+def forget_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
     """Start afresh, and give the empty belief state. Snapshots keep what they hold."""
-    return doxa.beliefs.forget(speaker)
+    return session.write(states.forget, speaker)
 
 
 @router.get("/beliefs/stale", **answering(Stale))
-def stale_beliefs(doxa: Doxa, speaker: Whose = None) -> dict[str, Any]:
+def stale_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
     """List the facts that are older than their `doxa:maxAge`, and those that rest on them."""
-    return doxa.beliefs.stale(speaker)
+    return session.read(states.stale, speaker)
 
 
 @router.post("/snapshots", response_model=Snapshot)
-def take_snapshot(doxa: Doxa, request: SnapshotRequest) -> Any:
+def take_snapshot(session: RequestSession, request: SnapshotRequest) -> Any:
     """Pin the latest commit, and freeze the caller's view or one graph as a named graph."""
-    return doxa.beliefs.take_snapshot(request.name, request.graph)
+    return session.write(snapshots.take, request.name, request.graph)
 
 
 @router.get("/snapshots", response_model=list[Snapshot])
-def list_snapshots(doxa: Doxa, speaker: Whose = None) -> Any:
+def list_snapshots(session: RequestSession, speaker: Whose = None) -> Any:
     """List the caller's snapshots, the earliest first."""
-    return doxa.beliefs.snapshots(speaker)
+    return session.read(snapshots.listing, speaker)
 
 
 @router.delete("/snapshots/{name}")
-def delete_snapshot(doxa: Doxa, name: str) -> dict[str, str]:
+def delete_snapshot(session: RequestSession, name: str) -> dict[str, str]:
     """Delete a snapshot. An admin may name another speaker's as `speaker:name`."""
-    doxa.beliefs.delete_snapshot(name)
+    session.write(snapshots.delete, name)
     return {"status": "deleted", "name": name}
 
 
 @router.get("/diff", **answering(Difference))
 def diff(
-    doxa: Doxa,
+    session: RequestSession,
     start: Annotated[str, Query(alias="from", description=_WHEN)],
     end: Annotated[str | None, Query(alias="to", description=f"{_WHEN} Now, if left out.")] = None,
 ) -> dict[str, Any]:
     """List the triples that a view gained and lost between two moments, inferences included."""
-    return doxa.beliefs.diff(start, end)
+    return session.read(history.diff, start, end)
 
 
 @router.get("/commits", response_model=list[Commit])
 def list_commits(
-    doxa: Doxa,
+    session: RequestSession,
     before: Annotated[int | None, Query(ge=1, description="List only earlier numbers.")] = None,
     limit: Annotated[int, Query(ge=1)] = 100,
 ) -> Any:
     """List commits, the latest first. Admins and agents only."""
-    return doxa.beliefs.commits(before, limit)
+    return session.read(history.commits, before, limit)

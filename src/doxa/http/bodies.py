@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from doxa.commit.session import fingerprint_of
+from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import TooLarge
-from doxa.facade import Facade
 from doxa.http.doorkeeper import MCP
 from doxa.http.errors import response_for
 from doxa.settings import Settings, variable
@@ -26,18 +27,18 @@ class Bodies:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        doxa: Facade = scope["doxa"]
+        session: Session = scope["doxa"]
         client = _Client(receive)
         request = Request(scope, client.receive)
         try:
             if scope["method"] == "GET" or not f"{scope['path']}/".startswith(_UPLOADS):
-                chunks = limited(request, doxa.settings, "max_body_bytes")
+                chunks = limited(request, session.settings, "max_body_bytes")
                 try:
                     client.body = b"".join([chunk async for chunk in chunks])
                 except TooLarge as error:
                     return await response_for(error)(scope, receive, send)
             once = _idempotency(request, client.body or b"")
-            scope["doxa"] = doxa.using(abandoned=client.is_gone, trace=doxa.session.trace, **once)
+            scope["doxa"] = replace(session, abandoned=client.is_gone, **once)
             await self._app(scope, client.receive, send)
         except ClientDisconnect:
             pass
@@ -45,7 +46,7 @@ class Bodies:
             client.forget()
 
 
-def _idempotency(request: Request, body: bytes) -> dict[str, str]:
+def _idempotency(request: Request, body: bytes) -> dict[str, Any]:
     """A key stands for one write. MCP takes none, because one tool call may make several."""
     key, path = request.headers.get("idempotency-key"), request.scope["path"]
     if key is None or path.rstrip("/") == MCP:

@@ -7,8 +7,8 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from doxa.commit.session import Session
 from doxa.errors import DoxaError
-from doxa.facade import Facade
 from doxa.http.doorkeeper import Doorkeeper
 from doxa.http.errors import response_for
 
@@ -17,9 +17,9 @@ _AT = re.compile(rb"(?:^|&)(?:a|%61)(?:t|%74)")
 
 
 class Context:
-    def __init__(self, app: ASGIApp, doxa: Facade, doorkeeper: Doorkeeper) -> None:
+    def __init__(self, app: ASGIApp, session: Session, doorkeeper: Doorkeeper) -> None:
         self._app = app
-        self._doxa = doxa
+        self._session = session
         self._doorkeeper = doorkeeper
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -29,25 +29,25 @@ class Context:
             caller = await self._doorkeeper.admit(scope)
         except DoxaError as refusal:
             response = response_for(refusal)
-            response.raw_headers += _stamps(self._doxa.using())
+            response.raw_headers += _stamps(self._session.using())
             return await response(scope, receive, send)
         request = HTTPConnection(scope)
-        doxa = scope["doxa"] = self._doxa.using(
+        session = scope["doxa"] = self._session.using(
             caller=caller,
             at=request.query_params.get("at") if _AT.search(scope["query_string"]) else None,
         )
 
         async def send_stamped(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_stamps(doxa)]
+                message["headers"] = [*message.get("headers", ()), *_stamps(session)]
             await send(message)
 
         return await self._app(scope, receive, send_stamped)
 
 
-def _stamps(doxa: Facade) -> list[tuple[bytes, bytes]]:
-    trace = doxa.session.trace
-    stamps = [(b"doxa-commit", b"%d" % (trace.commit or doxa.session.engine.commit))]
+def _stamps(session: Session) -> list[tuple[bytes, bytes]]:
+    trace = session.trace
+    stamps = [(b"doxa-commit", b"%d" % (trace.commit or session.engine.commit))]
     if trace.timings:
         steps = (
             f"{s};dur={trace.timings.get(s, 0) * 1000:.3f}" for s in ("reason", "gate", "commit")
@@ -56,10 +56,10 @@ def _stamps(doxa: Facade) -> list[tuple[bytes, bytes]]:
     return stamps
 
 
-async def facade_of(request: HTTPConnection) -> Facade:
-    doxa: Facade = request.scope["doxa"]
-    return doxa
+async def _session_of(request: HTTPConnection) -> Session:
+    session: Session = request.scope["doxa"]
+    return session
 
 
-Doxa = Annotated[Facade, Depends(facade_of)]
-"""A route's parameter: the facade, speaking as the request's caller."""
+RequestSession = Annotated[Session, Depends(_session_of)]
+"""A route's parameter: the session, speaking as the request's caller."""

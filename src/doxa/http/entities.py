@@ -6,12 +6,12 @@ from fastapi import Body as FromBody
 from fastapi import Path, Query
 from pydantic import BaseModel, Field
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
-from doxa.entities import writing
-from doxa.entities.listing import Selection
-from doxa.entities.service import PAGE
-from doxa.http.context import Doxa
+from doxa.entities import listing, lookup, relations, validation, writing
+from doxa.entities.as_text import as_page, as_text
+from doxa.entities.listing import PAGE, Selection
+from doxa.http.context import RequestSession
 from doxa.http.entity_api import (
     Body,
     Direction,
@@ -70,29 +70,35 @@ class Validity(BaseModel):
 
 
 @router.post("/entities", response_model=Entity)
-def create_entity(doxa: Doxa, entity: NewEntity) -> Response:
+def create_entity(session: RequestSession, entity: NewEntity) -> Response:
     """Create an entity. An unknown speaker registers by creating a Person."""
-    return answer(doxa.entities.create(entity.as_request()))
+    return answer(session.write(as_text(writing.create), entity.as_request()))
 
 
 @router.post("/entities/bulk", response_model=list[Entity])
-def create_entities(doxa: Doxa, entities: list[NewEntity]) -> Response:
+def create_entities(session: RequestSession, entities: list[NewEntity]) -> Response:
     """Create several entities, all or none. Those that are given ids may refer to each other."""
-    return answer(doxa.entities.create_all([entity.as_request() for entity in entities]))
+    return answer(
+        session.write(as_text(writing.create_all), [entity.as_request() for entity in entities])
+    )
 
 
 @router.get("/entities", response_model=list[Entity])
 def list_entities(
-    doxa: Doxa, request: Request, type: OfType = None, limit: Limit = PAGE, offset: Offset = 0
+    session: RequestSession,
+    request: Request,
+    type: OfType = None,
+    limit: Limit = PAGE,
+    offset: Offset = 0,
 ) -> Response:
     """List entities, the latest update first. The Link header leads to the next page."""
-    page = doxa.entities.page(Selection(type, {}, limit, offset))
+    page = session.read(as_page(listing.page, limit), Selection(type, {}, limit + 1, offset))
     return answer_page(request, page, offset + limit)
 
 
 @router.post("/entities/query", response_model=list[Entity])
 def query_entities(
-    doxa: Doxa,
+    session: RequestSession,
     request: Request,
     where: Annotated[dict[str, Any] | None, FromBody(examples=[{"status_enum": "open"}])] = None,
     type: OfType = None,
@@ -100,40 +106,42 @@ def query_entities(
     offset: Offset = 0,
 ) -> Response:
     """List the entities that have all of these property values. A list matches by its items."""
-    page = doxa.entities.page(Selection(type, where or {}, limit, offset))
+    page = session.read(
+        as_page(listing.page, limit), Selection(type, where or {}, limit + 1, offset)
+    )
     return answer_page(request, page, offset + limit)
 
 
 @router.get("/entities/{id}", response_model=Entity)
-def get_entity(doxa: Doxa, id: Id) -> Response:
+def get_entity(session: RequestSession, id: Id) -> Response:
     """Get one entity."""
-    return answer(doxa.entities.get(id))
+    return answer(session.read(as_text(lookup.one), id))
 
 
 @router.patch("/entities/{id}", response_model=Entity)
-def update_entity(doxa: Doxa, id: Id, patch: EntityPatch) -> Response:
+def update_entity(session: RequestSession, id: Id, patch: EntityPatch) -> Response:
     """Change some of an entity's properties."""
-    return answer(doxa.entities.patch(id, patch.properties))
+    return answer(session.write(as_text(writing.patch), id, patch.properties))
 
 
 @router.delete("/entities/{id}", response_model=Deleted)
-def delete_entity(doxa: Doxa, id: Id) -> Response:
+def delete_entity(session: RequestSession, id: Id) -> Response:
     """Delete an entity, with its relations and the references to it."""
-    return answer(doxa.entities.delete(id))
+    return answer(session.write(as_text(writing.delete), id))
 
 
 @router.get("/entities/{id}/related", response_model=list[Related])
 def get_related(
-    doxa: Doxa,
+    session: RequestSession,
     id: Id,
     rel: Annotated[str | None, Query(description="Only this relation, such as blocks.")] = None,
     dir: Literal["outgoing", "incoming", "both"] = "outgoing",
 ) -> Response:
     """List the entities related to one, in whichever spelling each relation was written."""
-    return answer(doxa.entities.related(id, rel, dir))
+    return answer(session.read(as_text(relations.related), id, rel, dir))
 
 
 @router.post("/admin/validate", response_model=Validity)
-def validate_store(doxa: Doxa) -> Response:
+def validate_store(session: RequestSession) -> Response:
     """Check all shared data against every shape. For admins, agents and trusted callers."""
-    return answer(doxa.entities.validate())
+    return JSONResponse(session.read(validation.validate))

@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from doxa.entities.as_text import Page
+from doxa.entities.listing import LARGEST_OFFSET, LARGEST_PAGE
 from doxa.entities.refusals import invalid
-from doxa.entities.service import LARGEST_OFFSET, LARGEST_PAGE, Page
 from doxa.http.json_route import JsonRoute
 
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")]

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
-from doxa.entities.service import LARGEST_OFFSET, LARGEST_PAGE, PAGE
-from doxa.http.context import Doxa
+from doxa.entities.listing import LARGEST_OFFSET, LARGEST_PAGE, PAGE
+from doxa.glossary import gaps, runs, terms
+from doxa.http.context import RequestSession
 from doxa.http.helpers import Parameter
 
 router = APIRouter(tags=["glossary"])
@@ -53,60 +54,60 @@ class NewRun(Run):
 
 
 @router.get("/glossary", response_model=list[GlossaryTerm])
-def list_terms(doxa: Doxa) -> Any:
+def list_terms(session: RequestSession) -> Any:
     """List the glossary's terms. They change only with a pack."""
-    return doxa.glossary.terms()
+    return session.read(terms.listing)
 
 
 @router.get("/glossary/gaps", response_model=list[Gap])
-def list_gaps(doxa: Doxa, limit: Limit = PAGE, offset: Offset = 0) -> Any:
+def list_gaps(session: RequestSession, limit: Limit = PAGE, offset: Offset = 0) -> Any:
     """List the terms that were asked for and are still undefined, the latest first. Admins only."""
-    return doxa.glossary.gaps(limit, offset)
+    return session.read(gaps.page, limit, offset)
 
 
 @router.delete("/glossary/gaps/{id}")
-def dismiss_gap(doxa: Doxa, id: str) -> dict[str, Any]:
+def dismiss_gap(session: RequestSession, id: str) -> dict[str, Any]:
     """Take a gap off the list without defining its term. Admins only."""
-    return doxa.glossary.dismiss_gap(id)
+    return session.write(gaps.dismiss, id)
 
 
 @router.get("/glossary/{term:path}", response_model=GlossaryTerm)
-def get_term(doxa: Doxa, term: str) -> Any:
+def get_term(session: RequestSession, term: str) -> Any:
     """Give a term, by its name or an approved synonym. Case and spacing do not matter."""
-    return doxa.glossary.term(term)
+    return session.read(terms.one, term)
 
 
 @router.post("/runs", response_model=NewRun)
-def start_run(doxa: Doxa, response: Response) -> Any:
+def start_run(session: RequestSession, response: Response) -> Any:
     """Start a governed run of the calling speaker, and give its token."""
     response.headers["Cache-Control"] = "no-store"
-    return doxa.runs.start()
+    return runs.start(session)
 
 
 @router.get("/runs", response_model=list[Run])
 def list_runs(
-    doxa: Doxa,
+    session: RequestSession,
     halted: Annotated[bool, Query(description="List only the halted ones.")] = False,
     limit: Limit = PAGE,
     offset: Offset = 0,
 ) -> Any:
     """List the caller's runs, or everyone's for an admin, the latest first."""
-    return doxa.runs.page(halted, limit, offset)
+    return session.read(runs.page, halted, limit, offset)
 
 
 @router.get("/runs/{id}", response_model=Run)
-def get_run(doxa: Doxa, id: str) -> Any:
+def get_run(session: RequestSession, id: str) -> Any:
     """Tell whether a run is halted, and why. For its speaker and for admins."""
-    return doxa.runs.get(id)
+    return session.read(runs.one, id)
 
 
 @router.post("/runs/{id}/resume", response_model=Run)
-def resume_run(doxa: Doxa, id: str) -> Any:
+def resume_run(session: RequestSession, id: str) -> Any:
     """Let a halted run go on. Admins only."""
-    return doxa.runs.resume(id)
+    return session.write(runs.resume, id)
 
 
 @router.delete("/runs/{id}", response_model=Run)
-def end_run(doxa: Doxa, id: str) -> Any:
+def end_run(session: RequestSession, id: str) -> Any:
     """End a run for good, so that its token does nothing more. For its speaker and for admins."""
-    return doxa.runs.end(id)
+    return session.write(runs.end, id)

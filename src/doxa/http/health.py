@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.storage.failures import behind
 
 router = APIRouter(tags=["service"])
@@ -10,9 +10,9 @@ router = APIRouter(tags=["service"])
 
 @router.get("/health", responses={503: {"description": "Not ready. `detail` says why."}})
 @router.head("/health", include_in_schema=False)
-def health(doxa: Doxa) -> dict[str, str]:
+def health(session: RequestSession) -> dict[str, str]:
     """Answers 200 while the log can be read and the index is sound, however busy the readers."""
-    engine = doxa.session.engine
+    engine = session.engine
     engine.log.head()
     if not engine.follower.is_ready:
         raise behind()

@@ -71,7 +71,7 @@ class Observer:
         route = getattr(scope.get("route"), "path", "-")
         self._requests(method, route, status).observe(seconds)
         if "doxa" in scope:
-            for step, spent in scope["doxa"].session.trace.timings.items():
+            for step, spent in scope["doxa"].trace.timings.items():
                 self._steps(step).observe(spent)
         logger.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)
 

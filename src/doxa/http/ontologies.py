@@ -6,9 +6,10 @@ from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from doxa.http.answers import Installed, answering
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of
 from doxa.http.json_route import JsonRoute
+from doxa.ontologies import description, drift, installing
 from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.pack import Pack
@@ -21,13 +22,13 @@ _MARKDOWN = "text/markdown"
 
 @router.get("/schema", responses={200: {"content": {_MARKDOWN: {}}}})
 def schema(
-    doxa: Doxa,
+    session: RequestSession,
     request: Request,
     pack: Annotated[str | None, Query(description="Describe only this pack.")] = None,
 ) -> Response:
     """List the packs' classes, predicates, Kinds, rules and actions. Markdown suits a prompt."""
     media_type = negotiate(accept_of(request), ("application/json", _MARKDOWN))
-    described, headers = doxa.ontologies.schema(pack), {"Vary": "Accept"}
+    described, headers = session.read(description.installed, pack), {"Vary": "Accept"}
     if media_type == _MARKDOWN:
         return Response(as_markdown(described), media_type=_MARKDOWN, headers=headers)
     return JSONResponse(described, headers=headers)
@@ -35,15 +36,15 @@ def schema(
 
 @router.put("/ontologies/{name}", **answering(Installed))
 def install_pack(
-    doxa: Doxa, name: str, files: Annotated[dict[str, str], Body(embed=True)]
+    session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
 ) -> dict[str, Any]:
     """Install a pack, given the text of each of its files by path. Admins only."""
-    return doxa.ontologies.install(Pack(name, files))
+    return session.write(installing.install, Pack(name, files))
 
 
 @router.post("/ontologies/{name}/check")
 def check_pack(
-    doxa: Doxa, name: str, files: Annotated[dict[str, str], Body(embed=True)]
+    session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
 ) -> Findings:
     """Try a pack against the stored data and past actions, and change nothing. Admins only."""
-    return doxa.ontologies.check(Pack(name, files))
+    return session.read(drift.try_on_store, Pack(name, files))

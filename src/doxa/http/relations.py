@@ -7,9 +7,11 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from doxa.entities import relations
+from doxa.entities.as_text import as_page, as_text
+from doxa.entities.listing import PAGE
 from doxa.entities.relations import RelationKey
-from doxa.entities.service import PAGE
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.http.entity_api import Body, Limit, Offset, Patch, answer, answer_page, entity_router
 
 router = entity_router("relations")
@@ -48,31 +50,32 @@ Key = Annotated[RelationKey, Depends(_key)]
 
 
 @router.post("/relations", response_model=CreatedRelation)
-def create_relation(doxa: Doxa, relation: Relation) -> Response:
+def create_relation(session: RequestSession, relation: Relation) -> Response:
     """Relate two entities. It takes the right to write one and to read the other."""
     key = RelationKey(relation.from_id, relation.rel_type, relation.to_id)
-    return answer(doxa.entities.relate(key, relation.properties or {}))
+    return answer(session.write(as_text(relations.create), key, relation.properties or {}))
 
 
 @router.get("/relations", response_model=list[Relation])
 def list_relations(
-    doxa: Doxa,
+    session: RequestSession,
     request: Request,
     rel_type: Annotated[str | None, Query(description="Only this relation.")] = None,
     limit: Limit = PAGE,
     offset: Offset = 0,
 ) -> Response:
     """List relations as they were written. The Link header leads to the next page."""
-    return answer_page(request, doxa.entities.relations(rel_type, limit, offset), offset + limit)
+    page = session.read(as_page(relations.page, limit), rel_type, limit + 1, offset)
+    return answer_page(request, page, offset + limit)
 
 
 @router.patch("/relations", response_model=UpdatedRelation)
-def update_relation(doxa: Doxa, key: Key, patch: Patch) -> Response:
+def update_relation(session: RequestSession, key: Key, patch: Patch) -> Response:
     """Change some of a relation's properties."""
-    return answer(doxa.entities.patch_relation(key, patch.properties))
+    return answer(session.write(as_text(relations.patch), key, patch.properties))
 
 
 @router.delete("/relations", response_model=DeletedRelation)
-def delete_relation(doxa: Doxa, key: Key) -> Response:
+def delete_relation(session: RequestSession, key: Key) -> Response:
     """Delete a relation. Its two entities stay."""
-    return answer(doxa.entities.unrelate(key))
+    return answer(session.write(as_text(relations.delete), key))

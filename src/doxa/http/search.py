@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
+from doxa.search import hits
 from doxa.search.hits import Search
 
 router = APIRouter(tags=["search"])
@@ -22,11 +23,11 @@ class Hit(BaseModel):
 
 @router.get("/search", response_model=list[Hit])
 def search(
-    doxa: Doxa,
+    session: RequestSession,
     q: Annotated[str, Query(description="Words, all of which must occur. None is an operator.")],
     type: Annotated[str | None, Query(description="Only this class, such as `Task`.")] = None,
     limit: Annotated[int, Query(ge=1)] = Search.limit,
     offset: Annotated[int, Query(ge=0)] = 0,
 ) -> Any:
     """Find entities and resources by words in their text: names first, and then the latest."""
-    return doxa.texts.search(Search(q, type, limit, offset))
+    return session.read(hits.search, Search(q, type, limit, offset))

@@ -1,5 +1,6 @@
 """The SPARQL 1.1 Protocol."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
@@ -8,8 +9,9 @@ from fastapi import APIRouter
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from doxa.commit.session import Session
 from doxa.errors import BadInput, UnsupportedFormat
-from doxa.facade import Facade
+from doxa.graphs import description, queries, updates
 from doxa.graphs.queries import Dataset, Sparql
 from doxa.http.documents import accept_of, media_type_of, send
 from doxa.http.shortcut import in_thread
@@ -60,19 +62,21 @@ async def post_sparql(request: Request) -> Response:
 
 
 def _answer(request: Request, body: bytes | None) -> Response:
-    doxa: Facade = request.scope["doxa"]
+    session: Session = request.scope["doxa"]
     fields = _fields(request, body)
     if "at" in fields:  # It may be a field of the form.
-        doxa = doxa.using(at=fields["at"][-1], trace=doxa.session.trace)
+        session = replace(session, at=fields["at"][-1])
     endpoint = _endpoint(request.scope["scheme"], request.headers.get("host", "localhost"))
     if "update" in fields:
         if body is None:
             raise BadInput("update-by-get", "An update changes the store, so send it by POST.")
-        return JSONResponse(doxa.graphs.update(_operation("update", fields, endpoint)))
+        return JSONResponse(session.write(updates.update, _operation("update", fields, endpoint)))
     if "query" in fields:
-        return send(doxa.graphs.query(_operation("query", fields, endpoint), accept_of(request)))
+        return send(
+            session.read(queries.answer, _operation("query", fields, endpoint), accept_of(request))
+        )
     if body is None:
-        return send(doxa.graphs.describe(endpoint, accept_of(request)))
+        return send(session.read(description.describe, endpoint, accept_of(request)))
     raise BadInput(
         "no-query",
         "The form has no `query` or `update` field. To send the text alone, give it the "

@@ -11,12 +11,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from doxa.commit.session import fingerprint_of
+from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import BadInput
-from doxa.facade import Facade
+from doxa.graphs import exporting, loading, updates
 from doxa.graphs.loading import Load
 from doxa.http.answers import Changed, Loaded, answering
-from doxa.http.context import Doxa
+from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of, send
 from doxa.http.uploads import Upload, uploads_of
 from doxa.rdf.formats import Format
@@ -64,63 +64,67 @@ _DIRECT = "/store/{name:path}"
 @router.get("/store", responses={200: {"content": _RDF}}, response_class=Response)
 @router.head("/store", include_in_schema=False)
 @router.api_route(_DIRECT, methods=["GET", "HEAD"], include_in_schema=False)
-def get_graph(doxa: Doxa, request: Request, options: Annotated[Export, Query()]) -> Response:
+def get_graph(
+    session: RequestSession, request: Request, options: Annotated[Export, Query()]
+) -> Response:
     """Export a graph, or all that the caller may read, with literals as they were written."""
     graph = None if options.graph == "" else _graph(request, options)
     offered = media_types("construct")
     if graph is None:
         offered.sort(key=lambda t: (t != Format.NQUADS.media_type, not _holds_graphs(t)))
     media_type = negotiate(accept_of(request), offered)
-    document = doxa.graphs.export(Format.of_media_type(media_type), graph, options.inferred)
+    document = exporting.export(session, Format.of_media_type(media_type), graph, options.inferred)
     return send(replace(document, media_type=media_type))
 
 
 @router.put("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
 @router.put(_DIRECT, include_in_schema=False)
-async def put_graph(doxa: Doxa, request: Request, options: Annotated[Options, Query()]) -> Response:
+async def put_graph(
+    session: RequestSession, request: Request, options: Annotated[Options, Query()]
+) -> Response:
     """Replace a graph, or every loaded graph. Answers with the load's report."""
     graph = _graph(request, options)
-    async with uploads_of(request, doxa) as uploads:
-        load = _load(doxa, request, options, uploads)
+    async with uploads_of(request, session) as uploads:
+        load = _load(session, request, options, uploads)
         if graph is None and not load.holds_graphs:
             raise BadInput("no-graph", "Name the graph to replace, with ?graph=IRI or ?default.")
         load = replace(load, replace=True, drop_others=graph is None, confined=graph is not None)
-        return _created_or_not(await _commit(doxa, load, uploads))
+        return _created_or_not(await _commit(session, load, uploads))
 
 
 @router.post("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
 @router.post(_DIRECT, include_in_schema=False)
 async def post_graph(
-    doxa: Doxa, request: Request, options: Annotated[Options, Query()]
+    session: RequestSession, request: Request, options: Annotated[Options, Query()]
 ) -> Response:
     """Add to a graph or to the dataset. Triples for no graph make a new one, at `Location`."""
     graph = _graph(request, options)
-    async with uploads_of(request, doxa) as uploads:
-        load = replace(_load(doxa, request, options, uploads), confined=graph is not None)
+    async with uploads_of(request, session) as uploads:
+        load = replace(_load(session, request, options, uploads), confined=graph is not None)
         if graph is None and not load.holds_graphs:
             name = given_iri(f"{request.base_url}store/{uuid.uuid4()}", "new graph")
             load = replace(load, new_graph=name)
-        report = await _commit(doxa, load, uploads)
+        report = await _commit(session, load, uploads)
     return _created_or_not(report, {"Location": report["graph"]} if load.new_graph else None)
 
 
 @router.delete("/store", **answering(Changed))
 @router.delete(_DIRECT, include_in_schema=False)
 def delete_graph(
-    doxa: Doxa, request: Request, options: Annotated[Target, Query()]
+    session: RequestSession, request: Request, options: Annotated[Target, Query()]
 ) -> dict[str, Any]:
     """Drop a graph, or every loaded graph. Counts the quads `removed`."""
-    return doxa.graphs.drop(_graph(request, options))
+    return session.write(updates.drop, _graph(request, options))
 
 
 @router.post("/loads", openapi_extra=_UPLOAD, **answering(Loaded))
 async def load_files(
-    doxa: Doxa, request: Request, options: Annotated[LoadOptions, Query()]
+    session: RequestSession, request: Request, options: Annotated[LoadOptions, Query()]
 ) -> dict[str, Any]:
     """Load files as one commit, as `doxa load` does. Their names give format and compression."""
-    async with uploads_of(request, doxa) as uploads:
-        load = replace(_load(doxa, request, options, uploads), replace=options.replace)
-        return await _commit(doxa, load, uploads)
+    async with uploads_of(request, session) as uploads:
+        load = replace(_load(session, request, options, uploads), replace=options.replace)
+        return await _commit(session, load, uploads)
 
 
 def _graph(request: Request, target: Target) -> Term | None:
@@ -146,19 +150,21 @@ def _holds_graphs(media_type: str) -> bool:
     return Format.of_media_type(media_type).holds_graphs
 
 
-def _load(doxa: Facade, request: Request, options: Options, uploads: list[Upload]) -> Load:
+def _load(session: Session, request: Request, options: Options, uploads: list[Upload]) -> Load:
     graph = _graph(request, options)
     format = Format.named(options.format) if options.format else None
     url = text_of(graph) if graph else f"{request.base_url}store/"
-    sources = tuple(upload.source(format, options.base, url, doxa.settings) for upload in uploads)
+    sources = tuple(
+        upload.source(format, options.base, url, session.settings) for upload in uploads
+    )
     return Load(sources, graph, options.visibility, lenient=options.lenient, strict=options.strict)
 
 
-async def _commit(doxa: Facade, load: Load, uploads: list[Upload]) -> dict[str, Any]:
+async def _commit(session: Session, load: Load, uploads: list[Upload]) -> dict[str, Any]:
     """An upload is read after its request was fingerprinted, so its files are added here."""
-    fingerprint = fingerprint_of([doxa.session.fingerprint, *(file.identity for file in uploads)])
-    doxa = doxa.using(fingerprint=fingerprint, trace=doxa.session.trace)
-    return await run_in_threadpool(doxa.graphs.load, load)
+    fingerprint = fingerprint_of([session.fingerprint, *(file.identity for file in uploads)])
+    session = replace(session, fingerprint=fingerprint)
+    return await run_in_threadpool(session.write, loading.load, load)
 
 
 def _created_or_not(report: dict[str, Any], headers: dict[str, str] | None = None) -> Response:

@@ -6,7 +6,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
-from doxa.http.context import Doxa
+from doxa.credentials import tokens
+from doxa.http.context import RequestSession
 from doxa.http.json_route import JsonRoute
 
 router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRoute)
@@ -36,19 +37,19 @@ class Revoked(BaseModel):
 
 
 @router.post("", response_model=NewToken)
-def create_token(doxa: Doxa, request: TokenRequest, response: Response) -> Any:
+def create_token(session: RequestSession, request: TokenRequest, response: Response) -> Any:
     """Create a token that speaks as one Person. From then on every request needs a token."""
     response.headers["Cache-Control"] = "no-store"
-    return doxa.tokens.create(request.speaker, request.label)
+    return tokens.issue(session, request.speaker, request.label)
 
 
 @router.get("", response_model=list[Token])
-def list_tokens(doxa: Doxa) -> Any:
+def list_tokens(session: RequestSession) -> Any:
     """List the speaker tokens, the latest first. Admins only."""
-    return doxa.tokens.list()
+    return session.read(tokens.listing)
 
 
 @router.delete("/{id}", response_model=Revoked)
-def revoke_token(doxa: Doxa, id: str) -> Any:
+def revoke_token(session: RequestSession, id: str) -> Any:
     """Revoke a token, with effect from the next request. Admins only."""
-    return doxa.tokens.revoke(id)
+    return session.write(tokens.revoke, id)

@@ -15,8 +15,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
+from doxa.access.speakers import Tier
+from doxa.commit.session import Session
 from doxa.errors import BadInput, TooLarge, UnsupportedFormat
-from doxa.facade import Facade
 from doxa.http.bodies import limited
 from doxa.http.documents import media_type_of
 from doxa.rdf.formats import Format, Source, compression_of
@@ -75,14 +76,16 @@ class Upload:
 
 
 @asynccontextmanager
-async def uploads_of(request: Request, doxa: Facade) -> AsyncIterator[list[Upload]]:
+async def uploads_of(request: Request, session: Session) -> AsyncIterator[list[Upload]]:
     """The request's files, which are removed afterwards."""
-    settings = doxa.settings
+    settings = session.settings
     length = int(request.headers.get("content-length", 0))
     if length > settings.max_body_bytes or "transfer-encoding" in request.headers:
-        await run_in_threadpool(doxa.graphs.require_writer)
+        # Refuse a caller who may write nothing, before a large upload is taken in.
+        speaker = await run_in_threadpool(session.speaker)
+        speaker.require(Tier.USER, "write")
     try:
-        with tempfile.TemporaryDirectory(dir=doxa.session.engine.scratch, prefix="upload-") as home:
+        with tempfile.TemporaryDirectory(dir=session.engine.scratch, prefix="upload-") as home:
             with closing(_Files(Path(home), settings)) as files:
                 await _receive(request, files, settings)
             yield files.uploads

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from doxa.actions import submitting
 from doxa.errors import Invalid
 from doxa.mcp import reads
 from doxa.mcp.bounds import Json
@@ -18,7 +19,7 @@ _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,64}")
 
 
 def tools_for(actions: list[Json]) -> list[Tool]:
-    """`actions` are as `Ontologies.schema` describes them."""
+    """`actions` are as `describe_packs` describes them."""
     taken = Counter(name for action in actions for name in set(_names(action)))
     return [
         Tool(
@@ -54,19 +55,19 @@ def _propose(action: Json, call: Call, arguments: Mapping[str, Any]) -> Json:
     """The fields are left to the gate, which says what is wrong and keeps the verdict."""
     if keywords := [key for key in arguments if key.startswith("@")]:
         raise Invalid("bad-arguments", f"Leave out {keywords[0]}. Give only the action's fields.")
-    actions, document = call.doxa.actions, {"@type": action["iri"], **arguments}
+    document = {"@type": action["iri"], **arguments}
     if not (action["needs_approval"] and call.person.is_reachable):
-        return _conforming(actions.propose(document))
+        return _conforming(submitting.propose(call.session, document))
 
     question = _approval_of(action, arguments)
     if not call.person.has_answered(question):  # Nobody is asked about what could not commit.
-        call.doxa.session.read(reads.require_right_to_commit, action["iri"])
-        _conforming(actions.validate(document))
+        call.session.read(reads.require_right_to_commit, action["iri"])
+        _conforming(submitting.validate(call.session, document))
     answer = call.person.ask(question)
     if answer.to(question) is not True:
         detail = f"{answer.refusal} Nothing was committed. Do not propose it again unasked."
         raise Refused({"committed": False, "code": "not-approved", "detail": detail})
-    return _conforming(actions.propose(document, confirmed=True))
+    return _conforming(submitting.propose(call.session, document, confirmed=True))
 
 
 def _approval_of(action: Json, arguments: Mapping[str, Any]) -> Question:

@@ -1,20 +1,22 @@
 """The tools of every caller but a run. Each does what its HTTP route does, as the same speaker."""
 
-import json
-from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from doxa.entities.listing import Selection
+from doxa.beliefs import states
+from doxa.entities import helpers, listing, lookup, relations, writing
+from doxa.entities.listing import LARGEST_PAGE, Selection
 from doxa.entities.relations import RelationKey
-from doxa.entities.service import LARGEST_PAGE
 from doxa.entities.writing import NewEntity
+from doxa.graphs import reasons, updates
 from doxa.graphs.queries import Sparql
 from doxa.mcp import bounds, reads
 from doxa.mcp.bounds import Json
 from doxa.mcp.tools import Call, Limit, Offset, reading_tool, tool
+from doxa.ontologies import description
 from doxa.ontologies.prompt import as_markdown
+from doxa.search import hits
 from doxa.search.hits import Search
 
 Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
@@ -27,7 +29,7 @@ Properties = dict[str, Any]
 def get_schema(call: Call, pack: str | None = None) -> Json:
     """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
     one. Read it before you write a query or an entity."""
-    return {"schema": as_markdown(call.doxa.ontologies.schema(pack))}
+    return {"schema": as_markdown(call.session.read(description.installed, pack))}
 
 
 @reading_tool
@@ -36,19 +38,19 @@ def sparql_query(
 ) -> Json:
     """Run a SPARQL 1.1 query on all that you may read, inferences included unless `infer` is
     false. The packs' prefixes need no declaring. Use ORDER BY if you will page."""
-    return call.doxa.session.read(reads.answer, Sparql(query, infer=infer), limit, offset)
+    return call.session.read(reads.answer, Sparql(query, infer=infer), limit, offset)
 
 
 @tool
 def sparql_update(call: Call, update: str) -> Json:
     """Run a SPARQL 1.1 update as one commit. It is refused if it breaks the ontology."""
-    return call.doxa.graphs.update(Sparql(update))
+    return call.session.write(updates.update, Sparql(update))
 
 
 @reading_tool
 def explain(call: Call, s: str, p: str, o: str) -> Json:
     """Tell whether a triple holds, with its proof. Give prefixed names or N-Triples terms."""
-    return call.doxa.graphs.explain(s, p, o)
+    return call.session.read(reasons.explain, s, p, o)
 
 
 @reading_tool
@@ -56,23 +58,23 @@ def search(
     call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0
 ) -> Json:
     """Find entities and resources whose text has all of the words in `q`."""
-    settings = call.doxa.settings
+    settings = call.session.settings
     count = min(bounds.size(settings, limit or Search.limit) + 1, settings.max_hits)
-    hits = call.doxa.texts.search(Search(q, type, count, offset))
-    return bounds.page(hits, offset, settings, count - 1)
+    found = call.session.read(hits.search, Search(q, type, count, offset))
+    return bounds.page(found, offset, settings, count - 1)
 
 
 @tool
 def create_entity(call: Call, type: str, properties: Properties, id: str | None = None) -> Json:
     """Create an entity of a type that get_schema lists, such as a Note, Task or Person. The
     property `visibility` is public, family or private."""
-    return _object(call.doxa.entities.create(NewEntity(type, properties, id)))
+    return call.session.write(writing.create, NewEntity(type, properties, id))
 
 
 @reading_tool
 def get_entity(call: Call, id: Id) -> Json:
     """Get one entity."""
-    return _object(call.doxa.entities.get(id))
+    return call.session.read(lookup.one, id)
 
 
 @reading_tool
@@ -84,22 +86,22 @@ def list_entities(
     offset: Offset = 0,
 ) -> Json:
     """List entities, the latest update first."""
-    count = min(bounds.size(call.doxa.settings, limit) + 1, LARGEST_PAGE)
-    found = call.doxa.entities.page(Selection(type, where or {}, count, offset))
+    count = min(bounds.size(call.session.settings, limit) + 1, LARGEST_PAGE)
+    found = call.session.read(listing.page, Selection(type, where or {}, count, offset))
     asked = count - 1 if count == LARGEST_PAGE else limit
-    return bounds.page(_parsed(found.items), offset, call.doxa.settings, asked)
+    return bounds.page(found, offset, call.session.settings, asked)
 
 
 @tool
 def update_entity(call: Call, id: Id, properties: Properties) -> Json:
     """Change some of an entity's properties. A null removes one."""
-    return _object(call.doxa.entities.patch(id, properties))
+    return call.session.write(writing.patch, id, properties)
 
 
 @tool
 def delete_entity(call: Call, id: Id) -> Json:
     """Delete an entity, with its relations and the references to it."""
-    return _object(call.doxa.entities.delete(id))
+    return call.session.write(writing.delete, id)
 
 
 @reading_tool
@@ -112,7 +114,7 @@ def get_related(
     offset: Offset = 0,
 ) -> Json:
     """List the entities that are related to one."""
-    return call.page(_parsed(call.doxa.entities.related(id, rel, dir)), offset, limit)
+    return call.page(call.session.read(relations.related, id, rel, dir), offset, limit)
 
 
 @tool
@@ -121,21 +123,21 @@ def create_relation(
 ) -> Json:
     """Relate two entities."""
     key = RelationKey(from_id, rel_type, to_id)
-    return _object(call.doxa.entities.relate(key, properties or {}))
+    return call.session.write(relations.create, key, properties or {})
 
 
 @tool
 def delete_relation(call: Call, from_id: Id, rel_type: Relation, to_id: Id) -> Json:
     """Delete a relation. Its two entities stay."""
-    return _object(call.doxa.entities.unrelate(RelationKey(from_id, rel_type, to_id)))
+    return call.session.write(relations.delete, RelationKey(from_id, rel_type, to_id))
 
 
 @reading_tool
 def list_helpers(call: Call, limit: Limit = None, offset: Offset = 0) -> Json:
     """List the canned queries that run_helper runs, with their parameters."""
-    helpers = _parsed(call.doxa.entities.helpers())
+    found = call.session.read(helpers.catalogue)
     shown = "name", "description", "parameters"
-    return call.page([{key: helper[key] for key in shown} for helper in helpers], offset, limit)
+    return call.page([{key: helper[key] for key in shown} for helper in found], offset, limit)
 
 
 @reading_tool
@@ -147,13 +149,13 @@ def run_helper(
     offset: Offset = 0,
 ) -> Json:
     """Run a canned query that list_helpers lists."""
-    return call.page(_parsed(call.doxa.entities.run_helper(name, parameters or {})), offset, limit)
+    return call.page(call.session.read(helpers.run, name, parameters or {}), offset, limit)
 
 
 @reading_tool
 def read_beliefs(call: Call) -> Json:
     """Give your belief state, as JSON-LD."""
-    return call.doxa.beliefs.read()
+    return call.session.read(states.read, None)
 
 
 TOOLS = (
@@ -174,11 +176,3 @@ TOOLS = (
     run_helper,
     read_beliefs,
 )
-
-
-def _parsed(text: str) -> Any:
-    return json.loads(text, parse_float=Decimal)
-
-
-def _object(text: str) -> Json:
-    return dict(_parsed(text))

@@ -1,11 +1,11 @@
 """The tools that every caller has, a run included."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from doxa.glossary import gaps, terms
 from doxa.glossary.terms import Ambiguous
 from doxa.mcp.bounds import Json
 from doxa.mcp.person import Question
@@ -21,7 +21,10 @@ Filters = Annotated[
 def define_term(call: Call, term: Words) -> Json:
     """Look up what a business term means, its source of truth, and the parameters of its query.
     The person is asked about an ambiguous term. An undefined term halts a governed run."""
-    return _with_meaning(call, term, call.doxa.glossary.define)
+    session = call.session
+    return _with_meaning(
+        call, term, lambda words: session.read(terms.define, words, session.caller.run)
+    )
 
 
 @reading_tool
@@ -30,7 +33,10 @@ def query_metric(
 ) -> Json:
     """List what falls under a glossary term today, by the term's approved query. An undefined
     term halts a governed run."""
-    metric = _with_meaning(call, term, partial(call.doxa.glossary.measure, filters=filters or {}))
+    session, run = call.session, call.session.caller.run
+    metric = _with_meaning(
+        call, term, lambda words: session.read(terms.measure, words, run, filters or {})
+    )
     rows = metric.pop("rows")
     return metric | call.page(rows, offset, limit)
 
@@ -54,15 +60,23 @@ TOOLS = (define_term, query_metric, confirm_send)
 
 
 def _with_meaning(call: Call, words: str, look_up: Callable[[str], Json]) -> Json:
+    session = call.session
     try:
-        return look_up(words)
+        with gaps.reporting(session):
+            return look_up(words)
     except Ambiguous as doubt:
-        question = _which(doubt.extra["term"], doubt.extra["meanings"])
-        answer = call.person.ask(question)
-        if (meaning := answer.to(question)) is None:
-            detail = f"{doubt.detail} {answer.refusal} Do not choose for them."
-            raise Ambiguous(doubt.code, detail, **doubt.extra) from None
-        return look_up(call.doxa.glossary.choose(words, str(meaning)))
+        meaning = session.write(terms.choose, words, session.caller.run, _asked(call, doubt))
+        with gaps.reporting(session):
+            return look_up(meaning)
+
+
+def _asked(call: Call, doubt: Ambiguous) -> str:
+    question = _which(doubt.extra["term"], doubt.extra["meanings"])
+    answer = call.person.ask(question)
+    if (meaning := answer.to(question)) is None:
+        detail = f"{doubt.detail} {answer.refusal} Do not choose for them."
+        raise Ambiguous(doubt.code, detail, **doubt.extra) from None
+    return str(meaning)
 
 
 def _which(term: str, meanings: dict[str, str]) -> Question:

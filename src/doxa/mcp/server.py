@@ -17,9 +17,9 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from doxa.commit.session import Session
 from doxa.entities.values import to_json
 from doxa.errors import DoxaError
-from doxa.facade import Facade
 from doxa.mcp import INSTRUCTIONS, bounds, toolbox
 from doxa.mcp.elicitation import Context, Outcome, can_ask, with_answers
 from doxa.mcp.person import Answer, Person, Unanswered
@@ -48,7 +48,7 @@ async def serving(settings: Settings) -> AsyncIterator[ASGIApp]:
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK keeps a session to the user who opened it, so nobody answers for another.
-        caller = repr(scope["doxa"].session.caller)
+        caller = repr(scope["doxa"].caller)
         scope["user"] = AuthenticatedUser(AccessToken(token="", client_id=caller, scopes=[]))
         await sessions.handle_request(scope, receive, send)
 
@@ -90,9 +90,9 @@ async def _call_tool(context: Context, call: types.CallToolRequestParams) -> Out
     return await with_answers(context, call, attempt)
 
 
-def _use(call: types.CallToolRequestParams, person: Person, doxa: Facade) -> Outcome:
+def _use(call: types.CallToolRequestParams, person: Person, session: Session) -> Outcome:
     try:
-        result, is_error = toolbox.use(doxa, person, call.name, call.arguments or {}), False
+        result, is_error = toolbox.use(session, person, call.name, call.arguments or {}), False
     except Unanswered as pause:
         question = pause.question
         form = types.ElicitRequestFormParams(
@@ -105,7 +105,7 @@ def _use(call: types.CallToolRequestParams, person: Person, doxa: Facade) -> Out
         result, is_error = refusal.result, True
     except DoxaError as error:
         result, is_error = error.as_json() | {"detail": error.detail}, True
-    text = to_json(bounds.fitted(result, doxa.settings))
+    text = to_json(bounds.fitted(result, session.settings))
     return types.CallToolResult(
         content=[types.TextContent(text=text)],
         structured_content=json.loads(text),
@@ -113,14 +113,14 @@ def _use(call: types.CallToolRequestParams, person: Person, doxa: Facade) -> Out
     )
 
 
-async def _in_thread(context: Context, work: Callable[[Facade], T]) -> T:
+async def _in_thread(context: Context, work: Callable[[Session], T]) -> T:
     """A client sends the same URL and headers with every call, so `at` and Idempotency-Key could
     only do harm. The job of a call that is cancelled is given up."""
     assert context.request
     over = threading.Event()
-    session = context.request.scope["doxa"].session
-    doxa = Facade(replace(session, at=None, idempotency_key=None, abandoned=over.is_set))
+    session: Session = context.request.scope["doxa"]
+    session = replace(session, at=None, idempotency_key=None, abandoned=over.is_set)
     try:
-        return await anyio.to_thread.run_sync(work, doxa, abandon_on_cancel=True)
+        return await anyio.to_thread.run_sync(work, session, abandon_on_cancel=True)
     finally:
         over.set()

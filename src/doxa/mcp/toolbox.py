@@ -5,37 +5,36 @@ from dataclasses import replace
 from typing import Any
 
 from doxa.access.speakers import Caller
+from doxa.commit.session import Session
 from doxa.entities.refusals import unknown
 from doxa.errors import NotFound
-from doxa.facade import Facade
-from doxa.glossary.service import governed
+from doxa.glossary.runs import governed
 from doxa.mcp import action_tools, data_tools, glossary_tools, reads
 from doxa.mcp.bounds import Json
 from doxa.mcp.person import Person
 from doxa.mcp.tools import Call, Tool
 
 
-def tools_of(doxa: Facade) -> list[Tool]:
+def tools_of(session: Session) -> list[Tool]:
     """The packs are no secret, and are read as nobody, so that a halted run keeps its list."""
-    nobody = doxa.using(caller=Caller(), precondition=None)
-    actions, terms = nobody.session.read(reads.actions_and_terms)
-    define, *others = _fixed_tools(doxa)
-    if 0 < len(terms) <= doxa.settings.max_tool_items:
+    nobody = session.using(caller=Caller(), precondition=None)
+    actions, terms = nobody.read(reads.actions_and_terms)
+    define, *others = _fixed_tools(session)
+    if 0 < len(terms) <= session.settings.max_tool_items:
         defined = f"It knows: {', '.join(terms)}. Never swap the person's word for one of them."
         define = replace(define, description=f"{define.description} {defined}")
     return [define, *others, *action_tools.tools_for(actions)]
 
 
-def use(doxa: Facade, person: Person, name: str, arguments: Mapping[str, Any]) -> Json:
-    doxa = Facade(governed(doxa.session))
-    doxa.runs.require_going()
-    tools = {tool.name: tool for tool in _fixed_tools(doxa)}
+def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> Json:
+    session = governed(session)
+    tools = {tool.name: tool for tool in _fixed_tools(session)}
     if name not in tools:
-        tools = {tool.name: tool for tool in tools_of(doxa)}
+        tools = {tool.name: tool for tool in tools_of(session)}
     if name not in tools:
         raise NotFound("unknown-tool", unknown("tool", name, tools))
-    return tools[name].run(Call(doxa, person), arguments)
+    return tools[name].run(Call(session, person), arguments)
 
 
-def _fixed_tools(doxa: Facade) -> tuple[Tool, ...]:
-    return glossary_tools.TOOLS + (() if doxa.session.caller.run else data_tools.TOOLS)
+def _fixed_tools(session: Session) -> tuple[Tool, ...]:
+    return glossary_tools.TOOLS + (() if session.caller.run else data_tools.TOOLS)

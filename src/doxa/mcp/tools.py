@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from doxa.entities.service import LARGEST_OFFSET
+from doxa.commit.session import Session
+from doxa.entities.listing import LARGEST_OFFSET
 from doxa.errors import Invalid
-from doxa.facade import Facade
 from doxa.mcp import bounds
 from doxa.mcp.bounds import Json
 from doxa.mcp.person import Person
@@ -23,14 +23,14 @@ Offset = Annotated[int, Field(ge=0, le=LARGEST_OFFSET, description="How many ite
 class Call(NamedTuple):
     """The store as the caller may use it, and the person whom a tool may ask."""
 
-    doxa: Facade
+    session: Session
     person: Person
 
     def page(self, whole: Any, offset: int, limit: int | None) -> Json:
         """A page of an answer that was worked out whole. One that is no list is left as it is."""
         if not isinstance(whole, list):
             return {"result": whole}
-        return bounds.page(whole[offset:], offset, self.doxa.settings, limit) | {
+        return bounds.page(whole[offset:], offset, self.session.settings, limit) | {
             "total": len(whole)
         }
 
@@ -61,7 +61,7 @@ def tool(function: Callable[..., Json], read_only: bool = False) -> Tool:
 
     def run(call: Call, arguments: Mapping[str, Any]) -> Json:
         # Read as a request body is, with the same limits, and with decimals in place of floats.
-        given = parse_json(json.dumps(arguments).encode(), call.doxa.settings)
+        given = parse_json(json.dumps(arguments).encode(), call.session.settings)
         try:
             checked = model.model_validate(given)
         except ValidationError as error:

@@ -6,6 +6,7 @@ from itertools import islice
 from doxa.access.speakers import Tier
 from doxa.actions.audit import Selection, selected
 from doxa.actions.trials import rejudge, trial
+from doxa.commit.jobs import always_current, long_running
 from doxa.commit.pipeline import judge
 from doxa.errors import BadInput, DoxaError, Invalid, Unavailable
 from doxa.ontologies.findings import Findings
@@ -16,6 +17,8 @@ from doxa.storage.commits import Record
 from doxa.views.reading import Reading
 
 
+@long_running
+@always_current
 def try_on_store(reading: Reading, pack: Pack) -> Findings:
     reading.speaker.require(Tier.ADMIN, "check an ontology against the store")
     try:

@@ -5,6 +5,7 @@ from typing import Any
 from doxa.access.graphs import CATALOG, pack_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import stage
 from doxa.graphs.updates import contents
 from doxa.ontologies.vetting import vet
@@ -15,6 +16,7 @@ from doxa.reasoner.profile import limitations
 from doxa.views.installed import pack_record
 
 
+@long_running
 def install(draft: Draft, pack: Pack) -> dict[str, Any]:
     """Refused if stored data breaks the new shapes. The same version again changes nothing."""
     draft.speaker.require(Tier.ADMIN, "install an ontology")

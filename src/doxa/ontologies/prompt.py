@@ -15,7 +15,7 @@ _IN_FIELDS = re.compile(r" (at (least|most) 1 value|be a valid|instance of|one o
 
 
 def as_markdown(schema: Json) -> str:
-    """Shorten what `Ontologies.schema` returns. Actions and their rules are never cut."""
+    """Shorten what `describe_packs` returns. Actions and their rules are never cut."""
     sections = ["\n".join(_pack(schema, pack)).strip() for pack in schema["packs"]]
     legend = "Fields take one value; `?` marks an optional one and `[]` a list."
     return "\n\n".join([*sections, legend]) + "\n"

@@ -6,11 +6,13 @@ from fastapi import Form
 from starlette.responses import RedirectResponse, Response
 
 from doxa.access.speakers import Tier
+from doxa.actions import approvals
 from doxa.console.guard import guarded_router
 from doxa.console.links import link
 from doxa.console.reads import people
 from doxa.console.visits import Visiting
 from doxa.errors import Forbidden
+from doxa.glossary import gaps, runs
 
 router = guarded_router()
 
@@ -19,39 +21,40 @@ router = guarded_router()
 def queues(visit: Visiting) -> Response:
     if visit.viewer.speaker.tier is not Tier.ADMIN:
         raise Forbidden("forbidden", "This page is for admins.")
-    doxa, limit = visit.present, visit.doxa.settings.console_rows
+    session, limit = visit.present, visit.session.settings.console_rows
+    only_halted = True
     data = {
-        "approvals": doxa.actions.approvals(limit),
-        "runs": doxa.runs.page(only_halted=True, limit=limit),
-        "gaps": doxa.glossary.gaps(limit),
+        "approvals": session.read(approvals.waiting, limit, 0),
+        "runs": session.read(runs.page, only_halted, limit, 0),
+        "gaps": session.read(gaps.page, limit, 0),
     }
     labels = visit.speaker_labels([item for queue in data.values() for item in queue])
-    speakers = doxa.session.read(people.speakers)
+    speakers = session.read(people.speakers)
     return visit.page("admin", {**data, "speakers": speakers, "labels": labels}, limit=limit)
 
 
 @router.post("/admin/approvals/{id}")
 def settle(visit: Visiting, id: str, approve: Annotated[bool, Form()]) -> Response:
     """An approved action is judged again, so its new verdict is what the admin sees next."""
-    answer = visit.writer().actions.settle(id, approve)
+    answer = visit.writer().write(approvals.settle, id, approve)
     return RedirectResponse(link("verdicts", answer["id"]) if approve else link("admin"), 303)
 
 
 @router.post("/admin/runs/{id}/resume")
 def resume(visit: Visiting, id: str) -> Response:
-    visit.writer().runs.resume(id)
+    visit.writer().write(runs.resume, id)
     return RedirectResponse(link("admin"), 303)
 
 
 @router.post("/admin/runs/{id}/end")
 def end(visit: Visiting, id: str) -> Response:
-    visit.writer().runs.end(id)
+    visit.writer().write(runs.end, id)
     return RedirectResponse(link("admin"), 303)
 
 
 @router.post("/admin/gaps/{id}/dismiss")
 def dismiss(visit: Visiting, id: str) -> Response:
-    visit.writer().glossary.dismiss_gap(id)
+    visit.writer().write(gaps.dismiss, id)
     return RedirectResponse(link("admin"), 303)
 
 

@@ -11,6 +11,7 @@ from doxa.console.reads import resources
 from doxa.console.visits import Visit, Visiting
 from doxa.rdf.terms import is_iri, is_literal
 from doxa.rdf.vocabulary import RDF
+from doxa.search import hits
 from doxa.search.hits import Search
 
 router = guarded_router()
@@ -21,27 +22,27 @@ _SAMPLES = 5
 @router.get("/browse")
 def search(visit: Visiting, q: str = "", offset: Annotated[int, Query(ge=0)] = 0) -> Response:
     if not q.strip():
-        return visit.page("browse", visit.doxa.session.read(resources.overview, _SAMPLES), q="")
+        return visit.page("browse", visit.session.read(resources.overview, _SAMPLES), q="")
     size = Search.limit
-    hits = visit.doxa.texts.search(Search(q, limit=size + 1, offset=offset))
-    data = {"q": q, "hits": hits[:size], "more": len(hits) > size}
-    named = not offset and visit.doxa.session.read(resources.named, q)
+    found = visit.session.read(hits.search, Search(q, limit=size + 1, offset=offset))
+    data = {"q": q, "hits": found[:size], "more": len(found) > size}
+    named = not offset and visit.session.read(resources.named, q)
     return visit.page("browse", data, offset=offset, size=size, named=named)
 
 
 @router.get("/entities/{id}")
 def entity(visit: Visiting, id: str, speaker: str | None = None) -> Response:
-    return _resource_page(visit, visit.doxa.session.read(resources.entity, id, speaker))
+    return _resource_page(visit, visit.session.read(resources.entity, id, speaker))
 
 
 @router.get("/resources")
 def resource(visit: Visiting, iri: str, speaker: str | None = None) -> Response:
-    return _resource_page(visit, visit.doxa.session.read(resources.resource, iri, speaker))
+    return _resource_page(visit, visit.session.read(resources.resource, iri, speaker))
 
 
 @router.get("/proof")
 def proof(visit: Visiting, s: str, p: str, o: str, speaker: str | None = None) -> Response:
-    return visit.page("proof", visit.doxa.session.read(resources.explanation, s, p, o, speaker))
+    return visit.page("proof", visit.session.read(resources.explanation, s, p, o, speaker))
 
 
 def _resource_page(visit: Visit, data: resources.Json) -> Response:

@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Query
 from starlette.responses import Response
 
+from doxa.actions import audit, submitting, trials
 from doxa.actions.audit import Selection
 from doxa.console.guard import guarded_router
 from doxa.console.links import link
 from doxa.console.reads.samples import sample_actions
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError
+from doxa.ontologies import description
 
 router = guarded_router()
 
@@ -26,13 +28,15 @@ def action_form(visit: Visiting, example: str = "") -> Response:
 def judge(visit: Visiting, action: Annotated[str, Form()] = "") -> Response:
     """Keeps a verdict, and changes no data."""
     try:
-        return _form(visit, {"action": action, "verdict": visit.writer().actions.validate(action)})
+        return _form(
+            visit, {"action": action, "verdict": submitting.validate(visit.writer(), action)}
+        )
     except DoxaError as error:
         return _form(visit, {"action": action, "error": error.as_json()}, error.status)
 
 
 def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = "") -> Response:
-    samples = visit.present.session.read(sample_actions)
+    samples = visit.present.read(sample_actions)
     data = {"action": samples[example].text if example in samples else ""} | data
     extras: dict[str, Any] = {"samples": samples, "example": example}
     if "verdict" in data and visit.viewer.speaker.id:
@@ -44,9 +48,12 @@ def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = 
 def verdicts(
     visit: Visiting, conforms: bool | None = None, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
 ) -> Response:
-    actions = visit.doxa.actions
-    found = actions.verdicts(Selection(conforms=conforms), _PAGE + 1, offset)
-    data = {"stats": actions.stats(), "verdicts": found[:_PAGE], "more": len(found) > _PAGE}
+    found = visit.session.read(audit.page, Selection(conforms=conforms), _PAGE + 1, offset)
+    data = {
+        "stats": visit.session.read(audit.stats, Selection()),
+        "verdicts": found[:_PAGE],
+        "more": len(found) > _PAGE,
+    }
     data["labels"] = visit.speaker_labels(found)
     return visit.page("verdicts", data, conforms=conforms, offset=offset, size=_PAGE)
 
@@ -55,12 +62,11 @@ def verdicts(
 def verdict(
     visit: Visiting, id: str, replay: Literal["pinned", "current"] | None = None
 ) -> Response:
-    actions = visit.doxa.actions
-    found = actions.verdict(id)
+    found = visit.session.read(audit.one, id)
     data = {
         "verdict": found,
         "labels": visit.speaker_labels([found]),
-        "replay": replay and actions.replay(id, current_shapes=replay == "current"),
+        "replay": visit.session.read(trials.replay, id, replay == "current") if replay else None,
     }
     return visit.page("verdict", data, shapes=replay)
 
@@ -68,10 +74,10 @@ def verdict(
 @router.get("/rules")
 def rules(visit: Visiting, pack: str | None = None) -> Response:
     """Without a choice, the first pack that has actions."""
-    whole = visit.doxa.ontologies.schema()
+    whole = visit.session.read(description.installed, None)
     names = [heading["name"] for heading in whole["packs"]]
     pack = pack or next((action["pack"] for action in whole["actions"]), names[0])
-    schema = visit.doxa.ontologies.schema(pack)
+    schema = visit.session.read(description.installed, pack)
     (heading,) = schema["packs"]
     of_actions = [rule for action in schema["actions"] for rule in action["rules"]]
     data = {

@@ -10,6 +10,7 @@ from doxa.console.guard import guarded_router
 from doxa.console.reads import tables
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError, NotFound
+from doxa.graphs import queries
 from doxa.graphs.queries import Sparql
 from doxa.rdf.results import SPREADSHEET
 
@@ -52,7 +53,7 @@ def long_query(visit: Visiting, asked: Annotated[Asked, Form()]) -> Response:
 @router.get("/query/{name}")
 def example(visit: Visiting, name: str) -> Response:
     """A canned query. Its parameters arrive as `$name`, and it runs once it has all it needs."""
-    if not (canned := visit.doxa.session.read(tables.examples).get(name)):
+    if not (canned := visit.session.read(tables.examples).get(name)):
         raise NotFound("unknown-helper", f"There is no canned query {name!r}.")
     parameters = visit.request.query_params
     given = {key[1:]: text for key, text in parameters.items() if key[:1] == "$" and text}
@@ -61,7 +62,7 @@ def example(visit: Visiting, name: str) -> Response:
     if any(p["required"] and p["name"] not in given for p in canned["parameters"]):
         return _page(visit, unfilled, **chosen)
     try:
-        text = visit.doxa.session.read(tables.filled_in, name, given)
+        text = visit.session.read(tables.filled_in, name, given)
     except DoxaError as error:
         return _page(visit, unfilled | {"error": error.as_json()}, error.status, **chosen)
     return _answer(visit, Asked(query=text), **chosen)
@@ -75,17 +76,17 @@ def _answer(visit: Visit, asked: Asked, **chosen: Any) -> Response:
     try:
         if asked.download:
             return _download(visit, request, asked.download)
-        return _page(visit, data | visit.doxa.session.read(tables.table, request), **chosen)
+        return _page(visit, data | visit.session.read(tables.table, request), **chosen)
     except DoxaError as error:
         return _page(visit, data | {"error": error.as_json()}, error.status, **chosen)
 
 
 def _download(visit: Visit, request: Sparql, suffix: str) -> Response:
-    document = visit.doxa.graphs.query(request, _DOWNLOADS[suffix])
+    document = visit.session.read(queries.answer, request, _DOWNLOADS[suffix])
     headers = {"Content-Disposition": f'attachment; filename="results.{suffix}"'}
     return StreamingResponse(document.chunks(), media_type=document.media_type, headers=headers)
 
 
 def _page(visit: Visit, data: dict[str, Any], status: int = 200, **chosen: Any) -> Response:
-    examples = visit.present.session.read(tables.examples)
+    examples = visit.present.read(tables.examples)
     return visit.page("query", data, status, examples=examples, **chosen)

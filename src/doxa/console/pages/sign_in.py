@@ -59,5 +59,5 @@ def _form(request: Request, status: int, **values: str) -> Response:
     if request.app.state.keyring.look_up(None).guarded:
         return render("sign_in", status, guarded=True, **values)
     # Anyone may speak as anyone here, so the list tells nobody more than they could ask.
-    speakers = request.scope["doxa"].using(caller=OPERATOR, at=None).session.read(people.speakers)
+    speakers = request.scope["doxa"].using(caller=OPERATOR, at=None).read(people.speakers)
     return render("sign_in", status, guarded=False, speakers=speakers, **values)
