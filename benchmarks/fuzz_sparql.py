@@ -18,12 +18,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["doxa"]):
+    from doxa import sparql
     from doxa.errors import BadInput
-    from doxa.rdf import sparql
-    from doxa.rdf.sparql.syntax import check_query
-    from doxa.rdf.sparql.tokens import tokenize
     from doxa.rdf.terms import to_quads
     from doxa.settings import Settings
+    from doxa.sparql.syntax import check_query
+    from doxa.sparql.tokens import tokenize
 
 SETTINGS = Settings(max_sparql_call_nesting=8)
 PREFIXES = {"": "urn:", "e": "urn:e:"}

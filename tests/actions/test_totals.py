@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from doxa.gate.algebra import parse
-from doxa.gate.paths import HERE
+from doxa.rdf.paths import HERE
 from doxa.rdf.vocabulary import PREFIXES
 from tests.beliefs.support import write_pack
 

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from doxa.rdf.sparql import parse_query
 from doxa.rdf.terms import NO_GRAPH, canonical, literal
 from doxa.rdf.vocabulary import XSD
 from doxa.settings import Settings
+from doxa.sparql import parse_query
 from doxa.storage.index import Delta, Index, Position
 from doxa.storage.lookups import Lookups
 from doxa.views.reading import rows

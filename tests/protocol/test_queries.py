@@ -7,8 +7,8 @@ import pytest
 
 from tests.protocol.support import PREFIX, query, refusal, temporary_files, update, upload, values
 from tests.protocol.w3c import quads_in
-from tests.rdf.sparql.conftest import endpoint  # noqa: F401
 from tests.servers import select
+from tests.sparql.conftest import endpoint  # noqa: F401
 
 JSON, XML = "application/sparql-results+json", "application/sparql-results+xml"
 BROWSER = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"

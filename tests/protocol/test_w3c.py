@@ -8,7 +8,7 @@ from doxa.rdf.terms import text_of
 from tests.outside_data import needs
 from tests.protocol import w3c
 from tests.protocol.w3c_failures import FAILURES, TURNED_OFF
-from tests.rdf.sparql.conftest import endpoint  # noqa: F401
+from tests.sparql.conftest import endpoint  # noqa: F401
 
 pytestmark = needs("sparql11")
 

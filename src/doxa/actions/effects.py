@@ -16,7 +16,6 @@ from doxa.errors import Invalid
 from doxa.packs.action_classes import ActionClass
 from doxa.packs.ontology import Ontology
 from doxa.rdf.results import evaluating
-from doxa.rdf.sparql import Modify, parse_update
 from doxa.rdf.terms import (
     Quad,
     Term,
@@ -30,6 +29,7 @@ from doxa.rdf.terms import (
 )
 from doxa.rdf.vocabulary import ACTION, RDF, XSD
 from doxa.settings import Settings
+from doxa.sparql import Modify, parse_update
 from doxa.views.reading import rows
 
 _SCRATCH: Term = "<urn:doxa:scratch:action>"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from doxa.actions.documents import PLAIN, Document, as_given
 from doxa.actions.recognition import is_bare
 from doxa.actions.values import as_meant
-from doxa.gate.paths import follow
 from doxa.gate.report import Violation
 from doxa.gate.views import SUBCLASSES
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
+from doxa.rdf.paths import follow
 from doxa.rdf.terms import (
     Term,
     Triples,

@@ -9,10 +9,10 @@ from doxa.errors import Invalid
 from doxa.packs.action_classes import ActionClass, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
-from doxa.rdf.sparql import bind, parse_query
 from doxa.rdf.terms import NO_GRAPH, Term, is_blank, to_quads
 from doxa.rdf.vocabulary import RDF, SCHEMA, SH, local_name, nearest_to
 from doxa.settings import Settings
+from doxa.sparql import bind, parse_query
 
 _SCHEMA_ORG = re.compile(r"<https?://schema\.org/")
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from doxa.commit.shapes import HIDDEN
-from doxa.gate.paths import follow
 from doxa.gate.report import Violation, show
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import members, objects, subjects
+from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, is_literal, is_typed
 from doxa.rdf.vocabulary import OWL, RDF, RDFS, SH, local_name
 from doxa.reasoner.rules import Pattern

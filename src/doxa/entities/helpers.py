@@ -11,8 +11,8 @@ from doxa.entities.values import from_term
 from doxa.errors import Invalid, NotFound
 from doxa.packs.canned import CannedQuery, canned_queries, context_values
 from doxa.rdf.results import evaluating
-from doxa.rdf.sparql import Query, bind, parse_query
 from doxa.rdf.terms import Term, text_of
+from doxa.sparql import Query, bind, parse_query
 from doxa.views.reading import Reading, rows
 
 

@@ -13,9 +13,10 @@ from rdflib.term import BNode, Identifier, Literal, URIRef, Variable
 from doxa.gate import patterns
 from doxa.gate.adapter import from_rdflib, to_rdflib
 from doxa.gate.expressions import CASTS, EvaluationError, apply, compare, is_numeric, truth
-from doxa.gate.paths import HERE, Chain, Choice, IllFormed, Path, Repeat, Step, inverse
+from doxa.gate.paths import IllFormed
 from doxa.gate.patterns import Expression, Pattern, Row, Scope
 from doxa.gate.subtotals import WEIGHT, set_apart, summed_by
+from doxa.rdf.paths import HERE, Chain, Choice, Path, Repeat, Step, inverse
 from doxa.rdf.syntax_trees import syntax_tree
 
 _Evaluate = Callable[[Scope, Row], Any]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import product
 
 from doxa.gate.algebra import parse
-from doxa.gate.paths import HERE, IllFormed, Repeat, Step, follow
+from doxa.gate.paths import IllFormed
 from doxa.gate.patterns import Pattern, Routes, Row, Scope
 from doxa.gate.report import show
 from doxa.gate.selection import Read
 from doxa.gate.shapes import TRUE, Shapes, instances
 from doxa.rdf.graph import objects, value
+from doxa.rdf.paths import HERE, Repeat, Step, follow
 from doxa.rdf.terms import Term, Triples, is_literal, text_of
 from doxa.rdf.vocabulary import OWL, SH
 

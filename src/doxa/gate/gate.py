@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from doxa.gate.cycles import Edge, all_cycles, cycle_violation, cycles_through
-from doxa.gate.paths import follow
 from doxa.gate.report import CANNOT_JUDGE, Report, Violation, in_order, show
 from doxa.gate.selection import Selector
 from doxa.gate.shapes import Shapes, is_set
 from doxa.gate.views import SUPERCLASSES, Amended, Remembered
 from doxa.rdf.graph import Graph, subjects
+from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, Triple, Triples, canonical
 from doxa.rdf.vocabulary import DOXA, PREFIXES
 

@@ -22,10 +22,10 @@ from pyshacl.shapes_graph import ShapesGraph
 
 from doxa.gate.adapter import as_rdflib, from_rdflib, to_rdflib
 from doxa.gate.messages import default_message, fill
-from doxa.gate.paths import Path, follow
 from doxa.gate.report import CANNOT_JUDGE, Violation, in_order, show
 from doxa.gate.shapes import TRUE, Shapes
 from doxa.rdf.graph import objects, value
+from doxa.rdf.paths import Path, follow
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, literal, text_of
 from doxa.rdf.vocabulary import SH, XSD
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from doxa.gate.paths import IllFormed, follow
+from doxa.gate.paths import IllFormed
 from doxa.gate.report import show
 from doxa.gate.shapes import TARGETS, Shapes, instances
 from doxa.gate.views import SUPERCLASSES
 from doxa.rdf.graph import Graph, holds, members, objects, subjects
+from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, datatype_of, is_blank, is_iri, is_literal, text_of
 from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, nearest_to
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from doxa.gate.paths import HERE, spell
+from doxa.gate.paths import spell
 from doxa.gate.report import show
 from doxa.gate.shapes import Shapes
 from doxa.rdf.graph import members, objects
+from doxa.rdf.paths import HERE
 from doxa.rdf.terms import Term, is_blank, is_literal, is_typed, literal, text_of
 from doxa.rdf.vocabulary import SH
 

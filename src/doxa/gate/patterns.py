@@ -18,8 +18,8 @@ from rdflib.term import Identifier
 
 from doxa.gate.adapter import from_rdflib, to_rdflib
 from doxa.gate.expressions import EvaluationError, aggregate, sort_key, truth
-from doxa.gate.paths import Choice, Path, Step, ends, inverse, may_be_empty, steps, then
 from doxa.gate.selection import Read, reads_along
+from doxa.rdf.paths import Choice, Path, Step, ends, inverse, may_be_empty, steps, then
 from doxa.rdf.terms import Term, Triples, is_iri
 from doxa.rdf.vocabulary import RDF
 

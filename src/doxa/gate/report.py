@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from doxa.gate.paths import Path, spell, write_path
+from doxa.gate.paths import spell, write_path
+from doxa.rdf.paths import Path
 from doxa.rdf.terms import Term, Triple, is_blank, literal, text_of
 from doxa.rdf.vocabulary import DOXA, PREFIXES, RDF, SH, XSD, shorten
 

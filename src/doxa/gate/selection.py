@@ -14,10 +14,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from doxa.gate.paths import HERE, IllFormed, Path, follow, inverse, steps
+from doxa.gate.paths import IllFormed
 from doxa.gate.shapes import Shapes, is_set
 from doxa.gate.views import Amended, Remembered
 from doxa.rdf.graph import objects
+from doxa.rdf.paths import HERE, Path, follow, inverse, steps
 from doxa.rdf.terms import Term, Triple, canonical, is_typed
 from doxa.rdf.vocabulary import RDF, RDFS, SH
 

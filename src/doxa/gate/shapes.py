@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from doxa.gate.paths import HERE, Path, follow, read_path
+from doxa.gate.paths import read_path
 from doxa.gate.views import SUBCLASSES, Remembered
 from doxa.rdf.graph import Graph, holds, members, objects, subjects, value
+from doxa.rdf.paths import HERE, Path, follow
 from doxa.rdf.terms import Term, Triples, canonical, is_literal, is_typed, literal
 from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH, XSD
 

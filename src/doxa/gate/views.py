@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from doxa.gate.paths import Repeat, Step, follow, inverse
 from doxa.gate.totals import Sum, Total, Totalling
 from doxa.rdf.graph import Graph, objects
+from doxa.rdf.paths import Repeat, Step, follow, inverse
 from doxa.rdf.terms import Term, Triple, Triples, canonical, is_literal
 from doxa.rdf.vocabulary import RDF, RDFS
 

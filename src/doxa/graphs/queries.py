@@ -5,8 +5,8 @@ from typing import IO, cast
 
 from doxa.rdf.negotiation import negotiate
 from doxa.rdf.results import evaluating, media_types, write_results
-from doxa.rdf.sparql import Query
 from doxa.rdf.terms import Term
+from doxa.sparql import Query
 from doxa.storage.spool import Document, Spool
 from doxa.views.reading import Reading
 

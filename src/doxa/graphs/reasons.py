@@ -5,11 +5,11 @@ from typing import Any
 from doxa.commit.consistency import describe
 from doxa.packs.ontology import term_of
 from doxa.rdf.graph import holds
-from doxa.rdf.sparql import parse_term
 from doxa.rdf.terms import Triple, canonical
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.clashes import clashes_in
 from doxa.reasoner.rules import SAME_AS, is_trivial
+from doxa.sparql import parse_term
 from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
 

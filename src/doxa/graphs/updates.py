@@ -14,9 +14,9 @@ from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
 from doxa.graphs.queries import Sparql
 from doxa.rdf.results import evaluating
-from doxa.rdf.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.reasoner.profile import limitations
+from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.views.reading import Reading, rows
 
 

@@ -17,9 +17,9 @@ from doxa.packs.action_classes import action_classes
 from doxa.packs.glossary import entries
 from doxa.rdf.graph import holds
 from doxa.rdf.results import Result, evaluating
-from doxa.rdf.sparql import Query
 from doxa.rdf.terms import Term, iri, is_iri, is_literal
 from doxa.rdf.vocabulary import ENTITY, local_name, shorten
+from doxa.sparql import Query
 from doxa.views.reading import Reading, rows
 
 _HINTS = 10

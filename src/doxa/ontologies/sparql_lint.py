@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 from itertools import pairwise
 
+from doxa import sparql
 from doxa.errors import BadInput, DoxaError
 from doxa.gate.report import show
 from doxa.packs import terms
@@ -12,13 +13,12 @@ from doxa.packs.action_classes import action_classes
 from doxa.packs.canned import OF_A_PATH, queries_of
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
-from doxa.rdf import sparql
 from doxa.rdf.graph import holds
-from doxa.rdf.sparql.syntax import check_query
-from doxa.rdf.sparql.tokens import tokenize
 from doxa.rdf.terms import is_literal, literal, text_of
 from doxa.rdf.vocabulary import DOXA, PREFIXES, SH, nearest_to
 from doxa.settings import Settings
+from doxa.sparql.syntax import check_query
+from doxa.sparql.tokens import tokenize
 
 _UNREPEATABLE = {"NOW", "RAND", "UUID", "STRUUID"}
 _FOLDERS = {"rules": ".rq", "effects": ".ru", "queries": ".rq"}

@@ -22,9 +22,9 @@ from typing import Any
 from doxa.errors import BadInput, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
-from doxa.rdf.sparql import parse_term
 from doxa.rdf.terms import Term, is_iri, literal
 from doxa.rdf.vocabulary import ENTITY, XSD
+from doxa.sparql import parse_term
 
 RESULTS = ("rows", "counts", "groups", "path")
 

@@ -13,7 +13,6 @@ import pyoxigraph as ox
 
 from doxa.errors import BadInput
 from doxa.rdf.results import Result
-from doxa.rdf.sparql import Query, syntax_error
 from doxa.rdf.terms import (
     NO_GRAPH,
     Quad,
@@ -30,6 +29,7 @@ from doxa.rdf.terms import (
     to_nquads,
     to_quads,
 )
+from doxa.sparql import Query, syntax_error
 from doxa.storage.bulk_write import BulkWrite
 from doxa.storage.commits import Change, in_memory_order
 from doxa.storage.lookups import Lookups

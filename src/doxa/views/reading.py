@@ -12,9 +12,9 @@ from doxa.access.speakers import Speaker, Tier
 from doxa.errors import NotFound
 from doxa.packs.ontology import Ontology
 from doxa.rdf.results import Result
-from doxa.rdf.sparql import Query, bind, parse_query
-from doxa.rdf.sparql.reach import predicates_reached
 from doxa.rdf.terms import Quad, Term
+from doxa.sparql import Query, bind, parse_query
+from doxa.sparql.reach import predicates_reached
 from doxa.storage.commits import Change, Commit, timestamp
 from doxa.storage.side_index import Stamps
 from doxa.views.history import replica_at

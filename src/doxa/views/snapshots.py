@@ -11,9 +11,9 @@ from typing import Self
 from doxa.access.audiences import Audience
 from doxa.access.speakers import Speaker
 from doxa.rdf.results import Result
-from doxa.rdf.sparql import Query
 from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import ENTITY
+from doxa.sparql import Query
 from doxa.storage.commits import Change, Record
 from doxa.views.history import replica_at
 from doxa.views.identity import bearer_of

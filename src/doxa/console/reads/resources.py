@@ -12,9 +12,9 @@ from doxa.errors import BadInput, NotFound
 from doxa.graphs import reasons
 from doxa.packs.entity_schema import entity_schema
 from doxa.rdf.graph import holds, subjects
-from doxa.rdf.sparql import parse_term
 from doxa.rdf.terms import Term, Triple, is_iri, is_literal
 from doxa.rdf.vocabulary import ENTITY, OWL, RDF, RDFS
+from doxa.sparql import parse_term
 from doxa.views.freshness import Freshness
 from doxa.views.identity import ENTITY_ID
 from doxa.views.reading import Reading

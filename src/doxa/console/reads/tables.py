@@ -12,7 +12,7 @@ from doxa.entities import lookup
 from doxa.graphs.queries import Sparql, prepare
 from doxa.packs.canned import canned_queries, context_values
 from doxa.rdf.results import evaluating
-from doxa.rdf.sparql import bind, parse_query
+from doxa.sparql import bind, parse_query
 from doxa.views.reading import Reading
 
 

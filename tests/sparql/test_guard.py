@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql import parse_query, parse_update
-from doxa.rdf.sparql.syntax import check_query
 from doxa.settings import Settings
+from doxa.sparql import parse_query, parse_update
+from doxa.sparql.syntax import check_query
 
 PREFIXES = {"": "urn:", "x": "urn:x:", "service": "urn:service:"}
 LIMIT = Settings().max_sparql_tokens

@@ -9,13 +9,13 @@ import pytest
 
 from doxa.errors import BadInput
 from doxa.rdf.graph import Graph, members, objects, value
-from doxa.rdf.sparql import parse_query, parse_update
-from doxa.rdf.sparql.syntax import check_query
 from doxa.rdf.terms import from_quad, text_of
 from doxa.rdf.vocabulary import RDF, RDFS, Namespace
 from doxa.settings import Settings
+from doxa.sparql import parse_query, parse_update
+from doxa.sparql.syntax import check_query
 from tests.outside_data import DATA, needs
-from tests.rdf.sparql.plain_store import apply, contents
+from tests.sparql.plain_store import apply, contents
 
 pytestmark = needs("sparql11")
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql.query import Query, without_service
-from doxa.rdf.sparql.syntax import error_at
-from doxa.rdf.sparql.tokens import Token, closing, token_at, tokenize
 from doxa.rdf.terms import Term, is_blank, is_iri
+from doxa.sparql.query import Query, without_service
+from doxa.sparql.syntax import error_at
+from doxa.sparql.tokens import Token, closing, token_at, tokenize
 
 
 class _Edit(NamedTuple):

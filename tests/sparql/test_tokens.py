@@ -1,4 +1,4 @@
-from doxa.rdf.sparql import functions_used, variables_used
+from doxa.sparql import functions_used, variables_used
 
 
 def test_functions_are_found_however_they_are_spaced():

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql.tokens import NOTHING, tokenize
+from doxa.sparql.tokens import NOTHING, tokenize
 
 _PLACE = re.compile(r"error at (\d+):(\d+): (.*)", re.DOTALL)
 _EXPECTED = re.compile(r'"(?:\\.|[^"\\])*"|\[.*|[^,\s][^,]*', re.DOTALL)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import pyoxigraph as ox
 
-from doxa.rdf.sparql.names import Names
-from doxa.rdf.sparql.syntax import error_at
-from doxa.rdf.sparql.tokens import Token, closing
 from doxa.rdf.terms import Quad, Term
+from doxa.sparql.names import Names
+from doxa.sparql.syntax import error_at
+from doxa.sparql.tokens import Token, closing
 
 _VARIABLE = f"<urn:doxa:{secrets.token_hex(8)}:"
 """Begins the IRIs that stand for variables on their way through the parser."""

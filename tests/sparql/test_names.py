@@ -1,8 +1,8 @@
 import pytest
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql import parse_term
 from doxa.rdf.vocabulary import PREFIXES, RDF, XSD
+from doxa.sparql import parse_term
 
 
 @pytest.mark.parametrize(

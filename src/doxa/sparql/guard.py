@@ -6,9 +6,9 @@ from string import ascii_lowercase
 from typing import TypeAlias
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql.syntax import error_at, syntax_error
-from doxa.rdf.sparql.tokens import GAP, NOTHING, Token, tokenize
 from doxa.settings import Settings
+from doxa.sparql.syntax import error_at, syntax_error
+from doxa.sparql.tokens import GAP, NOTHING, Token, tokenize
 
 Check: TypeAlias = Callable[[str, Mapping[str, str], str | None], None]
 

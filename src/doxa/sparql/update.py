@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal, cast
 
-from doxa.rdf.sparql.guard import check_without_service, within_limits
-from doxa.rdf.sparql.names import Names
-from doxa.rdf.sparql.operations import Clear, Create, Modify, Operation, Transfer
-from doxa.rdf.sparql.query import Query, parse_query
-from doxa.rdf.sparql.syntax import check_update, clean, error_at
-from doxa.rdf.sparql.template import read_template
-from doxa.rdf.sparql.tokens import Token, closing, token_at, tokenize
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.settings import Settings
+from doxa.sparql.guard import check_without_service, within_limits
+from doxa.sparql.names import Names
+from doxa.sparql.operations import Clear, Create, Modify, Operation, Transfer
+from doxa.sparql.query import Query, parse_query
+from doxa.sparql.syntax import check_update, clean, error_at
+from doxa.sparql.template import read_template
+from doxa.sparql.tokens import Token, closing, token_at, tokenize
 
 _VERBS = ("INSERT", "DELETE", "WITH", "CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE")
 _IN_A_LINE = re.compile(".")

@@ -7,9 +7,9 @@ from typing import Literal, Self, TypeAlias
 
 from doxa.errors import BadInput, TooLarge
 from doxa.rdf.screening import LONGEST_TERM, is_too_long
-from doxa.rdf.sparql.binding import bind, checked
-from doxa.rdf.sparql.query import Query
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, is_iri, is_literal, new_blank
+from doxa.sparql.binding import bind, checked
+from doxa.sparql.query import Query
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from itertools import islice
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql.syntax import error_at
-from doxa.rdf.sparql.tokens import PREFIX, Token, token_at, tokenize
 from doxa.rdf.terms import Term, iri
 from doxa.rdf.vocabulary import RDF
+from doxa.sparql.syntax import error_at
+from doxa.sparql.tokens import PREFIX, Token, token_at, tokenize
 
 _PREFIXED = re.compile(rf"({PREFIX})(?!//)(.*)", re.DOTALL)
 _BARE_IRI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|mailto|tag|tel|did|doi|geo|file):", re.I)

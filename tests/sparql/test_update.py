@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql import Clear, Create, Transfer, parse_update
 from doxa.rdf.terms import NO_GRAPH, literal
 from doxa.rdf.vocabulary import XSD
 from doxa.settings import Settings
-from tests.rdf.sparql.plain_store import apply, contents
+from doxa.sparql import Clear, Create, Transfer, parse_update
+from tests.sparql.plain_store import apply, contents
 
 PREFIXES = {"": "urn:", "xsd": str(XSD), "graphs": "urn:graphs:"}
 A, B, G = "<urn:a>", "<urn:b>", "<urn:g>"

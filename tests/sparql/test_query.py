@@ -3,9 +3,9 @@ import pickle
 import pytest
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql import parse_query
 from doxa.rdf.vocabulary import RDF
 from doxa.settings import Settings
+from doxa.sparql import parse_query
 
 
 def parse(text):

@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, TypeAlias, cast
 
-from doxa.rdf.sparql.guard import check_without_service, is_small, mentions_service, within_limits
-from doxa.rdf.sparql.names import Names
-from doxa.rdf.sparql.syntax import check_query, clean, error_at
-from doxa.rdf.sparql.tokens import GAP, IRI, PREFIX, Token, token_at, tokenize
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import RDF
 from doxa.settings import Settings
+from doxa.sparql.guard import check_without_service, is_small, mentions_service, within_limits
+from doxa.sparql.names import Names
+from doxa.sparql.syntax import check_query, clean, error_at
+from doxa.sparql.tokens import GAP, IRI, PREFIX, Token, token_at, tokenize
 
 Form: TypeAlias = Literal["select", "ask", "construct", "describe"]
 

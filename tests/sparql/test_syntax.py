@@ -3,8 +3,8 @@
 import pyoxigraph as ox
 import pytest
 
-from doxa.rdf.sparql import syntax_error
-from doxa.rdf.sparql.syntax import check_query, check_update
+from doxa.sparql import syntax_error
+from doxa.sparql.syntax import check_query, check_update
 
 
 def refusal(text):

@@ -2,8 +2,8 @@
 
 import pyoxigraph as ox
 
-from doxa.rdf.sparql import Clear, Modify, Transfer
 from doxa.rdf.terms import from_quad, to_node, to_quads
+from doxa.sparql import Clear, Modify, Transfer
 
 
 def select(query, store, **dataset):

@@ -1,9 +1,9 @@
 """Which triples a query can match, so that a graph made on demand need hold no others."""
 
-from doxa.rdf.sparql.query import Query
-from doxa.rdf.sparql.tokens import token_at, tokenize
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import RDF
+from doxa.sparql.query import Query
+from doxa.sparql.tokens import token_at, tokenize
 
 _BEFORE_SUBJECT_OR_OBJECT = ("{", "}", ".", ",", "GRAPH")
 _AFTER_OBJECT = ("{", "}", "]", ".", ",", ";")

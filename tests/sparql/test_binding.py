@@ -4,10 +4,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from doxa.errors import BadInput
-from doxa.rdf.sparql import bind, parse_query
 from doxa.rdf.terms import literal, text_of
 from doxa.settings import Settings
-from tests.rdf.sparql.plain_store import select
+from doxa.sparql import bind, parse_query
+from tests.sparql.plain_store import select
 
 STORE = ox.Store()
 STORE.update("PREFIX : <urn:> INSERT DATA { :a :p 1, 2 ; :q 2 . :b :p 3 GRAPH :a { :c :p 4 } }")
