@@ -148,12 +148,14 @@ def check_stores(folders, streams=(), **settings):
     """Open each stopped store as a server would. Its index must equal one built from the log."""
     settings = Settings(**settings)
     with tempfile.TemporaryDirectory() as home:
-        rebuilt = open_replica(Folder(folders[0], settings), Path(home), settings, lambda _: None)
+        rebuilt = open_replica(
+            Folder(folders[0], settings), Path(home), settings, (), lambda _: None
+        )
         with closing(rebuilt.context.log) as log, closing(rebuilt.index):
             move(rebuilt, log.head().number)
             expected = _contents(rebuilt.index)
     for folder in folders:
-        Engine(Folder(folder), settings).close()
+        Engine(Folder(folder), settings, ()).close()
         with closing(Index(folder / "index")) as index:
             assert _contents(index) == expected, "the index differs from a rebuilt one"
             for stream in streams:

@@ -9,6 +9,7 @@ from typing import IO, Any, Self
 
 import pyoxigraph as ox
 
+from doxa import registry
 from doxa.access.speakers import Caller
 from doxa.actions import approvals, audit, submitting, trials
 from doxa.actions.audit import Selection
@@ -124,7 +125,9 @@ class KnowledgeBase:
         """Try a pack on its examples, `beside` those that it builds on, and then on this store's
         data and past actions. Lists what is `confirmed`, `warnings` and `problems`."""
         tried = read_pack(pack)
-        alone = try_alone(tried, map(read_pack, beside), self._session.settings)
+        alone = try_alone(
+            tried, map(read_pack, beside), self._session.settings, registry.modules("policies")
+        )
         return vars(alone + self._session.read(drift.try_on_store, tried))
 
     def schema(self, pack: str | None = None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from doxa import registry
 from doxa.commit.engine import Engine
 from doxa.commit.session import Session
 from doxa.errors import Conflict, Invalid
@@ -16,7 +17,7 @@ logger = logging.getLogger("doxa")
 
 def open_store(data: Path, settings: Settings) -> Session:
     """The operator's session on a store, which is made if it is absent."""
-    session = Session(Engine(Folder(data.absolute()), settings))
+    session = Session(Engine(Folder(data.absolute()), settings, registry.modules("policies")))
     try:
         _keep_memory_current(session)
     except BaseException:

@@ -9,6 +9,7 @@ import pyoxigraph as ox
 import pyshacl
 import rdflib
 
+from doxa import registry
 from doxa.access.audiences import PUBLIC
 from doxa.access.graphs import DEFAULT, Catalog, home_graph
 from doxa.access.speakers import Speaker, Tier
@@ -45,7 +46,9 @@ class Writer:
 
     def __init__(self, path):
         Folder(path).open_log(create=True).close()
-        self.replica = open_replica(Folder(path), path, Settings(), lambda event: None)
+        self.replica = open_replica(
+            Folder(path), path, Settings(), registry.modules("policies"), lambda event: None
+        )
 
     def close(self):
         self.replica.context.log.close()

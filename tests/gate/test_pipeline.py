@@ -114,7 +114,7 @@ def test_a_refusal_that_rests_on_hidden_data_names_its_rule_and_no_value(writer)
     assert not writer.write(turtle(":o :total 777.5 ."), graph=default_graph(STAFF))
     claim, shared = turtle(":o a :Order ."), speaker_graph("ann", PUBLIC)
 
-    refusal = writer.write(claim, speaker=ANN, graph=shared, origin=Origin.ENTITY)
+    refusal = writer.write(claim, speaker=ANN, graph=shared, origin=Origin.MANAGED)
     assert [v["shape"] for v in refusal.extra["violations"]] == [":Cheap"]
     assert "777" not in str(refusal.as_json()) and "777" in str(writer.write(claim))
     assert not writer.write(claim, speaker=ANN), "A belief is judged in its speaker's view alone."

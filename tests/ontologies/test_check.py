@@ -2,7 +2,7 @@
 
 import pytest
 
-from doxa import KnowledgeBase
+from doxa import KnowledgeBase, registry
 from doxa.ontologies.examples import try_alone
 from doxa.packs.pack import Pack, read_pack, shipped_packs
 from doxa.settings import Settings
@@ -20,7 +20,7 @@ def loan(book, days):
 @pytest.mark.parametrize("name", shipped_packs())
 def test_a_shipped_pack_passes_its_check(name):
     pack = read_pack(name)
-    found = try_alone(pack, [], Settings())
+    found = try_alone(pack, [], Settings(), registry.modules("policies"))
     assert (found.problems, found.warnings) == ([], [])
     actions = [path for path in pack.files if path.startswith("examples/") and ".json" in path]
     assert len(found.confirmed) == len(actions)
@@ -48,7 +48,9 @@ def test_the_command_fails_for_each_example_whose_verdict_changed(tmp_path):
     ],
 )
 def test_a_slip_is_a_problem_that_names_its_cause(files, problem):
-    [found] = try_alone(Pack("library", files), [], Settings()).problems
+    [found] = try_alone(
+        Pack("library", files), [], Settings(), registry.modules("policies")
+    ).problems
     assert problem in found
 
 

@@ -39,7 +39,7 @@ def declared(text):
 def context_in(path):
     folder = Folder(path)
     folder.open_log(create=True).close()
-    return ChildContext(folder, path, Settings(), lambda event: None)
+    return ChildContext(folder, path, Settings(), (), lambda event: None)
 
 
 class Store:

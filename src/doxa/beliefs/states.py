@@ -41,13 +41,13 @@ def restore(draft: Draft, text: bytes, speaker: str | None) -> dict[str, Any]:
     standing = set(draft.asserted(None, None, None, state))
     given = {*form.lists, *(p for s, p, _, _ in wanted if s == state)}
     replaced = {q for q in standing if "@included" in document or (q[0] == state and q[1] in given)}
-    stage(draft, Edit(Origin.BELIEFS, add=wanted - standing, remove=replaced - wanted))
+    stage(draft, Edit(Origin.RESTORE, add=wanted - standing, remove=replaced - wanted))
     return read(draft, speaker)
 
 
 def forget(draft: Draft, speaker: str | None) -> dict[str, Any]:
     state = _writable_state(draft, speaker)
-    stage(draft, Edit(Origin.BELIEFS, remove=list(draft.asserted(None, None, None, state))))
+    stage(draft, Edit(Origin.RESTORE, remove=list(draft.asserted(None, None, None, state))))
     return read(draft, speaker)
 
 

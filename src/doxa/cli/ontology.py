@@ -7,6 +7,7 @@ import textwrap
 import click
 from click.core import ParameterSource
 
+from doxa import registry
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.ontologies import description, drift, installing
@@ -36,7 +37,9 @@ def check(target: Target, source: str, beside: tuple[str, ...]) -> None:
     With --data or --url, also try that store's data and past actions. Nothing is changed.
     """
     pack = read_pack(source)
-    found = try_alone(pack, map(read_pack, beside), Settings.from_environment())
+    found = try_alone(
+        pack, map(read_pack, beside), Settings.from_environment(), registry.modules("policies")
+    )
     if _names_a_store(target):
         with target.open() as store:
             if isinstance(store, Remote):

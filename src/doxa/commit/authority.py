@@ -9,11 +9,10 @@ from doxa.commit.draft import Draft, Edit, Origin
 from doxa.errors import Forbidden, Invalid
 from doxa.rdf.terms import Quad, Term, is_iri, is_literal, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, shorten
-from doxa.reasoner.rules import SAME_AS
 
 
 def authorise(draft: Draft, edit: Edit) -> None:
-    """Entity calls, effects and packs are authorised by the features that make their edits."""
+    """The graphs of any edit but an update or a load are for its feature to authorise."""
     speaker = draft.speaker
     if edit.origin in (Origin.RAW, Origin.LOAD):
         speaker.require(Tier.USER, "write")
@@ -86,12 +85,3 @@ def _check_catalog_entries(edit: Edit) -> None:
                 f"The catalog takes only a loaded graph's doxa:owner and doxa:audience (public, "
                 f"family, staff or user:ID), not {s} {p} {o}.",
             )
-
-
-def guard_equalities(draft: Draft) -> None:
-    """An equality could make a shipped order delivered, whether it is asserted or inferred."""
-    if draft.speaker.tier < Tier.ADMIN:
-        for net in draft.views.values():
-            for s, p, o in net.gained:
-                if p == SAME_AS and s != o and (s in ENTITY or s in draft.ontology.terms):
-                    draft.speaker.require(Tier.ADMIN, "equate entities, or terms of a pack")

@@ -34,7 +34,7 @@ class Copies:
     giving when the disk has room again.
     """
 
-    def __init__(self, folder: Folder, settings: Settings) -> None:
+    def __init__(self, folder: Folder, settings: Settings, policies: tuple[str, ...]) -> None:
         self.position = Position()
         """Where each child stands, once it has applied its backlog."""
         self.trusted = False
@@ -42,6 +42,7 @@ class Copies:
         self.closed = False
         self._folder = folder
         self._settings = settings
+        self._policies = policies
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._owed: list[PickledDelta] = []
@@ -195,7 +196,7 @@ class Copies:
             home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="child-"))
             try:
                 index.clone(home / "index")
-                start = partial(open_replica, self._folder, home, self._settings)
+                start = partial(open_replica, self._folder, home, self._settings, self._policies)
                 return Child(self._group, home, start, memory)
             except BaseException:
                 shutil.rmtree(home, ignore_errors=True)

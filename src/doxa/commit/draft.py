@@ -24,17 +24,20 @@ from doxa.views.replica import Replica
 
 
 class Origin(Enum):
-    """How an edit came about, which decides the rules that it must keep."""
+    """Who chose an edit's quads, which decides how far the pipeline and its policies trust it."""
 
     RAW = auto()
-    """Triples that a SPARQL update inserts or deletes."""
+    """The caller, triple by triple, as in a SPARQL update."""
     LOAD = auto()
-    """A load, a graph upload, or an operation on whole graphs."""
-    ENTITY = auto()
+    """The caller, a file or a whole graph at a time."""
+    RESTORE = auto()
+    """The caller, to put a speaker's own graph back as it was, or to start it afresh."""
+    MANAGED = auto()
+    """A feature, from a request that it has checked and authorised."""
     EFFECT = auto()
+    """An update in an installed pack."""
     PACK = auto()
-    BELIEFS = auto()
-    """A speaker's beliefs, restored from a document or started afresh."""
+    """A pack that is being installed: these are its vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class Draft(Reading):
         """A trial is always undone, and its clone is kept."""
         self.timings: dict[str, float] = defaultdict(float)
         self.author: str | None = None
-        """Whose commit it is, if not the speaker's: an approved action is its proposer's."""
+        """Whose commit it is, if the speaker only approves it."""
         self.dirty = False
         """Whether the clone holds some or all of a change that is too large to be worth undoing."""
         self.start = replica.index.position

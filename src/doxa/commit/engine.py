@@ -32,7 +32,8 @@ _ATTEMPTS = 3
 
 
 class Engine:
-    def __init__(self, folder: Folder, settings: Settings) -> None:
+    def __init__(self, folder: Folder, settings: Settings, policies: tuple[str, ...]) -> None:
+        """`policies` names the modules whose `POLICY` every write keeps."""
         self.folder = folder = replace(folder, settings=settings)
         self.settings = settings
         self.reading = FairSemaphore(settings.readers, settings)
@@ -45,7 +46,7 @@ class Engine:
             self._write_log = resources.enter_context(closing(folder.open_log(create=True)))
             self.log = resources.enter_context(closing(folder.open_log()))
             try:
-                self.copies = resources.enter_context(closing(Copies(folder, settings)))
+                self.copies = resources.enter_context(closing(Copies(folder, settings, policies)))
             except OSError as error:
                 raise explain(error) from None
             self.follower = Follower(self.log, self.copies, settings)

@@ -1,20 +1,18 @@
 """The steps of every write: evaluate → authorise → reason → apply tentatively → gate.
 
 A job evaluates a request into edits and calls `stage` with each. `attempt` runs one in the writer.
+What a feature demands of every write comes in through its `Policy`.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 from doxa.access.graphs import is_speaker_graph
-from doxa.commit.action_records import guard_action_records
-from doxa.commit.authority import authorise, catalogue, guard_equalities
+from doxa.commit.authority import authorise, catalogue
 from doxa.commit.consistency import find_clashes, refuse_clashes
 from doxa.commit.draft import Draft, Edit, Origin
-from doxa.commit.entity_rules import keep_entity_rules
-from doxa.commit.kinds import enforce_kinds, replace_sensed
 from doxa.commit.outcome import Outcome, conclude
-from doxa.commit.setup import notice_end_of_setup
+from doxa.commit.policy import policies_of
 from doxa.commit.shapes import check_shapes
 from doxa.errors import DoxaError
 from doxa.reasoner.clashes import Clash
@@ -27,7 +25,8 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
     try:
         result = job(draft)
         judge(draft)
-        notice_end_of_setup(draft)
+        for policy in policies_of(draft):
+            policy.finish(draft)
     except DoxaError as refusal:
         if damage := damage_in(refusal):
             raise damage from None
@@ -39,13 +38,15 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
 def stage(draft: Draft, edit: Edit) -> None:
     """Make one edit, with all that it entails. Later edits and reads see it."""
     authorise(draft, edit)
-    edit = catalogue(draft, keep_entity_rules(draft, edit))
-    change = draft.resolve(replace_sensed(draft, edit))
+    for policy in policies_of(draft):
+        edit = policy.revise(draft, edit)
+    edit = catalogue(draft, edit)
+    change = draft.resolve(edit)
     with draft.timing("reason"):
         entailed = entail(draft.replica, change, ahead=_may_write_ahead(draft, edit))
     with draft.timing("gate"):
-        enforce_kinds(draft, edit.origin, change, entailed)
-        guard_action_records(draft, edit.origin, change, entailed)
+        for policy in policies_of(draft):
+            policy.check(draft, edit.origin, change, entailed)
     with draft.timing("commit"):
         draft.apply(change, entailed)
 
@@ -67,7 +68,8 @@ def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
     if draft.judged:
         return []
     with draft.timing("gate"):
-        guard_equalities(draft)
+        for policy in policies_of(draft):
+            policy.judge(draft)
         clashes = find_clashes(draft)
         if not tolerate_clashes:
             refuse_clashes(draft, clashes)

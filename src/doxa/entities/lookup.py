@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
+from doxa.entities.homes import Home, home_of
 from doxa.entities.properties import decode
 from doxa.entities.refusals import invalid, unknown
 from doxa.errors import NotFound
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM
-from doxa.views.homes import Home, home_of
 from doxa.views.identity import ENTITY_ID
 from doxa.views.reading import Reading
 

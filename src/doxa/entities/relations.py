@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.entities import lookup
+from doxa.entities.homes import relation_node
 from doxa.entities.lookup import Entity
 from doxa.entities.properties import Statement, decode, encode
 from doxa.entities.refusals import commit, invalid, unknown
@@ -17,7 +18,6 @@ from doxa.packs.entity_schema import RelationType, entity_schema
 from doxa.rdf.graph import holds, objects, subjects
 from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import MEM, RDF
-from doxa.views.homes import relation_node
 from doxa.views.reading import Reading
 
 DIRECTIONS = ("outgoing", "incoming")
@@ -60,7 +60,7 @@ def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> dic
     quads = quads_about(draft, link.source.term, [link.triple[1:]])
     quads += quads_about(draft, link.node, details)
     _commit(
-        draft, link, Edit(Origin.ENTITY, quads + (_node(draft, link) if details else [])), faults
+        draft, link, Edit(Origin.MANAGED, quads + (_node(draft, link) if details else [])), faults
     )
     return link.as_json() | {"properties": _properties(draft, link)}
 
@@ -69,13 +69,15 @@ def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> dict[st
     link = _standing(draft, key)
     faults: list[str] = []
     edit = patched(draft, link.node, link.relation.details, changes, faults)
-    _commit(draft, link, Edit(Origin.ENTITY, [*edit.add, *_node(draft, link)], edit.remove), faults)
+    _commit(
+        draft, link, Edit(Origin.MANAGED, [*edit.add, *_node(draft, link)], edit.remove), faults
+    )
     return {"status": "updated", **link.as_json(), "properties": _properties(draft, link)}
 
 
 def delete(draft: Draft, key: RelationKey) -> dict[str, Any]:
     link = _standing(draft, key)
-    commit(draft, Edit(Origin.ENTITY, remove=list(lookup.stored(draft, *link.triple))))
+    commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, *link.triple))))
     return {"status": "deleted", **link.as_json()}
 
 

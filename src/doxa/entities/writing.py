@@ -8,19 +8,19 @@ from doxa.access.audiences import PUBLIC, VISIBILITIES
 from doxa.access.graphs import speaker_graph
 from doxa.access.speakers import Caller, Speaker, Tier
 from doxa.commit.draft import Draft, Edit, Origin
-from doxa.commit.entity_revision import is_shared
-from doxa.commit.entity_rules import id_taken
-from doxa.commit.setup import in_setup
 from doxa.entities import lookup
+from doxa.entities.homes import NO_OWNER
 from doxa.entities.lookup import Entity
+from doxa.entities.policies import id_taken
 from doxa.entities.properties import Resolve, Statement, decode, encode, field_for, field_of, merge
 from doxa.entities.refusals import commit, invalid, unknown
+from doxa.entities.revision import is_shared
+from doxa.entities.setup import in_setup
 from doxa.errors import Forbidden
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD, local_name
 from doxa.storage.commits import timestamp
-from doxa.views.homes import NO_OWNER
 from doxa.views.identity import ENTITY_ID, find_person, identify
 from doxa.views.reading import Reading
 
@@ -55,13 +55,13 @@ def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]
         raise invalid(f"{entity.id}: {fault}" for fault in faults)
     now = literal(timestamp(draft.now), XSD.dateTime)
     stamp = quads_about(draft, entity.term, [(DOXA.updated, now)])
-    commit(draft, Edit(Origin.ENTITY, [*edit.add, *stamp], edit.remove))
+    commit(draft, Edit(Origin.MANAGED, [*edit.add, *stamp], edit.remove))
     return lookup.one(draft, entity.id)
 
 
 def delete(draft: Draft, name: str) -> dict[str, str]:
     entity = _own(draft, name)
-    commit(draft, Edit(Origin.ENTITY, remove=list(lookup.stored(draft, entity.term, None, None))))
+    commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, entity.term, None, None))))
     return {"status": "deleted", "id": entity.id}
 
 
@@ -78,7 +78,7 @@ def patched(
         if value is not None
     }
     statements = encode(kind, merged, resolver(draft), faults)
-    return Edit(Origin.ENTITY, quads_about(draft, subject, statements), old)
+    return Edit(Origin.MANAGED, quads_about(draft, subject, statements), old)
 
 
 def quads_about(draft: Draft, subject: Term, statements: Sequence[Statement]) -> list[Quad]:
@@ -120,7 +120,7 @@ def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list
         named[entity] = label
     if faults:
         raise invalid(faults)
-    commit(draft, Edit(Origin.ENTITY, quads), named)
+    commit(draft, Edit(Origin.MANAGED, quads), named)
     if newcomer:
         draft.speaker = identify(draft.replica.index, Caller(newcomer))
     # A private Person owns itself, and so is hidden from its maker, who has posted all there is.

@@ -29,13 +29,15 @@ _VERDICTS = {"conforming": True, "refused": False}
 _AGENT = Speaker(Tier.AGENT, "example")
 
 
-def try_alone(pack: Pack, beside: Iterable[Pack], settings: Settings) -> Findings:
+def try_alone(
+    pack: Pack, beside: Iterable[Pack], settings: Settings, policies: tuple[str, ...]
+) -> Findings:
     """`beside` are the packs that this one builds on."""
     found = Findings(problems=list(_strays(pack)))
     settings = replace(settings, log_url="")  # A shared log belongs to the real store.
     with (
         TemporaryDirectory(prefix="doxa-check-") as scratch,
-        closing(Engine(Folder(Path(scratch, "store")), settings)) as engine,
+        closing(Engine(Folder(Path(scratch, "store")), settings, policies)) as engine,
     ):
         session = Session(engine, limit="load_timeout")
         others, samples = [read_pack(MEMORY), *beside], _samples(pack, Path(scratch))

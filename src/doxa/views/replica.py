@@ -44,6 +44,8 @@ class ChildContext:
     home: Path
     """The child's own scratch folder."""
     settings: Settings
+    policies: tuple[str, ...]
+    """The modules whose `POLICY` every write keeps."""
     notify: Notify
     """Sends a progress event to whoever waits for the job."""
 
@@ -58,10 +60,12 @@ class ChildContext:
         return cast(Side, self._sides[kind])
 
 
-def open_replica(folder: Folder, home: Path, settings: Settings, notify: Notify) -> "Replica":
+def open_replica(
+    folder: Folder, home: Path, settings: Settings, policies: tuple[str, ...], notify: Notify
+) -> "Replica":
     """Open a child's clone."""
     gc.set_threshold(200_000, 20, 20)  # A closure is millions of tuples, and none is in a cycle.
-    return Replica(Index(home / "index"), ChildContext(folder, home, settings, notify))
+    return Replica(Index(home / "index"), ChildContext(folder, home, settings, policies, notify))
 
 
 class Replica:

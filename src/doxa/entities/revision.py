@@ -19,12 +19,7 @@ from doxa.access.graphs import (
     speaker_graph,
 )
 from doxa.commit.draft import Draft, Edit, Origin
-from doxa.errors import Invalid
-from doxa.packs.entity_schema import EntityType, entity_schema
-from doxa.rdf.terms import Quad, Term, is_blank, literal, text_of
-from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF, XSD, shorten
-from doxa.storage.commits import timestamp
-from doxa.views.homes import (
+from doxa.entities.homes import (
     NO_OWNER,
     RELATION,
     Home,
@@ -33,6 +28,11 @@ from doxa.views.homes import (
     relation_node,
     visibility_of,
 )
+from doxa.errors import Invalid
+from doxa.packs.entity_schema import EntityType, entity_schema
+from doxa.rdf.terms import Quad, Term, is_blank, literal, text_of
+from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF, XSD, shorten
+from doxa.storage.commits import timestamp
 from doxa.views.identity import ENTITY_ID
 
 _TIME = re.compile(r'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d')

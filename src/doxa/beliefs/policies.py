@@ -14,6 +14,7 @@ from doxa.access.audiences import STAFF, Audience
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
+from doxa.commit.policy import Policy
 from doxa.errors import Forbidden, Invalid
 from doxa.packs.ontology import Ontology, term_of
 from doxa.rdf.graph import holds, objects
@@ -31,7 +32,7 @@ Fact = TypeVar("Fact", Triple, Quad)
 
 def replace_sensed(draft: Draft, edit: Edit) -> Edit:
     """Sensing again replaces what an earlier commit sensed of that subject, in that graph only."""
-    if edit.origin is Origin.BELIEFS:
+    if edit.origin is Origin.RESTORE:
         return edit
     index, sensed = draft.replica.index, _having(draft.ontology, DOXA.Exogenous)
     slots = {(s, p, graph) for s, p, _, graph in _among(edit.add, sensed) if p != TYPE}
@@ -79,7 +80,7 @@ class _Writes:
                 (s, p, form) for s, p, o, _ in (*added, *removed) for form in (o, canonical(o))
             }
             self._note_stated(added, removed)
-            if origin is Origin.ENTITY:
+            if origin is Origin.MANAGED:
                 self._spare_entities(change)
             else:
                 self._note_entailed(entailed, terms, change)
@@ -123,7 +124,7 @@ class _Writes:
 
 def _guard_controllable(writes: _Writes) -> None:
     ontology, forged = writes.draft.ontology, {*writes.made, *writes.unmade}
-    if writes.origin is Origin.BELIEFS:
+    if writes.origin is Origin.RESTORE:
         forged = {
             triple
             for triple, believer in writes.made.items()
@@ -140,7 +141,7 @@ def _guard_controllable(writes: _Writes) -> None:
 
 
 def _guard_static(writes: _Writes, may_remove: bool) -> None:
-    draft, restores = writes.draft, writes.origin is Origin.BELIEFS
+    draft, restores = writes.draft, writes.origin is Origin.RESTORE
     changed = set() if may_remove or restores else writes.unmade - writes.made.keys()
     by_view: dict[tuple[Audience, Term], list[Triple]] = defaultdict(list)
     for triple, believer in writes.made.items():
@@ -204,3 +205,6 @@ def _having(ontology: Ontology, kind: Term) -> frozenset[Term]:
 def _among(facts: Iterable[Fact], terms: frozenset[Term]) -> list[Fact]:
     """The facts of these predicates and classes. Spelt out, since it runs over whole loads."""
     return [f for f in facts if (f[2] if f[1] == TYPE else f[1]) in terms] if terms else []
+
+
+POLICY = Policy(revise=replace_sensed, check=enforce_kinds)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Origin
+from doxa.commit.policy import Policy
 from doxa.errors import Forbidden
 from doxa.packs.action_classes import action_classes
 from doxa.rdf.graph import objects, subjects
@@ -19,17 +20,17 @@ _FEW_SUBJECTS = 200
 def guard_action_records(draft: Draft, origin: Origin, change: Change, entailed: Entailed) -> None:
     """For a change that is not applied yet. An admin may load records, as from an export."""
     sets_up = origin is Origin.LOAD and draft.speaker.tier is Tier.ADMIN
-    if sets_up or origin not in (Origin.RAW, Origin.LOAD, Origin.BELIEFS):
+    if sets_up or origin not in (Origin.RAW, Origin.LOAD, Origin.RESTORE):
         return
     classes = {
         term
         for term, kind in action_classes(draft.ontology).items()
-        if origin is not Origin.BELIEFS or kind.scope != DOXA.Beliefs
+        if origin is not Origin.RESTORE or kind.scope != DOXA.Beliefs
     }
     if not classes:
         return
     found = {o for _, p, o in _written(draft, change, entailed) if p == TYPE and o in classes}
-    if not found and origin is not Origin.BELIEFS:
+    if not found and origin is not Origin.RESTORE:
         found = _edited(draft, change, classes)
     if found:
         name = shorten(min(found), draft.ontology.prefixes)
@@ -60,3 +61,6 @@ def _edited(draft: Draft, change: Change, classes: set[Term]) -> set[Term]:
     else:
         found = {kind for kind in classes if not nodes.isdisjoint(subjects(view, TYPE, kind))}
     return found or {node for node in nodes if node in ACTION}
+
+
+POLICY = Policy(check=guard_action_records)

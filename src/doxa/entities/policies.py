@@ -6,13 +6,14 @@ from dataclasses import replace
 from doxa.access.graphs import CATALOG, is_loaded_graph, is_speaker_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
-from doxa.commit.entity_revision import Revision
-from doxa.commit.setup import ADMIN, admins, in_setup
+from doxa.commit.policy import Policy
+from doxa.entities.homes import NO_OWNER, RELATION, Home
+from doxa.entities.revision import Revision
+from doxa.entities.setup import ADMIN, admins, in_setup, notice_end_of_setup
 from doxa.errors import Conflict, Forbidden, Invalid
 from doxa.rdf.terms import Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, shorten
 from doxa.storage.commits import Record
-from doxa.views.homes import NO_OWNER, RELATION, Home
 from doxa.views.identity import tier_of
 
 _MANAGED = (f"<{ENTITY}", f"<{RELATION}")
@@ -193,3 +194,6 @@ def _name(revision: Revision, entity: Term) -> str:
 
 def _in_use(entity: Term, reason: str) -> Conflict:
     return Conflict("in-use", f"{ENTITY(entity)} cannot be deleted: {reason}.")
+
+
+POLICY = Policy(revise=keep_entity_rules, finish=notice_end_of_setup)
