@@ -13,17 +13,23 @@ from doxa import registry
 from doxa.access.speakers import Caller
 from doxa.actions import approvals, audit, submitting, trials
 from doxa.actions.audit import Selection
+from doxa.actions.results import Declined, Replay, StoredVerdict, Verdict
 from doxa.beliefs import history, snapshots, states
+from doxa.beliefs.results import Commit, Difference, Snapshot, Stale
 from doxa.graphs import exporting, loading, queries, reasons, updates
 from doxa.graphs.loading import Load
 from doxa.graphs.queries import Sparql
+from doxa.graphs.results import Changed, Explanation, Inconsistencies, Loaded
 from doxa.ontologies import description, drift, installing
 from doxa.ontologies.examples import try_alone
 from doxa.ontologies.prompt import as_markdown
+from doxa.ontologies.results import Installed
 from doxa.opening import open_store
 from doxa.packs.pack import read_pack
+from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
 from doxa.rdf.terms import given_iri
+from doxa.results import JsonLd
 from doxa.settings import Settings
 
 _RESULTS = "application/sparql-results+json"
@@ -70,7 +76,7 @@ class KnowledgeBase:
         replace: bool = False,
         lenient: bool = False,
         strict: bool = False,
-    ) -> dict[str, Any]:
+    ) -> Loaded:
         """Load files as one commit. Reports what was `read` and `inferred`, and any `warnings`."""
         known = Format.named(format) if format else None
         sources = tuple(Source.of_file(Path(file), known) for file in files)
@@ -92,8 +98,9 @@ class KnowledgeBase:
         names = [variable.value for variable in results.variables]
         return [dict(zip(names, solution, strict=True)) for solution in results]
 
-    def update(self, text: str) -> dict[str, Any]:
-        """Run a SPARQL update as one commit. Counts the quads `added` and `removed`."""
+    def update(self, text: str) -> Changed:
+        """Run a SPARQL update as one commit. Counts the quads `added` and `removed`, and lists
+        `warnings` if there are any."""
         return self._session.write(updates.update, Sparql(text))
 
     def export(
@@ -109,19 +116,21 @@ class KnowledgeBase:
             exporting.export(self._session, Format.named(format), name, inferred).chunks()
         )
 
-    def explain(self, s: str, p: str, o: str) -> dict[str, Any]:
+    def explain(self, s: str, p: str, o: str) -> Explanation:
         """Whether a triple holds, with its proof. Terms are N-Triples or prefixed names."""
         return self._session.read(reasons.explain, s, p, o)
 
-    def inconsistencies(self, offset: int = 0) -> dict[str, Any]:
+    def inconsistencies(self, offset: int = 0) -> Inconsistencies:
         """The `count` of clashes that stand, and a page of `clashes` with their proofs."""
         return self._session.read(reasons.inconsistencies, offset)
 
-    def install(self, pack: str | PathLike[str]) -> dict[str, Any]:
+    def install(self, pack: str | PathLike[str]) -> Installed:
         """Install a shipped pack by its name, or any pack from its folder."""
         return self._session.write(installing.install, read_pack(pack))
 
-    def check(self, pack: str | PathLike[str], *beside: str | PathLike[str]) -> dict[str, Any]:
+    def check(
+        self, pack: str | PathLike[str], *beside: str | PathLike[str]
+    ) -> dict[str, list[str]]:
         """Try a pack on its examples, `beside` those that it builds on, and then on this store's
         data and past actions. Lists what is `confirmed`, `warnings` and `problems`."""
         tried = read_pack(pack)
@@ -130,7 +139,7 @@ class KnowledgeBase:
         )
         return vars(alone + self._session.read(drift.try_on_store, tried))
 
-    def schema(self, pack: str | None = None) -> dict[str, Any]:
+    def schema(self, pack: str | None = None) -> Schema:
         """What the installed packs define, or one of them, with a JSON Schema for each action."""
         return self._session.read(description.installed, pack)
 
@@ -138,62 +147,62 @@ class KnowledgeBase:
         """The schema as short Markdown, for a model."""
         return as_markdown(self.schema(pack))
 
-    def validate(self, action: Mapping[str, Any] | str) -> dict[str, Any]:
+    def validate(self, action: Mapping[str, Any] | str) -> Verdict:
         """Judge an action, or its JSON, and change no data. Returns the verdict."""
         return submitting.validate(self._session, action)
 
     def propose(
         self, action: Mapping[str, Any] | str, *, idempotency_key: str | None = None
-    ) -> dict[str, Any]:
+    ) -> Verdict:
         """Judge an action, and commit its effects if it conforms. Returns the verdict."""
         return submitting.propose(self._session.using(idempotency_key=idempotency_key), action)
 
-    def verdicts(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
+    def verdicts(self, *, limit: int = 100, offset: int = 0) -> list[StoredVerdict]:
         """The latest first, each with its `action` as proposed."""
         return self._session.read(audit.page, Selection(), limit, offset)
 
-    def replay(self, verdict: str, *, current_shapes: bool = False) -> dict[str, Any]:
+    def replay(self, verdict: str, *, current_shapes: bool = False) -> Replay:
         """Judge a verdict's action again, given its id. Reports if the result is the `same`."""
         return self._session.read(trials.replay, verdict, current_shapes)
 
-    def approvals(self, *, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
+    def approvals(self, *, limit: int = 100, offset: int = 0) -> list[StoredVerdict]:
         """The verdicts of the actions that wait for approval."""
         return self._session.read(approvals.waiting, limit, offset)
 
-    def settle(self, approval: str, *, approve: bool) -> dict[str, Any]:
+    def settle(self, approval: str, *, approve: bool) -> Verdict | Declined:
         """Decline an action that waits, or have it judged again and committed."""
         return self._session.write(approvals.settle, approval, approve)
 
-    def beliefs(self) -> dict[str, Any]:
+    def beliefs(self) -> JsonLd:
         """The speaker's belief state, as JSON-LD."""
         return self._session.read(states.read, None)
 
-    def restore_beliefs(self, document: dict[str, Any]) -> dict[str, Any]:
+    def restore_beliefs(self, document: JsonLd) -> JsonLd:
         """Put back a belief state that `beliefs` gave. Returns the state that results."""
         return self._session.write(states.restore, json.dumps(document).encode(), None)
 
     def forget_beliefs(self) -> None:
         self._session.write(states.forget, None)
 
-    def stale_beliefs(self) -> dict[str, Any]:
+    def stale_beliefs(self) -> Stale:
         """The `stale` facts of the speaker's view, and those `derived` only from them."""
         return self._session.read(states.stale, None)
 
-    def snapshot(self, name: str, *, graph: str | None = None) -> dict[str, Any]:
+    def snapshot(self, name: str, *, graph: str | None = None) -> Snapshot:
         """Freeze the speaker's view, or one graph. Reports its named `graph` and its `commit`."""
         return self._session.write(snapshots.take, name, graph)
 
-    def snapshots(self) -> list[dict[str, Any]]:
+    def snapshots(self) -> list[Snapshot]:
         return self._session.read(snapshots.listing, None)
 
     def delete_snapshot(self, name: str) -> None:
         self._session.write(snapshots.delete, name)
 
-    def diff(self, start: int | str, end: int | str | None = None) -> dict[str, Any]:
+    def diff(self, start: int | str, end: int | str | None = None) -> Difference:
         """Triples `added` and `removed` since a commit, snapshot or time, up to another or now."""
         return self._session.read(history.diff, str(start), None if end is None else str(end))
 
-    def commits(self, *, before: int | None = None, limit: int = 100) -> list[dict[str, Any]]:
+    def commits(self, *, before: int | None = None, limit: int = 100) -> list[Commit]:
         """The latest first."""
         return self._session.read(history.commits, before, limit)
 

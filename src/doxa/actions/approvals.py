@@ -1,9 +1,10 @@
 """Actions that wait for an admin's yes."""
 
-from typing import Any
+from typing import cast
 
 from doxa.access.speakers import Speaker, Tier
 from doxa.actions.audit import described
+from doxa.actions.results import Approval, Declined, StoredVerdict, Verdict
 from doxa.actions.verdicts import APPROVAL, VERDICT, decide
 from doxa.commit.draft import Draft
 from doxa.commit.jobs import always_current
@@ -17,7 +18,7 @@ DECISION = "decision"
 
 
 @always_current
-def waiting(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
+def waiting(reading: Reading, limit: int, offset: int) -> list[StoredVerdict]:
     reading.speaker.require(Tier.ADMIN, "list approvals")
     queue = reading.log.records(APPROVAL, limit=limit, offset=offset)
     records = (reading.log.record(VERDICT, approval.key) for approval in queue)
@@ -25,15 +26,15 @@ def waiting(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
 
 
 @always_current
-def state(reading: Reading, id: str) -> dict[str, Any]:
+def state(reading: Reading, id: str) -> Approval:
     """For the proposer too, who wants to know what became of it."""
     asked = _asking_verdict(reading, id)
     decision = reading.log.record(DECISION, id)
     outcome = decision and decision.body | {"decided_by": decision.speaker or None}
-    return described(asked) | (outcome or {"status": "waiting"})
+    return cast(Approval, {**described(asked), **(outcome or {"status": "waiting"})})
 
 
-def settle(draft: Draft, id: str, approve: bool) -> dict[str, Any]:
+def settle(draft: Draft, id: str, approve: bool) -> Verdict | Declined:
     """An approved action is judged again, and committed, as its proposer is today."""
     draft.speaker.require(Tier.ADMIN, "approve or decline an action")
     asked = _asking_verdict(draft, id)
@@ -43,7 +44,7 @@ def settle(draft: Draft, id: str, approve: bool) -> dict[str, Any]:
             f"The approval {id} was {earlier.body['status']} at {earlier.time}. "
             "Propose the action again.",
         )
-    answer: dict[str, Any] = {"id": id, "status": "declined", "committed": False}
+    answer: Verdict | Declined = {"id": id, "status": "declined", "committed": False}
     if approve:
         answer = _commit_as_proposer(draft, asked)
     status = "approved" if approve else "declined"
@@ -61,7 +62,7 @@ def _asking_verdict(reading: Reading, id: str) -> Record:
     return record
 
 
-def _commit_as_proposer(draft: Draft, asked: Record) -> dict[str, Any]:
+def _commit_as_proposer(draft: Draft, asked: Record) -> Verdict:
     admin = draft.speaker
     draft.speaker, draft.author = _proposer(draft, asked.speaker), asked.speaker
     try:

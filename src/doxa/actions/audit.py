@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import count, islice
-from typing import Any
 
+from doxa.actions.results import Stats, StoredVerdict
 from doxa.actions.verdicts import VERDICT
 from doxa.commit.jobs import always_current
 from doxa.errors import NotFound
@@ -20,6 +20,7 @@ from doxa.gate.report import show
 from doxa.rdf.formats import Format, write_quads
 from doxa.rdf.terms import NO_GRAPH, from_nquads
 from doxa.rdf.vocabulary import ENTITY
+from doxa.results import JsonLd
 from doxa.storage.commits import Record, timestamp
 from doxa.views.reading import Reading
 
@@ -71,18 +72,18 @@ def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
             until = batch[0].time  # Later verdicts would shift the batches.
 
 
-def page(reading: Reading, selection: Selection, limit: int, offset: int) -> list[dict[str, Any]]:
+def page(reading: Reading, selection: Selection, limit: int, offset: int) -> list[StoredVerdict]:
     return list(map(described, islice(selected(reading, selection), offset, offset + limit)))
 
 
 @always_current
-def one(reading: Reading, id: str) -> dict[str, Any]:
+def one(reading: Reading, id: str) -> StoredVerdict:
     return described(find(reading, id))
 
 
-def described(record: Record) -> dict[str, Any]:
+def described(record: Record) -> StoredVerdict:
     body = record.body
-    entry: dict[str, Any] = body["verdict"] | {
+    entry: StoredVerdict = body["verdict"] | {
         "type": body["type"],
         "speaker": record.speaker or None,
         "time": record.time,
@@ -91,9 +92,9 @@ def described(record: Record) -> dict[str, Any]:
     return entry if body["approver"] is None else entry | {"approved_by": body["approver"] or None}
 
 
-def stats(reading: Reading, selection: Selection) -> dict[str, Any]:
+def stats(reading: Reading, selection: Selection) -> Stats:
     """A verdict counts once for each shape and each field that it faults."""
-    totals = Counter(dict.fromkeys(("total", "conforming", "refused", "committed"), 0))
+    totals = Counter[str]()
     types, shapes, fields = Counter[str](), Counter[str](), Counter[str]()
     for record in selected(reading, selection):
         verdict = record.body["verdict"]
@@ -102,8 +103,15 @@ def stats(reading: Reading, selection: Selection) -> dict[str, Any]:
         types.update(filter(None, [record.body["type"]]))
         shapes.update(sorted({v["shape"] for v in verdict["violations"]}))
         fields.update(sorted({v["path"] for v in verdict["violations"] if v["path"]}))
-    counts = {"by_type": types, "by_shape": shapes, "by_field": fields}
-    return {**totals, **{name: dict(found.most_common()) for name, found in counts.items()}}
+    return {
+        "total": totals["total"],
+        "conforming": totals["conforming"],
+        "refused": totals["refused"],
+        "committed": totals["committed"],
+        "by_type": dict(types.most_common()),
+        "by_shape": dict(shapes.most_common()),
+        "by_field": dict(fields.most_common()),
+    }
 
 
 def shacl_report(reading: Reading, record: Record) -> str:
@@ -127,7 +135,7 @@ def report_just_given(reading: Reading, id: str) -> str:
 
 
 @always_current
-def as_schema_org(reading: Reading, id: str) -> dict[str, Any]:
+def as_schema_org(reading: Reading, id: str) -> JsonLd:
     """schema.org lends the form only. The action is text, so nothing in it is asserted."""
     record = find(reading, id)
     verdict = described(record)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC
-from typing import Any
+from typing import cast
 
 from doxa.access.audiences import STAFF, Audience
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker, Tier
+from doxa.actions import results
 from doxa.actions.documents import PLAIN, read_document
 from doxa.actions.effects import Effect
 from doxa.actions.evidence import Evidence, with_entailments
@@ -38,11 +39,12 @@ class Judgement:
     staged: Term | None = None
     """The action's IRI, if the draft now holds its effect."""
 
-    def as_json(self, prefixes: Mapping[str, str]) -> dict[str, Any]:
+    def as_json(self, prefixes: Mapping[str, str]) -> results.Assessment:
         report = self.report
+        violations = [_as_given(v).as_json(prefixes) for v in report.violations]
         return {
             "conforms": report.conforms,
-            "violations": [_as_given(v).as_json(prefixes) for v in report.violations],
+            "violations": cast(list[results.Violation], violations),
             "summary": summarise(report.violations) or "The action conforms.",
             "warnings": [*self.warnings, *(warning.message for warning in report.warnings)],
         }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from doxa.actions import verdicts
+from doxa.actions.results import Verdict
 from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import BadInput, TooLarge
 from doxa.settings import Settings
@@ -14,12 +15,12 @@ Proposed: TypeAlias = Mapping[str, Any] | str | bytes
 """An action, or its JSON."""
 
 
-def validate(session: Session, action: Proposed) -> dict[str, Any]:
+def validate(session: Session, action: Proposed) -> Verdict:
     """The verdict, which is stored. No data changes."""
     return session.write(verdicts.validate, _text(action, session.settings))
 
 
-def propose(session: Session, action: Proposed, confirmed: bool = False) -> dict[str, Any]:
+def propose(session: Session, action: Proposed, confirmed: bool = False) -> Verdict:
     """Commit an action if it conforms. One that needs approval waits for it, unless the
     speaker's person has just `confirmed` it."""
     text = _text(action, session.settings)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
 
 from doxa.access.graphs import CATALOG, pack_graph
 from doxa.access.speakers import OPERATOR, Speaker, Tier
 from doxa.actions.audit import find
 from doxa.actions.judging import judge
+from doxa.actions.results import Assessment, Replay, Verdict
+from doxa.actions.verdicts import as_verdict
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.jobs import always_current
 from doxa.commit.pipeline import stage
@@ -27,8 +28,7 @@ _FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
 
 def try_action(
     replica: Replica, speaker: Speaker, now: datetime, text: str, id: str = "trial"
-) -> dict[str, Any]:
-    """A verdict's `conforms`, `violations`, `summary` and `warnings`."""
+) -> Assessment:
     with trial(replica, speaker, now) as draft:
         return judge(draft, text, id).as_json(draft.ontology.prefixes)
 
@@ -50,7 +50,7 @@ def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[N
         yield
 
 
-def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> dict[str, Any]:
+def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Verdict:
     """A stored verdict's action, under its pins, speaker and id, and with any packs put in."""
     earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
     past = replica_at(reading.replica, earlier["pins"]["commit"])
@@ -58,17 +58,11 @@ def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> dic
     with having(past, packs, now):
         said = try_action(past, speaker, now, record.body["action"], record.key)
         pins = earlier["pins"] | {"shapes": past.ontology.digest}
-    return {
-        "id": record.key,
-        "conforms": said["conforms"],
-        "committed": False,
-        **said,
-        "pins": pins,
-    }
+    return as_verdict(said, record.key, pins, committed=False)
 
 
 @always_current
-def replay(reading: Reading, id: str, current_shapes: bool) -> dict[str, Any]:
+def replay(reading: Reading, id: str, current_shapes: bool) -> Replay:
     record = find(reading, id)
     verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())
     same = _findings(verdict) == _findings(record.body["verdict"])
@@ -76,10 +70,12 @@ def replay(reading: Reading, id: str, current_shapes: bool) -> dict[str, Any]:
     return {"same": same, "verdict": verdict} if reading.speaker.is_staff else {"same": same}
 
 
-def _findings(verdict: dict[str, Any]) -> list[str]:
+def _findings(verdict: Verdict) -> list[str]:
     """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
-    keys = "shape", "constraint", "focus", "path", "value"
-    found = (repr([violation[key] for key in keys]) for violation in verdict["violations"])
+    found = (
+        repr([v["shape"], v["constraint"], v["focus"], v["path"], v["value"]])
+        for v in verdict["violations"]
+    )
     return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
 
 

@@ -1,10 +1,10 @@
 """Judge, commit and record in one step. A verdict's record is a stored format."""
 
 import uuid
-from typing import Any
 
 from doxa.access.speakers import Tier
 from doxa.actions.judging import judge
+from doxa.actions.results import Assessment, Pins, Verdict
 from doxa.commit.draft import Draft
 from doxa.gate.report import show
 from doxa.rdf.terms import NO_GRAPH, text_of, to_nquads
@@ -14,28 +14,26 @@ VERDICT, APPROVAL = "verdict", "approval"
 """Kinds of record. An approval waits under the id of the verdict that asked for it."""
 
 
-def validate(draft: Draft, text: str) -> dict[str, Any]:
+def validate(draft: Draft, text: str) -> Verdict:
     return decide(draft, text, to_commit=False)
 
 
-def propose(draft: Draft, text: str, confirmed: bool) -> dict[str, Any]:
+def propose(draft: Draft, text: str, confirmed: bool) -> Verdict:
     """`confirmed` says that the person behind the speaker has just approved this action."""
     draft.speaker.require(Tier.USER, "commit an action")
     return decide(draft, text, to_commit=True, approver=draft.speaker.id if confirmed else None)
 
 
-def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None) -> dict[str, Any]:
+def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None) -> Verdict:
     id, ontology = uuid.uuid4().hex, draft.ontology
-    pins = {"commit": draft.commit, "shapes": ontology.digest, "clock": timestamp(draft.now)}
+    pins: Pins = {"commit": draft.commit, "shapes": ontology.digest, "clock": timestamp(draft.now)}
     judgement = judge(draft, text, id, to_commit)
     kind, is_due = judgement.kind, to_commit and judgement.staged is not None
     waits = bool(is_due and kind and kind.needs_approval and approver is None)
     if waits or not is_due:
         draft.undo()
 
-    said = judgement.as_json(ontology.prefixes)
-    verdict = {"id": id, "conforms": said["conforms"], "committed": is_due and not waits}
-    verdict |= said | {"pins": pins}
+    verdict = as_verdict(judgement.as_json(ontology.prefixes), id, pins, is_due and not waits)
     if waits:
         verdict |= {"approval": id, "summary": "The action conforms, and waits for approval."}
         draft.keep(Record(APPROVAL, id, {}))
@@ -52,3 +50,15 @@ def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None
     }
     draft.keep(Record(VERDICT, id, body))
     return verdict
+
+
+def as_verdict(said: Assessment, id: str, pins: Pins, committed: bool) -> Verdict:
+    return {
+        "id": id,
+        "conforms": said["conforms"],
+        "committed": committed,
+        "violations": said["violations"],
+        "summary": said["summary"],
+        "warnings": said["warnings"],
+        "pins": pins,
+    }

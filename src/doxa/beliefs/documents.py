@@ -27,6 +27,7 @@ from doxa.rdf.terms import (
     to_node,
 )
 from doxa.rdf.vocabulary import DOXA, RDF, RDFS, shorten
+from doxa.results import JsonLd
 
 
 class Form:
@@ -45,7 +46,7 @@ class Form:
         }
         self._names = self._short_names({*self.classes, *self.lists})
 
-    def write(self, state: Term, view: Triples, believed: Iterable[Triple]) -> dict[str, Any]:
+    def write(self, state: Term, view: Triples, believed: Iterable[Triple]) -> JsonLd:
         nodes: dict[Term, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
         for s, p, o in sorted(believed):
             if not (s == state and p in self.lists):
@@ -88,8 +89,8 @@ class Form:
             if not (s == root and p == RDF.type and o in (DOXA.BeliefState, *self.classes))
         ]
 
-    def _context(self) -> dict[str, Any]:
-        context: dict[str, Any] = dict(self._prefixes)
+    def _context(self) -> JsonLd:
+        context: JsonLd = dict(self._prefixes)
         context |= {self._names[name]: text_of(name) for name in self.classes}
         for p in self.lists:
             context[self._names[p]] = {"@id": text_of(p), "@type": "@id", "@container": "@set"}

@@ -1,30 +1,32 @@
 """List commits, and compare two moments."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from doxa.access.audiences import Audience
 from doxa.access.graphs import layer_graph
 from doxa.access.speakers import Tier
+from doxa.beliefs.results import Commit, Difference
 from doxa.beliefs.snapshots import find
 from doxa.errors import TooLarge
 from doxa.graphs.updates import unknown_graph
-from doxa.rdf.terms import Term, Triple
+from doxa.rdf.terms import Triple
 from doxa.reasoner.negation import Net
 from doxa.views.entailment import entail
 from doxa.views.history import change_between, replica_at
 from doxa.views.reading import Reading
 from doxa.views.replica import Replica
+from doxa.views.results import Statement, statement
 from doxa.views.snapshots import Snapshot
 
 
-def commits(reading: Reading, before: int | None, limit: int) -> list[dict[str, Any]]:
+def commits(reading: Reading, before: int | None, limit: int) -> list[Commit]:
     """The latest first."""
     reading.speaker.require(Tier.AGENT, "list commits")
     last = reading.commit if before is None else min(before - 1, reading.commit)
     _check_size(reading, min(limit, last), "Lower the limit")
     found = reading.log.commits(max(last - limit, 0), last)
-    return [commit._asdict() | {"speaker": commit.speaker or None} for commit in reversed(found)]
+    return [cast(Commit, c._asdict() | {"speaker": c.speaker or None}) for c in reversed(found)]
 
 
 class _Side(NamedTuple):
@@ -42,7 +44,7 @@ class _Side(NamedTuple):
         return {quad[:3] for graph in own for quad in past.index.quads(None, None, None, graph)}
 
 
-def diff(reading: Reading, start: str, end: str | None) -> dict[str, Any]:
+def diff(reading: Reading, start: str, end: str | None) -> Difference:
     """Of the layers that both sides have, only what the commits between them changed is read."""
     reading.speaker.require(Tier.USER, "compare snapshots")
     old, new = _sides(reading, start, end)
@@ -62,8 +64,8 @@ def diff(reading: Reading, start: str, end: str | None) -> dict[str, Any]:
     return {"from": old.commit, "to": new.commit, "added": added, "removed": removed}
 
 
-def as_json(triples: Collection[Triple]) -> list[dict[str, Term]]:
-    return [dict(zip("spo", triple, strict=True)) for triple in sorted(triples)]
+def as_json(triples: Collection[Triple]) -> list[Statement]:
+    return [statement(triple) for triple in sorted(triples)]
 
 
 def _sides(reading: Reading, start: str, end: str | None) -> tuple[_Side, _Side]:

@@ -1,9 +1,8 @@
 """Take, list and delete snapshots. None of these makes a commit or copies a triple."""
 
-from typing import Any
-
 from doxa.access.graphs import home_graph
 from doxa.access.speakers import Tier
+from doxa.beliefs import results
 from doxa.commit.draft import Draft
 from doxa.errors import Conflict, Invalid, NotFound
 from doxa.graphs.updates import unknown_graph
@@ -14,7 +13,7 @@ from doxa.views.reading import Reading
 from doxa.views.snapshots import NAME, Snapshot, is_snapshot_graph, registered
 
 
-def take(draft: Draft, name: str, source: str | None) -> dict[str, Any]:
+def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
     speaker, graph = draft.speaker, None if source is None else given_iri(source, "graph")
     speaker.require(Tier.USER, "take a snapshot")
     _check_name(draft, name)
@@ -38,7 +37,7 @@ def take(draft: Draft, name: str, source: str | None) -> dict[str, Any]:
     return _describe(snapshot)
 
 
-def listing(reading: Reading, speaker: str | None) -> list[dict[str, Any]]:
+def listing(reading: Reading, speaker: str | None) -> list[results.Snapshot]:
     owner = find_speaker(reading.replica.index, reading.speaker, speaker, "list the snapshots")
     return [_describe(snapshot) for snapshot in reading.snapshots.all(owner.id)]
 
@@ -71,7 +70,7 @@ def _check_name(draft: Draft, name: str) -> None:
         raise Invalid("bad-snapshot", f"The snapshot's name is too long ({limit}). Shorten it.")
 
 
-def _describe(snapshot: Snapshot) -> dict[str, Any]:
+def _describe(snapshot: Snapshot) -> results.Snapshot:
     return {
         "name": snapshot.name,
         "graph": text_of(snapshot.graph),

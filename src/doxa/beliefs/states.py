@@ -3,12 +3,11 @@
 `speaker` names whose beliefs are meant, if not the caller's.
 """
 
-from typing import Any
-
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker
 from doxa.beliefs.documents import form_of
 from doxa.beliefs.history import as_json
+from doxa.beliefs.results import Stale
 from doxa.commit.authority import require_writable
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.pipeline import stage
@@ -16,20 +15,22 @@ from doxa.errors import BadInput
 from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import DOXA
+from doxa.results import JsonLd
 from doxa.views.explanation import Explainer
 from doxa.views.freshness import Freshness
 from doxa.views.identity import find_speaker
 from doxa.views.reading import Reading
+from doxa.views.results import statement
 
 
-def read(reading: Reading, speaker: str | None) -> dict[str, Any]:
+def read(reading: Reading, speaker: str | None) -> JsonLd:
     believer = _believer(reading, speaker)
     state, view = beliefs_graph(believer.id), reading.replica.view(believer.audience)
     believed = (quad[:3] for quad in reading.asserted(None, None, None, state))
     return form_of(reading.ontology).write(state, view.as_written, believed)
 
 
-def restore(draft: Draft, text: bytes, speaker: str | None) -> dict[str, Any]:
+def restore(draft: Draft, text: bytes, speaker: str | None) -> JsonLd:
     """A document without `@included` says nothing of other nodes, so beliefs about them stay.
 
     A belief that stands already keeps its age: restoring it is not sensing it.
@@ -45,13 +46,13 @@ def restore(draft: Draft, text: bytes, speaker: str | None) -> dict[str, Any]:
     return read(draft, speaker)
 
 
-def forget(draft: Draft, speaker: str | None) -> dict[str, Any]:
+def forget(draft: Draft, speaker: str | None) -> JsonLd:
     state = _writable_state(draft, speaker)
     stage(draft, Edit(Origin.RESTORE, remove=list(draft.asserted(None, None, None, state))))
     return read(draft, speaker)
 
 
-def stale(reading: Reading, speaker: str | None) -> dict[str, Any]:
+def stale(reading: Reading, speaker: str | None) -> Stale:
     believer = find_speaker(
         reading.replica.index, reading.speaker, speaker, "list the stale beliefs"
     )
@@ -59,10 +60,7 @@ def stale(reading: Reading, speaker: str | None) -> dict[str, Any]:
     found = Freshness(reading, believer.audience).all_stale()
     stated = sorted(filter(view.sources, found))
     return {
-        "stale": [
-            entry | explainer.origin(triple)
-            for triple, entry in zip(stated, as_json(stated), strict=True)
-        ],
+        "stale": [{**statement(triple), **explainer.origin(triple)} for triple in stated],
         "derived": as_json(found.difference(stated)),
     }
 

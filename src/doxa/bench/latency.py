@@ -10,7 +10,6 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from doxa.actions import submitting
 from doxa.bench.closure import close_files
@@ -26,6 +25,7 @@ from doxa.packs.pack import read_pack, sample_files
 from doxa.rdf.formats import Source
 from doxa.rdf.terms import Triple, is_blank
 from doxa.reasoner.program import is_axiom
+from doxa.results import Result
 from doxa.settings import Settings
 
 _WARM_UP = 3
@@ -42,7 +42,21 @@ class Plan:
     seed: int
 
 
-def measure(plan: Plan, settings: Settings, announce: Callable[[str], None]) -> dict[str, Any]:
+class Closure(Result):
+    asserted: int
+    inferred: int
+    cpu_seconds: float
+
+
+class Report(Result):
+    dataset: list[str] | None
+    seed: int
+    closure: Closure
+    load_seconds: float
+    milliseconds: dict[str, dict[str, float]]
+
+
+def measure(plan: Plan, settings: Settings, announce: Callable[[str], None]) -> Report:
     pack = read_pack(plan.pack)
     actions = list(pack.example_actions("conforming").values())
     if not actions:
@@ -79,7 +93,7 @@ def _generated(plan: Plan, folder: Path) -> Source:
     return Source.of_file(file)
 
 
-def _close(sources: Sequence[Source], settings: Settings) -> tuple[dict[str, Any], list[Triple]]:
+def _close(sources: Sequence[Source], settings: Settings) -> tuple[Closure, list[Triple]]:
     """The closure's size and cost, and the facts that an update can name."""
     start = time.process_time()
     asserted, closed = close_files(sources, settings)
@@ -89,11 +103,12 @@ def _close(sources: Sequence[Source], settings: Settings) -> tuple[dict[str, Any
     if not facts:
         raise BadInput("no-facts", "The dataset has no fact about a named node to time a write on.")
     _, built_in = close_files((), settings)
-    counts = {
+    closure: Closure = {
         "asserted": len(distinct),
         "inferred": len(set(closed).difference(distinct, built_in)),
+        "cpu_seconds": round(seconds, 3),
     }
-    return counts | {"cpu_seconds": round(seconds, 3)}, facts
+    return closure, facts
 
 
 def _time_calls(

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from doxa.bench.latency import Plan, measure
+from doxa.bench.latency import Plan, Report, measure
 from doxa.rdf.formats import Source
 from doxa.settings import Settings
 
@@ -32,7 +32,7 @@ def bench(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     click.echo(json.dumps(report, indent=2) if as_json else _as_text(report))
 
 
-def _as_text(report: dict[str, Any]) -> str:
+def _as_text(report: Report) -> str:
     closure = report["closure"]
     lines = [
         f"Closure: {closure['asserted']:,} triples and {closure['inferred']:,} inferred, "

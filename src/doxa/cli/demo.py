@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from doxa.commit.session import Session
 from doxa.entities import listing
 from doxa.entities.listing import Selection
+from doxa.entities.results import Entity
 from doxa.graphs import loading
 from doxa.graphs.loading import Load
 from doxa.ontologies import installing
@@ -38,7 +39,7 @@ def tour(session: Session, url: str) -> str:
     return "\n".join(["", *lines, ""])
 
 
-def _introduce(person: dict[str, dict[str, str]]) -> str:
+def _introduce(person: Entity) -> str:
     facts = person["properties"]
     tier = facts.get("role_enum") or facts.get("type_enum", "user")
     return f"{facts['speaker_id']} ({tier.lower()})"

@@ -14,14 +14,15 @@ from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
 from doxa.access.audiences import VISIBILITIES
+from doxa.cli.reads import in_short
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
 from doxa.errors import UnsupportedFormat
 from doxa.graphs import loading
 from doxa.graphs.loading import Load
+from doxa.graphs.results import Loaded
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.rdf.terms import given_iri, text_of
-from doxa.rdf.vocabulary import shorten
 
 
 @click.command()
@@ -130,11 +131,11 @@ def _upload(
     return server.json("POST", "/loads", params=options, files=parts)
 
 
-def _print_problems(report: dict[str, Any]) -> None:
+def _print_problems(report: Loaded) -> None:
     for warning in report["warnings"]:
         click.echo(f"Warning: {warning}", err=True)
     for clash in report["clashes"]:
-        premises = (" ".join(shorten(p[term]) for term in "spo") for p in clash.get("premises", ()))
+        premises = map(in_short, clash.get("premises", ()))
         click.echo(f"Clash ({clash['rule']}): {'; '.join(premises)}", err=True)
     if (more := report["clash_count"] - len(report["clashes"])) > 0:
         click.echo(f"There are {more:,} more clashes. GET /inconsistencies lists them.", err=True)

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 import pyoxigraph as ox
@@ -19,6 +18,7 @@ from doxa.graphs.queries import Sparql
 from doxa.rdf.formats import Format
 from doxa.rdf.terms import given_iri, text_of
 from doxa.rdf.vocabulary import XSD, shorten
+from doxa.views.results import Proof, Statement
 
 _JSON = "application/sparql-results+json"
 _ACCEPT = {
@@ -159,21 +159,22 @@ def explain(target: Target, s: str, p: str, o: str, as_json: bool, at: str | Non
         raise SystemExit(1)
 
 
-def _outline(proof: dict[str, Any], indent: str = "") -> Iterator[str]:
+def _outline(proof: Proof, indent: str = "") -> Iterator[str]:
     if "rule" in proof:
         reason = f"by {proof['rule']}"
     else:
         speaker = proof["speaker"] or "the operator"
         reason = f"asserted in {proof['graph']} by {speaker}, commit {proof['commit']}"
-    yield f"{indent}{_statement(proof)}  [{reason}]"
+    yield f"{indent}{in_short(proof)}  [{reason}]"
     for premise in proof.get("premises", ()):
         yield from _outline(premise, f"{indent}  ")
-    for kind in ("absent", "unmatched"):
-        for pattern in proof.get(kind, ()):
-            yield f"{indent}  {' . '.join(map(_statement, pattern))}  [{kind}]"
+    negations = {"absent": proof.get("absent", ()), "unmatched": proof.get("unmatched", ())}
+    for kind, patterns in negations.items():
+        for pattern in patterns:
+            yield f"{indent}  {' . '.join(map(in_short, pattern))}  [{kind}]"
     if "cut" in proof:
         yield f"{indent}  {proof['cut']}"
 
 
-def _statement(node: dict[str, Any]) -> str:
-    return " ".join(shorten(node[term]) for term in "spo")
+def in_short(node: Statement) -> str:
+    return " ".join(map(shorten, (node["s"], node["p"], node["o"])))

@@ -1,12 +1,12 @@
 """The logical clashes that a draft adds."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from doxa.commit.draft import Draft
 from doxa.errors import Conflict
 from doxa.rdf.vocabulary import shorten
 from doxa.reasoner.clashes import Clash, clashes_in
+from doxa.views import results
 from doxa.views.explanation import Explainer
 from doxa.views.reading import Reading
 
@@ -38,11 +38,13 @@ def refuse_clashes(draft: Draft, clashes: Sequence[Clash]) -> None:
     )
 
 
-def describe(reading: Reading, clashes: Sequence[Clash]) -> list[dict[str, Any]]:
+def describe(reading: Reading, clashes: Sequence[Clash]) -> list[results.Clash]:
     """Each clash with its proof or, where that would show hidden data, by its rule alone."""
     if not clashes:
         return []
     explainer, view = Explainer(reading, reading.speaker.audience), reading.view
     listed = clashes[: reading.settings.max_clashes]
-    shown = [explainer.clash(c) if c.stands_in(view) else {"rule": c.rule} for c in listed]
+    shown: list[results.Clash] = [
+        explainer.clash(c) if c.stands_in(view) else {"rule": c.rule} for c in listed
+    ]
     return [c for n, c in enumerate(shown) if "premises" in c or c not in shown[:n]]

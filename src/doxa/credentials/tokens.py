@@ -3,11 +3,12 @@
 import hashlib
 import secrets
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from doxa.access.speakers import Bearer, Caller, Tier
 from doxa.commit.draft import Draft
 from doxa.commit.session import Session
+from doxa.credentials.results import NewToken, Revoked, Token
 from doxa.errors import NotFound
 from doxa.rdf.vocabulary import ENTITY
 from doxa.storage.commits import Record, timestamp
@@ -43,13 +44,13 @@ def new_token() -> str:
     return _PREFIX + secrets.token_urlsafe(32)
 
 
-def issue(session: Session, speaker: str, label: str) -> dict[str, Any]:
+def issue(session: Session, speaker: str, label: str) -> NewToken:
     """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
     token, session = new_token(), replace(session, idempotency_key=None)
-    return session.write(_create, Hash.of(token), speaker, label) | {"token": token}
+    return {**session.write(_create, Hash.of(token), speaker, label), "token": token}
 
 
-def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> dict[str, Any]:
+def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> Token:
     _require_admin(draft)
     person = find_person(draft.replica.index, speaker)
     if person is None:
@@ -65,12 +66,12 @@ def keep_run_token(draft: Draft, hashed: Hash, run: str) -> None:
     _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, run=run)
 
 
-def listing(reading: Reading) -> list[dict[str, Any]]:
+def listing(reading: Reading) -> list[Token]:
     _require_admin(reading)
     return [_describe(record) for record in reading.log.records(SPEAKER_TOKEN)]
 
 
-def revoke(draft: Draft, token_id: str) -> dict[str, Any]:
+def revoke(draft: Draft, token_id: str) -> Revoked:
     _require_admin(draft)
     if not (token_id.isalnum() and draft.log.record(SPEAKER_TOKEN, token_id)):
         raise NotFound("unknown-token", "No token has that id. `doxa token list` shows the ids.")
@@ -94,7 +95,7 @@ def _keep(draft: Draft, kind: str, hashed: Hash, person: str, **details: str) ->
     return record
 
 
-def _describe(record: Record) -> dict[str, Any]:
+def _describe(record: Record) -> Token:
     label = record.body["label"]
     return {"id": record.key, "speaker": record.speaker, "label": label, "created": record.time}
 

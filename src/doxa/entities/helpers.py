@@ -7,16 +7,18 @@ import pyoxigraph as ox
 
 from doxa.entities import lookup, paths
 from doxa.entities.refusals import invalid, unknown
+from doxa.entities.results import Entity, Step
 from doxa.entities.values import from_term
 from doxa.errors import Invalid, NotFound
 from doxa.packs.canned import CannedQuery, canned_queries, context_values
+from doxa.packs.results import Helper
 from doxa.rdf.results import evaluating
 from doxa.rdf.terms import Term, text_of
 from doxa.sparql import Query, bind, parse_query
 from doxa.views.reading import Reading, rows
 
 
-def catalogue(reading: Reading) -> list[dict[str, Any]]:
+def catalogue(reading: Reading) -> list[Helper]:
     queries = canned_queries(reading.ontology)
     return [query.as_json() | {"name": name} for name, query in queries.items()]
 
@@ -57,18 +59,18 @@ def _lay_out(reading: Reading, canned: CannedQuery, query: Query) -> Any:
 
 def _groups(
     reading: Reading, columns: list[str], pairs: list[tuple[Term, Term]]
-) -> list[dict[str, Any]]:
+) -> list[dict[str, Entity | list[Entity]]]:
     terms = {term for pair in pairs for term in pair}
     found = filter(None, (lookup.visible(reading, term) for term in terms))
     entities = {entity.term: lookup.as_json(reading, entity) for entity in found}
-    groups: dict[Term, list[dict[str, Any]]] = {}
+    groups: dict[Term, list[Entity]] = {}
     for head, member in pairs:
         if head in entities and member in entities:
             groups.setdefault(head, []).append(entities[member])
     return [{columns[0]: entities[head], columns[-1]: members} for head, members in groups.items()]
 
 
-def _path(reading: Reading, query: Query, values: dict[str, Term]) -> list[dict[str, Any]]:
+def _path(reading: Reading, query: Query, values: dict[str, Term]) -> list[Step]:
     def neighbours(here: Term) -> list[Term]:
         found = reading.select(query, values | {"here": here})
         return [term for row in found for term in row.values()]

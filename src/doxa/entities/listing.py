@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from urllib.parse import unquote
 
 from doxa.access.graphs import Catalog, is_speaker_graph
-from doxa.entities import lookup
+from doxa.entities import lookup, results
 from doxa.entities.properties import EXTRA, POSTED
 from doxa.entities.refusals import invalid
 from doxa.entities.values import from_term, instant_of
@@ -126,7 +126,7 @@ class Listings(SideIndex):
         return int(self._database.run(statement, (key, *(circles or ())))[0][0])
 
 
-def page(reading: Reading, selection: Selection) -> list[dict[str, Any]]:
+def page(reading: Reading, selection: Selection) -> list[results.Entity]:
     keys = set(_wanted(reading, selection.where))
     speaker = reading.speaker
     circles = None if speaker.is_staff else [a.circle for a in speaker.audience.shared.lineage]

@@ -1,10 +1,11 @@
 """Find the entities that a speaker may see. One that is hidden is as one that is absent."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
+from doxa.entities import results
 from doxa.entities.homes import Home, home_of
 from doxa.entities.properties import decode
 from doxa.entities.refusals import invalid, unknown
@@ -47,7 +48,7 @@ def require(reading: Reading, name: str) -> Entity:
     raise NotFound("unknown-entity", f"There is no entity {name!r}.")
 
 
-def one(reading: Reading, name: str) -> dict[str, Any]:
+def one(reading: Reading, name: str) -> results.Entity:
     return as_json(reading, require(reading, name))
 
 
@@ -63,7 +64,7 @@ def stored(reading: Reading, s: Term | None, p: Term | None, o: Term | None) -> 
     return (quad for quad in reading.asserted(s, p, o) if is_speaker_graph(quad[3]))
 
 
-def as_json(reading: Reading, entity: Entity) -> dict[str, Any]:
+def as_json(reading: Reading, entity: Entity) -> results.Entity:
     statements = [(p, o) for _, p, o, _ in stored(reading, entity.term, None, None)]
     times = {p: text_of(o) for p, o in statements if p in (DOXA.created, DOXA.updated)}
     return {

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from doxa.entities import lookup
 from doxa.entities.relations import between
+from doxa.entities.results import Step
 from doxa.rdf.terms import Term
 from doxa.views.reading import Reading
 
@@ -17,19 +18,25 @@ Trails: TypeAlias = dict[Term, list[Term]]
 
 def shortest(
     reading: Reading, neighbours: Neighbours, start: Term, goal: Term, depth: int
-) -> list[dict[str, Any]]:
+) -> list[Step]:
     """The steps after `start`, or none if no chain is short enough."""
     entity = cache(partial(lookup.visible, reading))
 
     def entities_beside(node: Term) -> Iterator[Term]:
         return filter(entity, neighbours(node))
 
-    steps = []
+    steps: list[Step] = []
     chain = filter(None, map(entity, _search(entities_beside, start, goal, depth)))
     for here, there in pairwise(chain):
         relation, direction = between(reading, here, there)
-        step = {"relation": relation, "direction": direction}
-        steps.append(step | {"entity_id": there.id, "entity_type": there.home.type.name})
+        steps.append(
+            {
+                "relation": relation,
+                "direction": direction,
+                "entity_id": there.id,
+                "entity_type": there.home.type.name,
+            }
+        )
     return steps
 
 

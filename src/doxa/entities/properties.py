@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 from urllib.parse import quote, unquote
 
+from doxa.entities.results import Properties
 from doxa.entities.values import from_term, to_term
 from doxa.packs.entity_schema import EntityType, Field
 from doxa.rdf.terms import Term, is_literal, literal, text_of
@@ -60,7 +61,7 @@ def encode(
     return statements
 
 
-def decode(kind: EntityType, statements: Iterable[Statement]) -> dict[str, Any]:
+def decode(kind: EntityType, statements: Iterable[Statement]) -> Properties:
     about: dict[Field, list[Statement]] = defaultdict(list)
     for statement in sorted(statements):
         if field := field_of(kind, statement):

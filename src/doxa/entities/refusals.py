@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any
 
 from doxa.commit.consistency import refuse_clashes
 from doxa.commit.draft import Draft, Edit
@@ -12,6 +11,7 @@ from doxa.errors import Invalid
 from doxa.gate.report import Violation, show
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, SH, shorten
+from doxa.results import JsonObject
 
 _NAMED_SHAPES = {
     "must conform to mem:Number": "must be a number",
@@ -28,7 +28,7 @@ _SHOW_VALUE = (
 
 
 class InvalidEntity(Invalid):
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> JsonObject:
         return {"detail": self.extra, "code": self.code}
 
 

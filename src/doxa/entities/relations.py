@@ -12,6 +12,16 @@ from doxa.entities.homes import relation_node
 from doxa.entities.lookup import Entity
 from doxa.entities.properties import Statement, decode, encode
 from doxa.entities.refusals import commit, invalid, unknown
+from doxa.entities.results import (
+    CreatedRelation,
+    DeletedRelation,
+    Direction,
+    Ends,
+    ListedRelation,
+    Properties,
+    Related,
+    UpdatedRelation,
+)
 from doxa.entities.writing import patched, quads_about, resolver
 from doxa.errors import BadInput, Forbidden, NotFound
 from doxa.packs.entity_schema import RelationType, entity_schema
@@ -20,7 +30,7 @@ from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import MEM, RDF
 from doxa.views.reading import Reading
 
-DIRECTIONS = ("outgoing", "incoming")
+DIRECTIONS: tuple[Direction, ...] = ("outgoing", "incoming")
 
 
 class RelationKey(NamedTuple):
@@ -44,14 +54,14 @@ class Link(NamedTuple):
     def node(self) -> Term:
         return relation_node(self.source.term, self.relation, self.target.term)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Ends:
         return {"from": self.source.id, "rel": self.relation.name, "to": self.target.id}
 
     def __str__(self) -> str:
-        return " ".join(self.as_json().values())
+        return f"{self.source.id} {self.relation.name} {self.target.id}"
 
 
-def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> dict[str, Any]:
+def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> CreatedRelation:
     link = _writable(draft, key)
     if any(lookup.stored(draft, *link.triple)):
         raise BadInput("duplicate-relation", f"The relation {link} exists. PATCH it to change it.")
@@ -62,10 +72,10 @@ def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> dic
     _commit(
         draft, link, Edit(Origin.MANAGED, quads + (_node(draft, link) if details else [])), faults
     )
-    return link.as_json() | {"properties": _properties(draft, link)}
+    return {**link.as_json(), "properties": _properties(draft, link)}
 
 
-def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> dict[str, Any]:
+def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> UpdatedRelation:
     link = _standing(draft, key)
     faults: list[str] = []
     edit = patched(draft, link.node, link.relation.details, changes, faults)
@@ -75,13 +85,13 @@ def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> dict[st
     return {"status": "updated", **link.as_json(), "properties": _properties(draft, link)}
 
 
-def delete(draft: Draft, key: RelationKey) -> dict[str, Any]:
+def delete(draft: Draft, key: RelationKey) -> DeletedRelation:
     link = _standing(draft, key)
     commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, *link.triple))))
     return {"status": "deleted", **link.as_json()}
 
 
-def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[dict[str, Any]]:
+def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[ListedRelation]:
     """Relations as they were written, one type after another."""
     entity = cache(partial(lookup.visible, reading))
     links = (
@@ -91,12 +101,17 @@ def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[di
         if (source := entity(s)) and (target := entity(o))
     )
     return [
-        RelationKey(*link.as_json().values())._asdict() | {"properties": _properties(reading, link)}
+        {
+            "from_id": link.source.id,
+            "rel_type": link.relation.name,
+            "to_id": link.target.id,
+            "properties": _properties(reading, link),
+        }
         for link in islice(links, offset, offset + limit)
     ]
 
 
-def related(reading: Reading, name: str, rel: str | None, direction: str) -> list[dict[str, Any]]:
+def related(reading: Reading, name: str, rel: str | None, direction: str) -> list[Related]:
     entity = lookup.require(reading, name)
     if direction not in (*DIRECTIONS, "both"):
         raise invalid([unknown("direction", direction, (*DIRECTIONS, "both"))])
@@ -114,7 +129,7 @@ def related(reading: Reading, name: str, rel: str | None, direction: str) -> lis
     ]
 
 
-def between(reading: Reading, here: Entity, there: Entity) -> tuple[str, str]:
+def between(reading: Reading, here: Entity, there: Entity) -> tuple[str, Direction]:
     """A relation that joins two entities, and its direction.
 
     Of one fact's spellings it is the first declared that fits them, whichever was written.
@@ -148,12 +163,12 @@ def _relations(reading: Reading, name: str | None) -> list[RelationType]:
     return [relations[name]]
 
 
-def _properties(reading: Reading, link: Link) -> dict[str, Any]:
+def _properties(reading: Reading, link: Link) -> Properties:
     statements = (quad[1:3] for quad in lookup.stored(reading, link.node, None, None))
     return decode(link.relation.details, statements)
 
 
-def _derived_properties(reading: Reading, link: Link) -> dict[str, Any]:
+def _derived_properties(reading: Reading, link: Link) -> Properties:
     """Those of a node that a rule made, as for the other side of a family tie."""
     if not link.relation.details.fields:
         return {}

@@ -1,19 +1,18 @@
 """Check all shared data at once."""
 
-from typing import Any
-
 from doxa.access.audiences import STAFF
 from doxa.access.speakers import Tier
 from doxa.commit.jobs import limited_by
 from doxa.commit.shapes import gate_of
 from doxa.entities.refusals import describe
+from doxa.entities.results import Validity
 from doxa.rdf.vocabulary import shorten
 from doxa.reasoner.clashes import clashes_in
 from doxa.views.reading import Reading
 
 
 @limited_by("write_timeout")
-def validate(reading: Reading) -> dict[str, Any]:
+def validate(reading: Reading) -> Validity:
     """The shapes that it breaks, and the clashes that loads have brought."""
     speaker, prefixes = reading.speaker, reading.ontology.prefixes
     # A caller who is nobody and names nobody has a credential that may speak as anyone.

@@ -8,7 +8,7 @@ from doxa.access.audiences import PUBLIC, VISIBILITIES
 from doxa.access.graphs import speaker_graph
 from doxa.access.speakers import Caller, Speaker, Tier
 from doxa.commit.draft import Draft, Edit, Origin
-from doxa.entities import lookup
+from doxa.entities import lookup, results
 from doxa.entities.homes import NO_OWNER
 from doxa.entities.lookup import Entity
 from doxa.entities.policies import id_taken
@@ -33,16 +33,16 @@ class NewEntity(NamedTuple):
     id: str | None = None
 
 
-def create(draft: Draft, item: NewEntity) -> dict[str, Any]:
+def create(draft: Draft, item: NewEntity) -> results.Entity:
     return _create(draft, [item], [item.type])[0]
 
 
-def create_all(draft: Draft, items: Sequence[NewEntity]) -> list[dict[str, Any]]:
+def create_all(draft: Draft, items: Sequence[NewEntity]) -> list[results.Entity]:
     """All or none. Items that are given ids may refer to each other, in any order."""
     return _create(draft, items, [f"Item {n} ({item.type})" for n, item in enumerate(items)])
 
 
-def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> results.Entity:
     entity = _own(draft, name)
     faults: list[str] = []
     if any(changes.get(key, "") is None for key in _VISIBILITY_KEYS):
@@ -59,7 +59,7 @@ def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> dict[str, Any]
     return lookup.one(draft, entity.id)
 
 
-def delete(draft: Draft, name: str) -> dict[str, str]:
+def delete(draft: Draft, name: str) -> results.Deleted:
     entity = _own(draft, name)
     commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, entity.term, None, None))))
     return {"status": "deleted", "id": entity.id}
@@ -96,7 +96,7 @@ def resolver(draft: Draft, coming: Mapping[str, Term] = {}) -> Resolve:
     return resolve
 
 
-def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list[dict[str, Any]]:
+def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list[results.Entity]:
     newcomer = _admit(draft, items) if draft.speaker.tier is Tier.ANONYMOUS else None
     types = entity_schema(draft.ontology).types
     _guard_closed_registration(draft, items)
@@ -178,7 +178,7 @@ def _mint(kind: EntityType) -> Term:
     return ENTITY[f"{stem if ENTITY_ID.fullmatch(stem) else 'enti'}_{secrets.token_hex(8)}"]
 
 
-def _settle_visibility(properties: Mapping[str, Any], faults: list[str]) -> dict[str, Any]:
+def _settle_visibility(properties: Mapping[str, Any], faults: list[str]) -> results.Properties:
     """Any case will do, and null is the default. What is not understood is never public."""
     settled = dict(properties)
     for key in (key for key in properties if key.strip().lower() in _VISIBILITY_KEYS):

@@ -12,6 +12,7 @@ from doxa.commit.jobs import always_current
 from doxa.commit.session import Session
 from doxa.errors import NotFound
 from doxa.glossary import runs
+from doxa.glossary.results import Dismissed, Gap
 from doxa.glossary.terms import Undefined
 from doxa.packs.glossary import by_spelling, spelling
 from doxa.storage.commits import Record, timestamp
@@ -47,7 +48,7 @@ def _report(draft: Draft, term: str, run: str | None) -> None:
 
 
 @always_current
-def page(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
+def page(reading: Reading, limit: int, offset: int) -> list[Gap]:
     """A gap is left out once a pack defines its term."""
     reading.speaker.require(Tier.ADMIN, "list the glossary's gaps")
     defined = by_spelling(reading.ontology)
@@ -55,7 +56,7 @@ def page(reading: Reading, limit: int, offset: int) -> list[dict[str, Any]]:
     return list(map(_describe, gaps[offset : offset + limit]))
 
 
-def dismiss(draft: Draft, id: str) -> dict[str, Any]:
+def dismiss(draft: Draft, id: str) -> Dismissed:
     draft.speaker.require(Tier.ADMIN, "dismiss a gap")
     if not (id.isalnum() and draft.log.record(GAP, id)):
         raise NotFound("unknown-gap", f"There is no gap {id!r}. GET /glossary/gaps lists them.")
@@ -63,7 +64,7 @@ def dismiss(draft: Draft, id: str) -> dict[str, Any]:
     return {"status": "dismissed", "id": id}
 
 
-def _describe(gap: Record) -> dict[str, Any]:
+def _describe(gap: Record) -> Gap:
     return {
         "id": gap.key,
         "term": gap.body["term"],

@@ -14,6 +14,7 @@ from doxa.commit.jobs import always_current
 from doxa.commit.session import Session
 from doxa.credentials.tokens import Hash, keep_run_token, new_token
 from doxa.errors import Forbidden, NotFound
+from doxa.glossary.results import NewRun, Run
 from doxa.storage.commits import Record, timestamp
 from doxa.views.reading import Reading
 
@@ -34,13 +35,13 @@ def governed(session: Session) -> Session:
     return session
 
 
-def start(session: Session) -> dict[str, Any]:
+def start(session: Session) -> NewRun:
     """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
     token, session = new_token(), replace(session, idempotency_key=None)
-    return session.write(_start, Hash.of(token)) | {"token": token}
+    return {**session.write(_start, Hash.of(token)), "token": token}
 
 
-def _start(draft: Draft, hashed: Hash) -> dict[str, Any]:
+def _start(draft: Draft, hashed: Hash) -> Run:
     draft.speaker.require(Tier.USER, "start a run")
     if not draft.speaker.id:
         raise Forbidden(
@@ -54,12 +55,12 @@ def _start(draft: Draft, hashed: Hash) -> dict[str, Any]:
 
 
 @always_current
-def one(reading: Reading, id: str) -> dict[str, Any]:
+def one(reading: Reading, id: str) -> Run:
     return _describe(_find(reading, id), reading.log.record(HALT, id))
 
 
 @always_current
-def page(reading: Reading, only_halted: bool, limit: int, offset: int) -> list[dict[str, Any]]:
+def page(reading: Reading, only_halted: bool, limit: int, offset: int) -> list[Run]:
     """The caller's runs, or everyone's for an admin, the latest first."""
     speaker = reading.speaker
     speaker.require(Tier.USER, "list runs")
@@ -68,14 +69,14 @@ def page(reading: Reading, only_halted: bool, limit: int, offset: int) -> list[d
     return [one(reading, record.key) for record in found]
 
 
-def resume(draft: Draft, id: str) -> dict[str, Any]:
+def resume(draft: Draft, id: str) -> Run:
     draft.speaker.require(Tier.ADMIN, "resume a run")
     run = _find(draft, id)
     draft.keep(Record(HALT, id, None))
     return _describe(run, None)
 
 
-def end(draft: Draft, id: str) -> dict[str, Any]:
+def end(draft: Draft, id: str) -> Run:
     """The token stays known, since a server without credentials would ignore an unknown one."""
     run = _find(draft, id)
     run = run._replace(body=run.body | {"ended": run.body["ended"] or timestamp(draft.now)})
@@ -127,14 +128,14 @@ def _reason(term: str) -> str:
     return f"The glossary does not define {term!r}."
 
 
-def _describe(run: Record, halt: Record | None) -> dict[str, Any]:
+def _describe(run: Record, halt: Record | None) -> Run:
     return {
         "id": run.key,
         "speaker": run.speaker,
         "started": run.time,
         "halted": halt is not None,
-        "reason": halt and _reason(halt.body["term"]),
-        "halted_at": halt and halt.time,
+        "reason": _reason(halt.body["term"]) if halt else None,
+        "halted_at": halt.time if halt else None,
         "ended": run.body["ended"],
         "meanings": run.body["meanings"],
     }

@@ -7,6 +7,7 @@ from doxa.commit.draft import Draft
 from doxa.entities import helpers
 from doxa.errors import Conflict, Invalid, NotFound
 from doxa.glossary import runs
+from doxa.glossary.results import GlossaryTerm, Metric
 from doxa.packs.canned import canned_queries
 from doxa.packs.glossary import Entry, by_spelling, entries, spelling
 from doxa.views.reading import Reading
@@ -22,23 +23,21 @@ class Ambiguous(Conflict):
     """Carries the `term`, and the definition of each of its `meanings` by name."""
 
 
-def listing(reading: Reading) -> list[dict[str, Any]]:
+def listing(reading: Reading) -> list[GlossaryTerm]:
     return [_describe(reading, entry) for entry in entries(reading.ontology)]
 
 
-def one(reading: Reading, words: str) -> dict[str, Any]:
+def one(reading: Reading, words: str) -> GlossaryTerm:
     """A term as the pack has it, ambiguous or not."""
     return _describe(reading, _find(reading, words))
 
 
-def define(reading: Reading, words: str, run: str | None) -> dict[str, Any]:
+def define(reading: Reading, words: str, run: str | None) -> GlossaryTerm:
     """Raises `Ambiguous` until a meaning is chosen."""
     return _describe(reading, _settled(reading, words, run))
 
 
-def measure(
-    reading: Reading, words: str, run: str | None, filters: Mapping[str, Any]
-) -> dict[str, Any]:
+def measure(reading: Reading, words: str, run: str | None, filters: Mapping[str, Any]) -> Metric:
     """The `rows` of a term's query in the caller's view. Refuses as `define` does."""
     entry = _settled(reading, words, run)
     return {
@@ -97,7 +96,7 @@ def _chosen(reading: Reading, entry: Entry, run: str | None) -> str | None:
     return meaning if meaning in entry.meanings else None
 
 
-def _describe(reading: Reading, entry: Entry) -> dict[str, Any]:
+def _describe(reading: Reading, entry: Entry) -> GlossaryTerm:
     query = canned_queries(reading.ontology).get(entry.helper or "")
     return {
         "term": entry.name,

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
 
 from doxa.access.audiences import FAMILY, PUBLIC, STAFF, VISIBILITIES, Audience, private_to
 from doxa.access.graphs import CATALOG, Catalog, default_graph, home_graph, is_loaded_graph
@@ -15,6 +14,7 @@ from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import judge, stage
 from doxa.errors import BadInput, Conflict
+from doxa.graphs.results import Loaded
 from doxa.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
 from doxa.rdf.terms import Quad, Term, Triple, is_blank, text_of
@@ -44,7 +44,7 @@ class Load:
 
 
 @long_running
-def load(draft: Draft, request: Load) -> dict[str, Any]:
+def load(draft: Draft, request: Load) -> Loaded:
     draft.speaker.require(Tier.USER, "write")
     audience = _audience(draft, request.visibility)
     target = request.graph or _home(draft, audience, request.new_graph)

@@ -1,8 +1,7 @@
 """Why a triple holds, and which clashes stand."""
 
-from typing import Any
-
 from doxa.commit.consistency import describe
+from doxa.graphs.results import Explanation, Inconsistencies
 from doxa.packs.ontology import term_of
 from doxa.rdf.graph import holds
 from doxa.rdf.terms import Triple, canonical
@@ -14,7 +13,7 @@ from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
 
 
-def explain(reading: Reading, s: str, p: str, o: str) -> dict[str, Any]:
+def explain(reading: Reading, s: str, p: str, o: str) -> Explanation:
     s, p, o = (canonical(parse_term(text, reading.ontology.prefixes)) for text in (s, p, o))
     triple, view = (s, p, o), reading.view
     proof, stale = None, False
@@ -37,7 +36,7 @@ def _kind(reading: Reading, triple: Triple) -> str | None:
     return DOXA(kind) if kind else None
 
 
-def inconsistencies(reading: Reading, offset: int) -> dict[str, Any]:
+def inconsistencies(reading: Reading, offset: int) -> Inconsistencies:
     view = reading.view
     clashes = sorted(clashes_in(reading.replica.program, view, view.audience))
     return {"count": len(clashes), "clashes": describe(reading, clashes[offset:])}

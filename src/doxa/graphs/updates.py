@@ -2,7 +2,6 @@
 and each operation becomes an edit."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from doxa.access.audiences import PUBLIC, STAFF
 from doxa.access.graphs import CATALOG, DEFAULT, home_graph, is_loaded_graph, is_pack_graph
@@ -13,6 +12,7 @@ from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
 from doxa.graphs.queries import Sparql
+from doxa.graphs.results import Changed
 from doxa.rdf.results import evaluating
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.reasoner.profile import limitations
@@ -20,7 +20,7 @@ from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.views.reading import Reading, rows
 
 
-def update(draft: Draft, request: Sparql) -> dict[str, Any]:
+def update(draft: Draft, request: Sparql) -> Changed:
     draft.speaker.require(Tier.USER, "write")
     prefixes = draft.ontology.prefixes
     for operation in parse_update(
@@ -39,7 +39,7 @@ def update(draft: Draft, request: Sparql) -> dict[str, Any]:
 
 
 @long_running
-def drop(draft: Draft, graph: Term | None) -> dict[str, Any]:
+def drop(draft: Draft, graph: Term | None) -> Changed:
     """NO_GRAPH is the default graph, and None every graph that DROP ALL drops."""
     draft.speaker.require(Tier.USER, "write")
     target = "ALL" if graph is None else graph or "DEFAULT"
@@ -47,9 +47,9 @@ def drop(draft: Draft, graph: Term | None) -> dict[str, Any]:
     return _report(draft)
 
 
-def _report(draft: Draft) -> dict[str, Any]:
+def _report(draft: Draft) -> Changed:
     change = draft.change
-    counts = {"added": _count(change.added), "removed": _count(change.removed)}
+    counts: Changed = {"added": _count(change.added), "removed": _count(change.removed)}
     warnings = limitations(change.added, draft.ontology.prefixes)
     return {**counts, "warnings": warnings} if warnings else counts
 

@@ -5,57 +5,24 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, StrictBool
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from doxa.actions import approvals, audit, submitting, trials
 from doxa.actions.audit import Selection
+from doxa.actions.results import Approval, Declined, Replay, Stats, StoredVerdict, Verdict
 from doxa.commit.session import Session
 from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of
 from doxa.http.json_route import JsonRoute
-from doxa.http.shortcut import in_thread
 from doxa.rdf.negotiation import negotiate
 
 router = APIRouter(tags=["actions"], route_class=JsonRoute)
 
 _JSON, _JSON_LD, _TURTLE = "application/json", "application/ld+json", "text/turtle"
 _VARY = {"Vary": "Accept"}
-
-
-class Violation(BaseModel):
-    shape: str
-    constraint: str
-    focus: str
-    path: str | None
-    value: str | None
-    message: str
-
-
-class Pins(BaseModel):
-    commit: int = Field(description="The commit that the action was judged against.")
-    shapes: str = Field(description="The digest of the installed packs.")
-    clock: str
-
-
-class Verdict(BaseModel):
-    id: str
-    conforms: bool
-    committed: bool
-    violations: list[Violation]
-    summary: str = Field(description="For a model: a line for each failed shape.")
-    warnings: list[str]
-    pins: Pins
-    approval: str | None = Field(None, description="Present while the action waits for an admin.")
-    action_id: str | None = Field(None, description="The IRI of a committed action.")
-
-
-class StoredVerdict(Verdict):
-    type: str | None
-    speaker: str | None
-    time: str
-    action: Any = Field(description="The action as it was proposed.")
 
 
 class Decision(BaseModel):
@@ -105,13 +72,13 @@ _JUDGING: dict[str, Any] = {
 @router.post("/actions/validate", responses=_JUDGED, **_JUDGING)
 async def validate_action(request: Request) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
-    return await in_thread(_judge, submitting.validate, request, await request.body())
+    return await run_in_threadpool(_judge, submitting.validate, request, await request.body())
 
 
 @router.post("/actions", responses=_JUDGED | _WAITING, **_JUDGING)
 async def propose_action(request: Request) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
-    return await in_thread(_judge, submitting.propose, request, await request.body())
+    return await run_in_threadpool(_judge, submitting.propose, request, await request.body())
 
 
 @router.get("/verdicts", response_model=list[StoredVerdict])
@@ -127,7 +94,7 @@ def list_verdicts(
 
 
 @router.get("/verdicts/stats")
-def count_verdicts(session: RequestSession, selection: Selected) -> dict[str, Any]:
+def count_verdicts(session: RequestSession, selection: Selected) -> Stats:
     """Count verdicts by action class, by failed shape and by faulted field."""
     return session.read(audit.stats, selection)
 
@@ -149,7 +116,7 @@ def get_verdict(session: RequestSession, request: Request, id: str) -> Response:
 @router.post("/verdicts/{id}/replay")
 def replay_verdict(
     session: RequestSession, id: str, shapes: Literal["pinned", "current"] = "pinned"
-) -> dict[str, Any]:
+) -> Replay:
     """Judge the action again under its pins, or with today's packs. A user gets only `same`."""
     return session.read(trials.replay, id, shapes == "current")
 
@@ -163,21 +130,19 @@ def list_approvals(
 
 
 @router.get("/approvals/{id}")
-def get_approval(session: RequestSession, id: str) -> dict[str, Any]:
+def get_approval(session: RequestSession, id: str) -> Approval:
     """What became of an action that asked for approval: `waiting`, `approved` or `declined`."""
     return session.read(approvals.state, id)
 
 
-@router.post("/approvals/{id}", responses=_REFUSED)
+@router.post("/approvals/{id}", response_model=Verdict | Declined, responses=_REFUSED)
 def settle_approval(session: RequestSession, id: str, decision: Decision) -> Response:
     """Decline an action, or approve it, so that it is judged again and committed. Admins only."""
     answer = session.write(approvals.settle, id, decision.approve)
     return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
 
 
-def _judge(
-    decide: Callable[[Session, bytes], dict[str, Any]], request: Request, body: bytes
-) -> Response:
+def _judge(decide: Callable[[Session, bytes], Verdict], request: Request, body: bytes) -> Response:
     session: Session = request.scope["doxa"]
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
     verdict = decide(session, body)
@@ -189,7 +154,7 @@ def _judge(
     return JSONResponse(verdict, status, headers)
 
 
-def _page(request: Request, items: list[dict[str, Any]], limit: int, offset: int) -> Response:
+def _page(request: Request, items: list[StoredVerdict], limit: int, offset: int) -> Response:
     following = request.url.include_query_params(offset=offset + limit)
     headers = {"Link": f'<{following}>; rel="next"'} if len(items) > limit else None
     return JSONResponse(items[:limit], headers=headers)

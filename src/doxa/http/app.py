@@ -32,7 +32,6 @@ from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
 from doxa.http.doorkeeper import MCP, Doorkeeper
 from doxa.http.errors import HANDLERS
-from doxa.http.shortcut import Shortcut
 
 
 def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
@@ -70,7 +69,6 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
     add_console(app, keyring, session.settings)
     openapi.describe(app)
     origins = origins_in(session.settings)
-    app.add_middleware(Shortcut, routers=[sparql.router, actions.router])
     app.add_middleware(Bodies)
     app.add_middleware(Context, session=session, doorkeeper=Doorkeeper(keyring, host, origins))
     allow_origins(app, origins)

@@ -1,14 +1,15 @@
 """Beliefs, snapshots and history."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from doxa.beliefs import history, snapshots, states
-from doxa.http.answers import Difference, Stale, answering
+from doxa.beliefs.results import Commit, DeletedSnapshot, Difference, Snapshot, Stale
 from doxa.http.context import RequestSession
 from doxa.http.json_route import JsonRoute
+from doxa.results import JsonLd
 
 router = APIRouter(tags=["beliefs"], route_class=JsonRoute)
 
@@ -24,30 +25,12 @@ class SnapshotRequest(BaseModel):
     graph: str | None = Field(None, description="One graph to freeze, in place of the view.")
 
 
-class Snapshot(BaseModel):
-    name: str
-    graph: str = Field(description="The named graph that holds it.")
-    commit: int
-    time: str
-    source: str | None = Field(description="The one graph that it froze, if not the view.")
-
-
-class Commit(BaseModel):
-    number: int
-    hash: str
-    time: str
-    speaker: str | None
-    added: int
-    removed: int
-    reaffirmed: int
-
-
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
 @router.get("/beliefs")
-def read_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
+def read_beliefs(session: RequestSession, speaker: Whose = None) -> JsonLd:
     """Give the caller's belief state as JSON-LD."""
     return session.read(states.read, speaker)
 
@@ -63,57 +46,57 @@ def read_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, An
 )
 def restore_beliefs(
     session: RequestSession, document: Annotated[bytes, Depends(_body)], speaker: Whose = None
-) -> dict[str, Any]:
+) -> JsonLd:
     """Restore a document that `GET /beliefs` gave. Derived lists are worked out again."""
     return session.write(states.restore, document, speaker)
 
 
 @router.delete("/beliefs")
-def forget_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
+def forget_beliefs(session: RequestSession, speaker: Whose = None) -> JsonLd:
     """Start afresh, and give the empty belief state. Snapshots keep what they hold."""
     return session.write(states.forget, speaker)
 
 
-@router.get("/beliefs/stale", **answering(Stale))
-def stale_beliefs(session: RequestSession, speaker: Whose = None) -> dict[str, Any]:
+@router.get("/beliefs/stale")
+def stale_beliefs(session: RequestSession, speaker: Whose = None) -> Stale:
     """List the facts that are older than their `doxa:maxAge`, and those that rest on them."""
     return session.read(states.stale, speaker)
 
 
-@router.post("/snapshots", response_model=Snapshot)
-def take_snapshot(session: RequestSession, request: SnapshotRequest) -> Any:
+@router.post("/snapshots")
+def take_snapshot(session: RequestSession, request: SnapshotRequest) -> Snapshot:
     """Pin the latest commit, and freeze the caller's view or one graph as a named graph."""
     return session.write(snapshots.take, request.name, request.graph)
 
 
-@router.get("/snapshots", response_model=list[Snapshot])
-def list_snapshots(session: RequestSession, speaker: Whose = None) -> Any:
+@router.get("/snapshots")
+def list_snapshots(session: RequestSession, speaker: Whose = None) -> list[Snapshot]:
     """List the caller's snapshots, the earliest first."""
     return session.read(snapshots.listing, speaker)
 
 
 @router.delete("/snapshots/{name}")
-def delete_snapshot(session: RequestSession, name: str) -> dict[str, str]:
+def delete_snapshot(session: RequestSession, name: str) -> DeletedSnapshot:
     """Delete a snapshot. An admin may name another speaker's as `speaker:name`."""
     session.write(snapshots.delete, name)
     return {"status": "deleted", "name": name}
 
 
-@router.get("/diff", **answering(Difference))
+@router.get("/diff")
 def diff(
     session: RequestSession,
     start: Annotated[str, Query(alias="from", description=_WHEN)],
     end: Annotated[str | None, Query(alias="to", description=f"{_WHEN} Now, if left out.")] = None,
-) -> dict[str, Any]:
+) -> Difference:
     """List the triples that a view gained and lost between two moments, inferences included."""
     return session.read(history.diff, start, end)
 
 
-@router.get("/commits", response_model=list[Commit])
+@router.get("/commits")
 def list_commits(
     session: RequestSession,
     before: Annotated[int | None, Query(ge=1, description="List only earlier numbers.")] = None,
     limit: Annotated[int, Query(ge=1)] = 100,
-) -> Any:
+) -> list[Commit]:
     """List commits, the latest first. Admins and agents only."""
     return session.read(history.commits, before, limit)

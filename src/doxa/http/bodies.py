@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -37,8 +36,8 @@ class Bodies:
                     client.body = b"".join([chunk async for chunk in chunks])
                 except TooLarge as error:
                     return await response_for(error)(scope, receive, send)
-            once = _idempotency(request, client.body or b"")
-            scope["doxa"] = replace(session, abandoned=client.is_gone, **once)
+            session = _with_key(session, request, client.body or b"")
+            scope["doxa"] = replace(session, abandoned=client.is_gone)
             await self._app(scope, client.receive, send)
         except ClientDisconnect:
             pass
@@ -46,13 +45,13 @@ class Bodies:
             client.forget()
 
 
-def _idempotency(request: Request, body: bytes) -> dict[str, Any]:
+def _with_key(session: Session, request: Request, body: bytes) -> Session:
     """A key stands for one write. MCP takes none, because one tool call may make several."""
     key, path = request.headers.get("idempotency-key"), request.scope["path"]
     if key is None or path.rstrip("/") == MCP:
-        return {}
+        return session
     asked = [request.method, path, sorted(request.query_params.multi_items())]
-    return {"idempotency_key": key, "fingerprint": fingerprint_of(asked, body)}
+    return replace(session, idempotency_key=key, fingerprint=fingerprint_of(asked, body))
 
 
 async def limited(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:

@@ -1,21 +1,20 @@
 """Entities."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Body as FromBody
 from fastapi import Path, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from doxa.entities import listing, lookup, relations, validation, writing
 from doxa.entities.as_text import as_page, as_text
 from doxa.entities.listing import PAGE, Selection
+from doxa.entities.results import Deleted, Entity, Properties, Related, Validity
 from doxa.http.context import RequestSession
 from doxa.http.entity_api import (
     Body,
-    Direction,
-    Entity,
     Limit,
     Offset,
     Patch,
@@ -32,7 +31,7 @@ OfType = Annotated[str | None, Query(description="Only this type, such as Task, 
 
 class NewEntity(Body):
     type: str = Field(description="A type of an installed pack.", examples=["Task"])
-    properties: dict[str, Any] = Field(
+    properties: Properties = Field(
         default={},
         description="Those of the type, and any others. `visibility` is public, family or private.",
         examples=[{"title": "Water the plants", "status_enum": "open"}],
@@ -50,23 +49,6 @@ class EntityPatch(Patch):
     type: str | None = Field(default=None, description="Ignored.")
     created: str | None = Field(default=None, description="Ignored.")
     updated: str | None = Field(default=None, description="Ignored.")
-
-
-class Deleted(BaseModel):
-    status: Literal["deleted"]
-    id: str
-
-
-class Related(BaseModel):
-    relation: str
-    direction: Direction
-    entity: Entity
-    properties: dict[str, Any]
-
-
-class Validity(BaseModel):
-    valid: bool
-    errors: list[str]
 
 
 @router.post("/entities", response_model=Entity)
@@ -100,7 +82,7 @@ def list_entities(
 def query_entities(
     session: RequestSession,
     request: Request,
-    where: Annotated[dict[str, Any] | None, FromBody(examples=[{"status_enum": "open"}])] = None,
+    where: Annotated[Properties | None, FromBody(examples=[{"status_enum": "open"}])] = None,
     type: OfType = None,
     limit: Limit = PAGE,
     offset: Offset = 0,
@@ -141,7 +123,7 @@ def get_related(
     return answer(session.read(as_text(relations.related), id, rel, dir))
 
 
-@router.post("/admin/validate", response_model=Validity)
-def validate_store(session: RequestSession) -> Response:
+@router.post("/admin/validate")
+def validate_store(session: RequestSession) -> Validity:
     """Check all shared data against every shape. For admins, agents and trusted callers."""
-    return JSONResponse(session.read(validation.validate))
+    return session.read(validation.validate)

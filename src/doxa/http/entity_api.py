@@ -1,7 +1,7 @@
 """What the entity, relation and helper routes share: their bodies, answers and refusals."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.exceptions import RequestValidationError
@@ -12,11 +12,11 @@ from starlette.responses import Response
 from doxa.entities.as_text import Page
 from doxa.entities.listing import LARGEST_OFFSET, LARGEST_PAGE
 from doxa.entities.refusals import invalid
+from doxa.entities.results import Properties
 from doxa.http.json_route import JsonRoute
 
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="How many to skip.")]
-Direction = Literal["outgoing", "incoming"]
 
 
 class Body(BaseModel):
@@ -26,15 +26,7 @@ class Body(BaseModel):
 
 
 class Patch(Body):
-    properties: dict[str, Any] = Field(description="A JSON merge patch: null removes a key.")
-
-
-class Entity(BaseModel):
-    id: str
-    type: str
-    properties: dict[str, Any]
-    created: str
-    updated: str
+    properties: Properties = Field(description="A JSON merge patch: null removes a key.")
 
 
 class Faults(BaseModel):

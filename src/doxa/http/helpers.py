@@ -3,49 +3,19 @@
 from typing import Annotated, Any
 
 from fastapi import Path, Query
-from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.entities import helpers
 from doxa.entities.as_text import as_text
+from doxa.entities.results import BlockedTask, Step
 from doxa.http.context import RequestSession
-from doxa.http.entity_api import Direction, Entity, answer, entity_router
+from doxa.http.entity_api import answer, entity_router
+from doxa.packs.results import Helper
 
 router = entity_router("helpers")
 
 Name = Annotated[str, Path(description="A helper that GET /helpers lists.")]
-
-
-class Parameter(BaseModel):
-    name: str
-    type: str
-    description: str
-    required: bool
-    default: str | None
-    minimum: int | None = None
-    maximum: int | None = None
-
-
-class Helper(BaseModel):
-    name: str
-    pack: str
-    description: str
-    parameters: list[Parameter]
-    result: str
-    query: str
-
-
-class BlockedTask(BaseModel):
-    task: Entity
-    blockers: list[Entity]
-
-
-class Step(BaseModel):
-    relation: str
-    direction: Direction
-    entity_id: str
-    entity_type: str
 
 
 @router.get("/helpers", response_model=list[Helper])

@@ -1,18 +1,19 @@
 """Ontology packs."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from doxa.http.answers import Installed, answering
 from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of
 from doxa.http.json_route import JsonRoute
 from doxa.ontologies import description, drift, installing
 from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
+from doxa.ontologies.results import Installed
 from doxa.packs.pack import Pack
+from doxa.packs.results import Schema
 from doxa.rdf.negotiation import negotiate
 
 router = APIRouter(tags=["ontologies"], route_class=JsonRoute)
@@ -20,7 +21,7 @@ router = APIRouter(tags=["ontologies"], route_class=JsonRoute)
 _MARKDOWN = "text/markdown"
 
 
-@router.get("/schema", responses={200: {"content": {_MARKDOWN: {}}}})
+@router.get("/schema", response_model=Schema, responses={200: {"content": {_MARKDOWN: {}}}})
 def schema(
     session: RequestSession,
     request: Request,
@@ -34,17 +35,17 @@ def schema(
     return JSONResponse(described, headers=headers)
 
 
-@router.put("/ontologies/{name}", **answering(Installed))
+@router.put("/ontologies/{name}")
 def install_pack(
     session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
-) -> dict[str, Any]:
+) -> Installed:
     """Install a pack, given the text of each of its files by path. Admins only."""
     return session.write(installing.install, Pack(name, files))
 
 
-@router.post("/ontologies/{name}/check")
+@router.post("/ontologies/{name}/check", response_model=Findings)
 def check_pack(
     session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
-) -> Findings:
+) -> Response:
     """Try a pack against the stored data and past actions, and change nothing. Admins only."""
-    return session.read(drift.try_on_store, Pack(name, files))
+    return JSONResponse(vars(session.read(drift.try_on_store, Pack(name, files))))

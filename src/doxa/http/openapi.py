@@ -1,14 +1,12 @@
 """/openapi.json: what FastAPI finds in the routes, and what all of them have in common."""
 
 import re
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from doxa.http.doorkeeper import OPEN_PATHS
-
-Json = dict[str, Any]
+from doxa.results import JsonObject
 
 DESCRIPTION = (
     "Doxa stores entities and RDF, keeps what follows from them up to date, and refuses what the "
@@ -52,7 +50,7 @@ _SECURITY = {
 }
 
 
-def _parameter(name: str, place: str, description: str) -> Json:
+def _parameter(name: str, place: str, description: str) -> JsonObject:
     return {"name": name, "in": place, "description": description, "schema": _TEXT}
 
 
@@ -71,7 +69,7 @@ def operation_id(route: APIRoute) -> str:
 def describe(app: FastAPI) -> None:
     generate = app.openapi
 
-    def document() -> Json:
+    def document() -> JsonObject:
         if app.openapi_schema is None:
             _complete(generate())
         return app.openapi_schema or {}
@@ -79,7 +77,7 @@ def describe(app: FastAPI) -> None:
     app.openapi = document  # type: ignore[method-assign]
 
 
-def _complete(document: Json) -> None:
+def _complete(document: JsonObject) -> None:
     components = document["components"]
     components["securitySchemes"] = _SECURITY
     components["schemas"]["Error"] = _ERROR
@@ -97,23 +95,23 @@ def _complete(document: Json) -> None:
                 _add_parameters(operation, [_SPEAKER, *_by_purpose(method, path)])
 
 
-def _by_purpose(method: str, path: str) -> list[Json]:
+def _by_purpose(method: str, path: str) -> list[JsonObject]:
     posts = {"/entities/query": [_AT], "/sparql": [_AT, _RETRY]}
     return [_AT] if method == "get" else posts.get(path, [_RETRY])
 
 
-def _summarise(operation: Json) -> None:
+def _summarise(operation: JsonObject) -> None:
     if description := operation.get("description"):
         operation["summary"] = re.split(r"(?<=\.) ", " ".join(description.split()))[0]
 
 
-def _add_parameters(operation: Json, common: list[Json]) -> None:
+def _add_parameters(operation: JsonObject, common: list[JsonObject]) -> None:
     own = operation.setdefault("parameters", [])
     names = {parameter["name"].lower() for parameter in own}
     own += [parameter for parameter in common if parameter["name"].lower() not in names]
 
 
-def _add_responses(responses: Json) -> None:
+def _add_responses(responses: JsonObject) -> None:
     if "HTTPValidationError" in str(responses.get("422")):
         del responses["422"]
     for status, meaning in _REFUSALS.items():

@@ -1,27 +1,28 @@
 """Proofs and clashes."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from doxa.graphs import reasons
-from doxa.http.answers import Explanation, Inconsistencies, answering
+from doxa.graphs.results import Explanation, Inconsistencies
 from doxa.http.context import RequestSession
+from doxa.http.json_route import JsonRoute
 
-router = APIRouter(tags=["reasoning"])
+router = APIRouter(tags=["reasoning"], route_class=JsonRoute)
 
 TermText = Annotated[str, Query(description="A term as in N-Triples, or a prefixed name.")]
 
 
-@router.get("/explain", **answering(Explanation))
-def explain(session: RequestSession, s: TermText, p: TermText, o: TermText) -> dict[str, Any]:
+@router.get("/explain")
+def explain(session: RequestSession, s: TermText, p: TermText, o: TermText) -> Explanation:
     """Say whether a triple holds, with a proof tree down to asserted quads."""
     return session.read(reasons.explain, s, p, o)
 
 
-@router.get("/inconsistencies", **answering(Inconsistencies))
+@router.get("/inconsistencies")
 def inconsistencies(
     session: RequestSession, offset: Annotated[int, Query(ge=0)] = 0
-) -> dict[str, Any]:
+) -> Inconsistencies:
     """Count the logical clashes in the caller's view, and list a page of them with proofs."""
     return session.read(reasons.inconsistencies, offset)

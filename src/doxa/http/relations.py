@@ -1,9 +1,9 @@
 """Relations between entities."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -11,6 +11,13 @@ from doxa.entities import relations
 from doxa.entities.as_text import as_page, as_text
 from doxa.entities.listing import PAGE
 from doxa.entities.relations import RelationKey
+from doxa.entities.results import (
+    CreatedRelation,
+    DeletedRelation,
+    ListedRelation,
+    Properties,
+    UpdatedRelation,
+)
 from doxa.http.context import RequestSession
 from doxa.http.entity_api import Body, Limit, Offset, Patch, answer, answer_page, entity_router
 
@@ -21,25 +28,7 @@ class Relation(Body):
     from_id: str = Field(description="The source's id, or a Person's speaker_id.")
     rel_type: str = Field(description="A relation of an installed pack.", examples=["blocks"])
     to_id: str = Field(description="The target's id, or a Person's speaker_id.")
-    properties: dict[str, Any] | None = None
-
-
-class _Ends(BaseModel):
-    source: str = Field(alias="from")
-    rel: str
-    to: str
-
-
-class CreatedRelation(_Ends):
-    properties: dict[str, Any]
-
-
-class UpdatedRelation(CreatedRelation):
-    status: Literal["updated"]
-
-
-class DeletedRelation(_Ends):
-    status: Literal["deleted"]
+    properties: Properties | None = None
 
 
 async def _key(from_id: str, rel_type: str, to_id: str) -> RelationKey:
@@ -56,7 +45,7 @@ def create_relation(session: RequestSession, relation: Relation) -> Response:
     return answer(session.write(as_text(relations.create), key, relation.properties or {}))
 
 
-@router.get("/relations", response_model=list[Relation])
+@router.get("/relations", response_model=list[ListedRelation])
 def list_relations(
     session: RequestSession,
     request: Request,

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -14,9 +15,10 @@ from doxa.errors import BadInput, UnsupportedFormat
 from doxa.graphs import description, queries, updates
 from doxa.graphs.queries import Dataset, Sparql
 from doxa.http.documents import accept_of, media_type_of, send
-from doxa.http.shortcut import in_thread
+from doxa.http.json_route import JsonRoute
 from doxa.rdf.results import media_types
 from doxa.rdf.terms import given_iri, text_of
+from doxa.results import JsonObject
 
 Fields = dict[str, list[str]]
 
@@ -28,7 +30,7 @@ _DATASETS = {
 }
 
 
-def _described(*operations: str) -> dict[str, Any]:
+def _described(*operations: str) -> JsonObject:
     text = {"type": "string"}
     graphs = {"type": "array", "items": text}
     fields = {"query": text, "infer": {"type": "boolean", "default": True}}
@@ -45,20 +47,20 @@ def _described(*operations: str) -> dict[str, Any]:
     return description | {"requestBody": {"content": bodies}}
 
 
-router = APIRouter(tags=["sparql"])
+router = APIRouter(tags=["sparql"], route_class=JsonRoute)
 
 
 @router.get("/sparql", openapi_extra=_described("query"))
 @router.head("/sparql", include_in_schema=False)
 async def get_sparql(request: Request) -> Response:
     """Run a query. Without one, describe the service."""
-    return await in_thread(_answer, request, None)
+    return await run_in_threadpool(_answer, request, None)
 
 
 @router.post("/sparql", openapi_extra=_described("query", "update"))
 async def post_sparql(request: Request) -> Response:
     """Run a query, or an update as one commit. An update counts the quads `added` and `removed`."""
-    return await in_thread(_answer, request, await request.body())
+    return await run_in_threadpool(_answer, request, await request.body())
 
 
 def _answer(request: Request, body: bytes | None) -> Response:

@@ -15,16 +15,17 @@ from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import BadInput
 from doxa.graphs import exporting, loading, updates
 from doxa.graphs.loading import Load
-from doxa.http.answers import Changed, Loaded, answering
+from doxa.graphs.results import Changed, Loaded
 from doxa.http.context import RequestSession
 from doxa.http.documents import accept_of, send
+from doxa.http.json_route import JsonRoute
 from doxa.http.uploads import Upload, uploads_of
 from doxa.rdf.formats import Format
 from doxa.rdf.negotiation import negotiate
 from doxa.rdf.results import media_types
 from doxa.rdf.terms import NO_GRAPH, Term, given_iri, text_of
 
-router = APIRouter(tags=["graphs"])
+router = APIRouter(tags=["graphs"], route_class=JsonRoute)
 
 Flag = Annotated[bool, BeforeValidator(lambda value: value == "" or value)]
 """True when it is given without a value, too."""
@@ -58,6 +59,7 @@ _FILE = {"type": "string", "format": "binary"}
 _FILES = {"type": "object", "properties": {"file": {"type": "array", "items": _FILE}}}
 _RDF = {format.media_type: {"schema": _FILE} for format in Format}
 _UPLOAD = {"requestBody": {"content": {"multipart/form-data": {"schema": _FILES}, **_RDF}}}
+_LOADED: dict[int | str, dict[str, Any]] = {200: {"model": Loaded}, 201: {"model": Loaded}}
 _DIRECT = "/store/{name:path}"
 
 
@@ -77,7 +79,7 @@ def get_graph(
     return send(replace(document, media_type=media_type))
 
 
-@router.put("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
+@router.put("/store", openapi_extra=_UPLOAD, responses=_LOADED)
 @router.put(_DIRECT, include_in_schema=False)
 async def put_graph(
     session: RequestSession, request: Request, options: Annotated[Options, Query()]
@@ -92,7 +94,7 @@ async def put_graph(
         return _created_or_not(await _commit(session, load, uploads))
 
 
-@router.post("/store", openapi_extra=_UPLOAD, **answering(Loaded, 200, 201))
+@router.post("/store", openapi_extra=_UPLOAD, responses=_LOADED)
 @router.post(_DIRECT, include_in_schema=False)
 async def post_graph(
     session: RequestSession, request: Request, options: Annotated[Options, Query()]
@@ -108,19 +110,19 @@ async def post_graph(
     return _created_or_not(report, {"Location": report["graph"]} if load.new_graph else None)
 
 
-@router.delete("/store", **answering(Changed))
+@router.delete("/store")
 @router.delete(_DIRECT, include_in_schema=False)
 def delete_graph(
     session: RequestSession, request: Request, options: Annotated[Target, Query()]
-) -> dict[str, Any]:
+) -> Changed:
     """Drop a graph, or every loaded graph. Counts the quads `removed`."""
     return session.write(updates.drop, _graph(request, options))
 
 
-@router.post("/loads", openapi_extra=_UPLOAD, **answering(Loaded))
+@router.post("/loads", openapi_extra=_UPLOAD)
 async def load_files(
     session: RequestSession, request: Request, options: Annotated[LoadOptions, Query()]
-) -> dict[str, Any]:
+) -> Loaded:
     """Load files as one commit, as `doxa load` does. Their names give format and compression."""
     async with uploads_of(request, session) as uploads:
         load = replace(_load(session, request, options, uploads), replace=options.replace)
@@ -160,12 +162,12 @@ def _load(session: Session, request: Request, options: Options, uploads: list[Up
     return Load(sources, graph, options.visibility, lenient=options.lenient, strict=options.strict)
 
 
-async def _commit(session: Session, load: Load, uploads: list[Upload]) -> dict[str, Any]:
+async def _commit(session: Session, load: Load, uploads: list[Upload]) -> Loaded:
     """An upload is read after its request was fingerprinted, so its files are added here."""
     fingerprint = fingerprint_of([session.fingerprint, *(file.identity for file in uploads)])
     session = replace(session, fingerprint=fingerprint)
     return await run_in_threadpool(session.write, loading.load, load)
 
 
-def _created_or_not(report: dict[str, Any], headers: dict[str, str] | None = None) -> Response:
+def _created_or_not(report: Loaded, headers: dict[str, str] | None = None) -> Response:
     return JSONResponse(report, 201 if report["created"] else 200, headers)

@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any
 
 from doxa.actions import submitting
+from doxa.actions.results import Verdict
 from doxa.errors import Invalid
 from doxa.mcp import reads
-from doxa.mcp.bounds import Json
 from doxa.mcp.person import Question
 from doxa.mcp.tools import Call, Refused, Tool
+from doxa.packs.results import ActionDescription
 
 _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,64}")
 
 
-def tools_for(actions: list[Json]) -> list[Tool]:
-    """`actions` are as `describe_packs` describes them."""
+def tools_for(actions: list[ActionDescription]) -> list[Tool]:
     taken = Counter(name for action in actions for name in set(_names(action)))
     return [
         Tool(
@@ -32,7 +32,7 @@ def tools_for(actions: list[Json]) -> list[Tool]:
     ]
 
 
-def _names(action: Json) -> list[str]:
+def _names(action: ActionDescription) -> list[str]:
     """The plainest first. Classes that share a name both give it up, so that it misleads nobody."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", _title(action))
     name, pack = (re.sub(r"\W", "_", text).lower() for text in (words, action["pack"]))
@@ -40,18 +40,18 @@ def _names(action: Json) -> list[str]:
     return [f"propose_{name}", f"propose_{pack}_{name}", f"propose_{digest}"]
 
 
-def _title(action: Json) -> str:
+def _title(action: ActionDescription) -> str:
     return str(action["arguments"].get("title", ""))
 
 
-def _description(action: Json) -> str:
+def _description(action: ActionDescription) -> str:
     outcome = "once a person approves it" if action["needs_approval"] else "at once"
     rules = [f"- {text}" for rule in action["rules"] for text in rule["messages"]]
     opening = f"Proposes {action['name']}. If it conforms, it is committed {outcome}."
     return "\n".join([f"{action['description']} {opening}".strip(), *rules])
 
 
-def _propose(action: Json, call: Call, arguments: Mapping[str, Any]) -> Json:
+def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]) -> Verdict:
     """The fields are left to the gate, which says what is wrong and keeps the verdict."""
     if keywords := [key for key in arguments if key.startswith("@")]:
         raise Invalid("bad-arguments", f"Leave out {keywords[0]}. Give only the action's fields.")
@@ -70,14 +70,14 @@ def _propose(action: Json, call: Call, arguments: Mapping[str, Any]) -> Json:
     return _conforming(submitting.propose(call.session, document, confirmed=True))
 
 
-def _approval_of(action: Json, arguments: Mapping[str, Any]) -> Question:
+def _approval_of(action: ActionDescription, arguments: Mapping[str, Any]) -> Question:
     """Values are shown as JSON, so that none can pass for a line of the question."""
     fields = json.dumps(dict(arguments), indent=2, ensure_ascii=False, sort_keys=True)
     heading = f"Approve {action['name']}? {action['description']}".strip()
     return Question.yes_or_no(f"{heading}\n{fields}")
 
 
-def _conforming(verdict: Json) -> Json:
+def _conforming(verdict: Verdict) -> Verdict:
     if not verdict["conforms"]:
-        raise Refused({"summary": verdict["summary"]} | verdict)
+        raise Refused({"summary": verdict["summary"], **verdict})
     return verdict

@@ -1,13 +1,15 @@
 """Keep a tool's result small enough for a model to read, and say so whenever it was cut."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NotRequired, TypeAlias
 
 from doxa.entities.values import to_json
+from doxa.results import Result
 from doxa.settings import Settings
 
-Json = dict[str, Any]
+ToolResult: TypeAlias = Mapping[str, Any]
+"""Any JSON object: a `Page`, or what a job gave."""
 
 _DEPTH = 64
 """Clients refuse JSON that nests much deeper, as a long proof does."""
@@ -15,7 +17,14 @@ _CHARACTERS_PER_ITEM = 50
 _MARK = "…"
 
 
-def page(rest: Sequence[Any], offset: int, settings: Settings, limit: int | None = None) -> Json:
+class Page(Result):
+    items: list[Any]
+    truncated: bool
+    next_offset: NotRequired[int]
+    note: NotRequired[str]
+
+
+def page(rest: Sequence[Any], offset: int, settings: Settings, limit: int | None = None) -> Page:
     """The first of `rest`, which are the items from `offset` on, or one more than a page holds."""
     room, items = settings.max_tool_characters * 0.9, list[Any]()
     cause = f"limit={limit}" if size(settings, limit) == limit else settings.cite("max_tool_items")
@@ -41,7 +50,7 @@ def size(settings: Settings, limit: int | None) -> int:
     return min(limit or settings.max_tool_items, settings.max_tool_items)
 
 
-def fitted(result: Json, settings: Settings) -> Json:
+def fitted(result: ToolResult, settings: Settings) -> ToolResult:
     """For what a page cannot divide: one long text, one large entity, one deep proof."""
     most = length = settings.max_tool_characters
     if len(to_json(result)) <= most and not _is_deeper(result, _DEPTH):

@@ -1,6 +1,6 @@
 """The tools of every caller but a run. Each does what its HTTP route does, as the same speaker."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
@@ -8,25 +8,33 @@ from doxa.beliefs import states
 from doxa.entities import helpers, listing, lookup, relations, writing
 from doxa.entities.listing import LARGEST_PAGE, Selection
 from doxa.entities.relations import RelationKey
+from doxa.entities.results import (
+    CreatedRelation,
+    Deleted,
+    DeletedRelation,
+    Entity,
+    Properties,
+)
 from doxa.entities.writing import NewEntity
 from doxa.graphs import reasons, updates
 from doxa.graphs.queries import Sparql
+from doxa.graphs.results import Changed, Explanation
 from doxa.mcp import bounds, reads
-from doxa.mcp.bounds import Json
+from doxa.mcp.bounds import ToolResult
 from doxa.mcp.tools import Call, Limit, Offset, reading_tool, tool
 from doxa.ontologies import description
 from doxa.ontologies.prompt import as_markdown
+from doxa.results import JsonLd
 from doxa.search import hits
 from doxa.search.hits import Search
 
 Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
 OfType = Annotated[str | None, Field(description="Only this type, such as Task.")]
 Relation = Annotated[str, Field(description="A relation that get_schema lists, such as blocks.")]
-Properties = dict[str, Any]
 
 
 @reading_tool
-def get_schema(call: Call, pack: str | None = None) -> Json:
+def get_schema(call: Call, pack: str | None = None) -> dict[str, str]:
     """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
     one. Read it before you write a query or an entity."""
     return {"schema": as_markdown(call.session.read(description.installed, pack))}
@@ -35,20 +43,20 @@ def get_schema(call: Call, pack: str | None = None) -> Json:
 @reading_tool
 def sparql_query(
     call: Call, query: str, infer: bool = True, limit: Limit = None, offset: Offset = 0
-) -> Json:
+) -> ToolResult:
     """Run a SPARQL 1.1 query on all that you may read, inferences included unless `infer` is
     false. The packs' prefixes need no declaring. Use ORDER BY if you will page."""
     return call.session.read(reads.answer, Sparql(query, infer=infer), limit, offset)
 
 
 @tool
-def sparql_update(call: Call, update: str) -> Json:
+def sparql_update(call: Call, update: str) -> Changed:
     """Run a SPARQL 1.1 update as one commit. It is refused if it breaks the ontology."""
     return call.session.write(updates.update, Sparql(update))
 
 
 @reading_tool
-def explain(call: Call, s: str, p: str, o: str) -> Json:
+def explain(call: Call, s: str, p: str, o: str) -> Explanation:
     """Tell whether a triple holds, with its proof. Give prefixed names or N-Triples terms."""
     return call.session.read(reasons.explain, s, p, o)
 
@@ -56,7 +64,7 @@ def explain(call: Call, s: str, p: str, o: str) -> Json:
 @reading_tool
 def search(
     call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0
-) -> Json:
+) -> bounds.Page:
     """Find entities and resources whose text has all of the words in `q`."""
     settings = call.session.settings
     count = min(bounds.size(settings, limit or Search.limit) + 1, settings.max_hits)
@@ -65,14 +73,14 @@ def search(
 
 
 @tool
-def create_entity(call: Call, type: str, properties: Properties, id: str | None = None) -> Json:
+def create_entity(call: Call, type: str, properties: Properties, id: str | None = None) -> Entity:
     """Create an entity of a type that get_schema lists, such as a Note, Task or Person. The
     property `visibility` is public, family or private."""
     return call.session.write(writing.create, NewEntity(type, properties, id))
 
 
 @reading_tool
-def get_entity(call: Call, id: Id) -> Json:
+def get_entity(call: Call, id: Id) -> Entity:
     """Get one entity."""
     return call.session.read(lookup.one, id)
 
@@ -84,7 +92,7 @@ def list_entities(
     where: Annotated[Properties | None, Field(description="Property values to match.")] = None,
     limit: Limit = None,
     offset: Offset = 0,
-) -> Json:
+) -> bounds.Page:
     """List entities, the latest update first."""
     count = min(bounds.size(call.session.settings, limit) + 1, LARGEST_PAGE)
     found = call.session.read(listing.page, Selection(type, where or {}, count, offset))
@@ -93,13 +101,13 @@ def list_entities(
 
 
 @tool
-def update_entity(call: Call, id: Id, properties: Properties) -> Json:
+def update_entity(call: Call, id: Id, properties: Properties) -> Entity:
     """Change some of an entity's properties. A null removes one."""
     return call.session.write(writing.patch, id, properties)
 
 
 @tool
-def delete_entity(call: Call, id: Id) -> Json:
+def delete_entity(call: Call, id: Id) -> Deleted:
     """Delete an entity, with its relations and the references to it."""
     return call.session.write(writing.delete, id)
 
@@ -112,7 +120,7 @@ def get_related(
     dir: Literal["outgoing", "incoming", "both"] = "outgoing",
     limit: Limit = None,
     offset: Offset = 0,
-) -> Json:
+) -> ToolResult:
     """List the entities that are related to one."""
     return call.page(call.session.read(relations.related, id, rel, dir), offset, limit)
 
@@ -120,23 +128,23 @@ def get_related(
 @tool
 def create_relation(
     call: Call, from_id: Id, rel_type: Relation, to_id: Id, properties: Properties | None = None
-) -> Json:
+) -> CreatedRelation:
     """Relate two entities."""
     key = RelationKey(from_id, rel_type, to_id)
     return call.session.write(relations.create, key, properties or {})
 
 
 @tool
-def delete_relation(call: Call, from_id: Id, rel_type: Relation, to_id: Id) -> Json:
+def delete_relation(call: Call, from_id: Id, rel_type: Relation, to_id: Id) -> DeletedRelation:
     """Delete a relation. Its two entities stay."""
     return call.session.write(relations.delete, RelationKey(from_id, rel_type, to_id))
 
 
 @reading_tool
-def list_helpers(call: Call, limit: Limit = None, offset: Offset = 0) -> Json:
+def list_helpers(call: Call, limit: Limit = None, offset: Offset = 0) -> ToolResult:
     """List the canned queries that run_helper runs, with their parameters."""
     found = call.session.read(helpers.catalogue)
-    shown = "name", "description", "parameters"
+    shown: Final = "name", "description", "parameters"
     return call.page([{key: helper[key] for key in shown} for helper in found], offset, limit)
 
 
@@ -147,13 +155,13 @@ def run_helper(
     parameters: Properties | None = None,
     limit: Limit = None,
     offset: Offset = 0,
-) -> Json:
+) -> ToolResult:
     """Run a canned query that list_helpers lists."""
     return call.page(call.session.read(helpers.run, name, parameters or {}), offset, limit)
 
 
 @reading_tool
-def read_beliefs(call: Call) -> Json:
+def read_beliefs(call: Call) -> JsonLd:
     """Give your belief state, as JSON-LD."""
     return call.session.read(states.read, None)
 

@@ -1,16 +1,18 @@
 """The tools that every caller has, a run included."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
 from doxa.glossary import gaps, terms
+from doxa.glossary.results import GlossaryTerm
 from doxa.glossary.terms import Ambiguous
-from doxa.mcp.bounds import Json
+from doxa.mcp.bounds import ToolResult
 from doxa.mcp.person import Question
 from doxa.mcp.tools import Call, Limit, Offset, Refused, reading_tool, tool
 
+T = TypeVar("T")
 Words = Annotated[str, Field(description="A business term, in the words that the person used.")]
 Filters = Annotated[
     dict[str, Any] | None, Field(description="Values for the parameters that define_term lists.")
@@ -18,7 +20,7 @@ Filters = Annotated[
 
 
 @reading_tool
-def define_term(call: Call, term: Words) -> Json:
+def define_term(call: Call, term: Words) -> GlossaryTerm:
     """Look up what a business term means, its source of truth, and the parameters of its query.
     The person is asked about an ambiguous term. An undefined term halts a governed run."""
     session = call.session
@@ -30,19 +32,19 @@ def define_term(call: Call, term: Words) -> Json:
 @reading_tool
 def query_metric(
     call: Call, term: Words, filters: Filters = None, limit: Limit = None, offset: Offset = 0
-) -> Json:
+) -> ToolResult:
     """List what falls under a glossary term today, by the term's approved query. An undefined
     term halts a governed run."""
     session, run = call.session, call.session.caller.run
     metric = _with_meaning(
         call, term, lambda words: session.read(terms.measure, words, run, filters or {})
     )
-    rows = metric.pop("rows")
-    return metric | call.page(rows, offset, limit)
+    about = {key: value for key, value in metric.items() if key != "rows"}
+    return {**about, **call.page(metric["rows"], offset, limit)}
 
 
 @tool
-def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> Json:
+def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> ToolResult:
     """Ask the person whether a message may go to this many recipients. Send nothing unless
     `confirmed` is true."""
     plural = "" if recipient_count == 1 else "s"
@@ -59,7 +61,7 @@ def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> Js
 TOOLS = (define_term, query_metric, confirm_send)
 
 
-def _with_meaning(call: Call, words: str, look_up: Callable[[str], Json]) -> Json:
+def _with_meaning(call: Call, words: str, look_up: Callable[[str], T]) -> T:
     session = call.session
     try:
         with gaps.reporting(session):

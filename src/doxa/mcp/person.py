@@ -10,13 +10,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from doxa.results import JsonSchema
+
 
 class Question(NamedTuple):
     """A form with one field."""
 
     message: str
     field: str
-    schema: dict[str, Any]
+    schema: JsonSchema
 
     @classmethod
     def yes_or_no(cls, message: str) -> Self:
@@ -28,7 +30,7 @@ class Question(NamedTuple):
         return hashlib.sha256(json.dumps(self).encode()).hexdigest()[:32]
 
     @property
-    def form(self) -> dict[str, Any]:
+    def form(self) -> JsonSchema:
         return {"type": "object", "properties": {self.field: self.schema}, "required": [self.field]}
 
 

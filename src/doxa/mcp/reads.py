@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from itertools import islice
-from typing import Any
 
 import pyoxigraph as ox
 
@@ -11,14 +10,16 @@ from doxa.actions.judging import require_proposer
 from doxa.entities.values import from_term
 from doxa.graphs.queries import Sparql, prepare
 from doxa.mcp import bounds
-from doxa.mcp.bounds import Json
+from doxa.mcp.bounds import ToolResult
 from doxa.ontologies.description import describe_packs
 from doxa.packs.action_classes import action_classes
 from doxa.packs.glossary import entries
+from doxa.packs.results import ActionDescription
 from doxa.rdf.graph import holds
 from doxa.rdf.results import Result, evaluating
 from doxa.rdf.terms import Term, iri, is_iri, is_literal
 from doxa.rdf.vocabulary import ENTITY, local_name, shorten
+from doxa.results import JsonObject
 from doxa.sparql import Query
 from doxa.views.reading import Reading, rows
 
@@ -30,7 +31,7 @@ _NAMES_IN_USE = """SELECT DISTINCT ?name {
 }"""
 
 
-def actions_and_terms(reading: Reading) -> tuple[list[Json], list[str]]:
+def actions_and_terms(reading: Reading) -> tuple[list[ActionDescription], list[str]]:
     terms = [entry.name for entry in entries(reading.ontology)]
     return describe_packs(reading.ontology)["actions"], terms
 
@@ -40,19 +41,19 @@ def require_right_to_commit(reading: Reading, action: str) -> None:
         require_proposer(reading.speaker, kind)
 
 
-def answer(reading: Reading, request: Sparql, limit: int | None, offset: int) -> Json:
+def answer(reading: Reading, request: Sparql, limit: int | None, offset: int) -> ToolResult:
     """One page of a query's result. No more of it is worked out than the page needs."""
     query, settings = prepare(reading, request), reading.settings
     with evaluating():
         result = reading.run(query, request.infer)
         if isinstance(result, ox.QueryBoolean):
-            found: Json = {"result": bool(result)}
+            found: ToolResult = {"result": bool(result)}
         else:
             window = islice(_rows(result), offset, offset + bounds.size(settings, limit) + 1)
             items = [_plain(row, reading.ontology.prefixes) for row in window]
             found = bounds.page(items, offset, settings, limit)
     hints = _hints(reading, query)
-    return found | {"hints": hints} if hints else found
+    return {**found, "hints": hints} if hints else found
 
 
 def _rows(result: Result) -> Iterator[dict[str, Term]]:
@@ -62,7 +63,7 @@ def _rows(result: Result) -> Iterator[dict[str, Term]]:
     return (dict(zip(names, map(str, triple), strict=True)) for triple in result)
 
 
-def _plain(row: dict[str, Term], prefixes: Mapping[str, str]) -> dict[str, Any]:
+def _plain(row: dict[str, Term], prefixes: Mapping[str, str]) -> JsonObject:
     return {k: from_term(t) if is_literal(t) else shorten(t, prefixes) for k, t in row.items()}
 
 
@@ -79,7 +80,7 @@ def _hints(reading: Reading, query: Query) -> list[str]:
     if not (unknown := list(islice(strange, _HINTS))):
         return []
     described = describe_packs(ontology)
-    known = {iri(entry["iri"]) for part in ("classes", "predicates") for entry in described[part]}
+    known = {iri(entry["iri"]) for entry in (*described["classes"], *described["predicates"])}
     known |= {row["name"] for row in reading.select(reading.parse(_NAMES_IN_USE))}
     return [_hint(term, sorted(filter(is_iri, known)), ontology.prefixes) for term in unknown]
 

@@ -10,7 +10,7 @@ from doxa.entities.refusals import unknown
 from doxa.errors import NotFound
 from doxa.glossary.runs import governed
 from doxa.mcp import action_tools, data_tools, glossary_tools, reads
-from doxa.mcp.bounds import Json
+from doxa.mcp.bounds import ToolResult
 from doxa.mcp.person import Person
 from doxa.mcp.tools import Call, Tool
 
@@ -26,7 +26,7 @@ def tools_of(session: Session) -> list[Tool]:
     return [define, *others, *action_tools.tools_for(actions)]
 
 
-def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> Json:
+def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> ToolResult:
     session = governed(session)
     tools = {tool.name: tool for tool in _fixed_tools(session)}
     if name not in tools:

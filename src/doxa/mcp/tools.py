@@ -12,9 +12,10 @@ from doxa.commit.session import Session
 from doxa.entities.listing import LARGEST_OFFSET
 from doxa.errors import Invalid
 from doxa.mcp import bounds
-from doxa.mcp.bounds import Json
+from doxa.mcp.bounds import ToolResult
 from doxa.mcp.person import Person
 from doxa.rdf.json_text import parse_json
+from doxa.results import JsonSchema
 
 Limit = Annotated[int | None, Field(ge=1, description="The most items to return.")]
 Offset = Annotated[int, Field(ge=0, le=LARGEST_OFFSET, description="How many items to skip.")]
@@ -26,19 +27,20 @@ class Call(NamedTuple):
     session: Session
     person: Person
 
-    def page(self, whole: Any, offset: int, limit: int | None) -> Json:
+    def page(self, whole: Any, offset: int, limit: int | None) -> ToolResult:
         """A page of an answer that was worked out whole. One that is no list is left as it is."""
         if not isinstance(whole, list):
             return {"result": whole}
-        return bounds.page(whole[offset:], offset, self.session.settings, limit) | {
-            "total": len(whole)
+        return {
+            **bounds.page(whole[offset:], offset, self.session.settings, limit),
+            "total": len(whole),
         }
 
 
 class Refused(Exception):
     """A no that is a whole result, such as a verdict, and not an error's code and detail."""
 
-    def __init__(self, result: Json) -> None:
+    def __init__(self, result: ToolResult) -> None:
         self.result = result
 
 
@@ -46,12 +48,12 @@ class Refused(Exception):
 class Tool:
     name: str
     description: str
-    schema: Json
-    run: Callable[[Call, Mapping[str, Any]], Json]
+    schema: JsonSchema
+    run: Callable[[Call, Mapping[str, Any]], ToolResult]
     read_only: bool = False
 
 
-def tool(function: Callable[..., Json], read_only: bool = False) -> Tool:
+def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
     """Its name, docstring and parameters after the `Call` are what the model sees."""
     _, *parameters = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {
@@ -59,7 +61,7 @@ def tool(function: Callable[..., Json], read_only: bool = False) -> Tool:
     }
     model = create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def run(call: Call, arguments: Mapping[str, Any]) -> Json:
+    def run(call: Call, arguments: Mapping[str, Any]) -> ToolResult:
         # Read as a request body is, with the same limits, and with decimals in place of floats.
         given = parse_json(json.dumps(arguments).encode(), call.session.settings)
         try:
@@ -74,5 +76,5 @@ def tool(function: Callable[..., Json], read_only: bool = False) -> Tool:
     return Tool(function.__name__, description, model.model_json_schema(), run, read_only)
 
 
-def reading_tool(function: Callable[..., Json]) -> Tool:
+def reading_tool(function: Callable[..., ToolResult]) -> Tool:
     return tool(function, read_only=True)

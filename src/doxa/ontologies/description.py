@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
 
 from doxa.errors import NotFound
 from doxa.gate.messages import demands, unfilled
@@ -12,12 +11,21 @@ from doxa.packs.action_classes import ActionClass, Field, Form, action_classes, 
 from doxa.packs.json_schema import action_schema, as_json, fields_schema
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
+from doxa.packs.results import (
+    ActionDescription,
+    ClassDescription,
+    FieldDescription,
+    Named,
+    PackDescription,
+    PredicateDescription,
+    RuleDescription,
+    Schema,
+    TermDescription,
+)
 from doxa.rdf.graph import holds, objects, subjects, value
 from doxa.rdf.terms import Term, is_iri, is_literal, text_of
 from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH
 from doxa.views.reading import Reading
-
-Json = dict[str, Any]
 
 KINDS = {
     "Exogenous": "Sensed, and replaced by sensing again.",
@@ -30,12 +38,12 @@ _CLASS_TYPES = (OWL.Class, RDFS.Class)
 _PROPERTY_TYPES = (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.TransitiveProperty)
 
 
-def installed(reading: Reading, pack: str | None) -> Json:
+def installed(reading: Reading, pack: str | None) -> Schema:
     return describe_packs(reading.ontology, pack)
 
 
 @lru_cache(maxsize=8)
-def describe_packs(ontology: Ontology, only: str | None = None) -> Json:
+def describe_packs(ontology: Ontology, only: str | None = None) -> Schema:
     if only is not None and only not in ontology.packs:
         names = ", ".join(ontology.packs)
         raise NotFound("unknown-pack", f"No pack named {only!r} is installed. There are: {names}.")
@@ -72,7 +80,7 @@ class _Pack:
         paths = objects(graph, None, SH.path)
         self.predicates = _named([*typed, *marked, *paths], without=[*classes, RDF.type])
 
-    def heading(self) -> Json:
+    def heading(self) -> PackDescription:
         graph = self._pack.graph
         roots = dict.fromkeys(s for s, _, _ in graph if s in self._shapes.targets)
         return {
@@ -83,23 +91,26 @@ class _Pack:
             "rules": [self._rule(root) for root in roots],
         }
 
-    def of_class(self, term: Term) -> Json:
+    def of_class(self, term: Term) -> ClassDescription:
         shapes = (term, *subjects(self._graph, SH.targetClass, term))
-        return self._term(term) | {
+        return {
+            **self._term(term),
             "superclasses": self._names(objects(self._graph, term, RDFS.subClassOf)),
             "fields": self._fields(Form(self._graph, shapes)),
         }
 
-    def of_predicate(self, term: Term) -> Json:
-        return self._term(term) | {
+    def of_predicate(self, term: Term) -> PredicateDescription:
+        return {
+            **self._term(term),
             "domain": self._names(objects(self._graph, term, RDFS.domain)),
             "range": self._names(objects(self._graph, term, RDFS.range)),
             "acyclic": is_set(self._graph, term, DOXA.acyclic),
         }
 
-    def of_action(self, action: ActionClass) -> Json:
+    def of_action(self, action: ActionClass) -> ActionDescription:
         roots = dict.fromkeys(s for s in action.form.shapes if s in self._shapes.targets)
-        return self._identity(action.term) | {
+        return {
+            **self._identity(action.term),
             "proposer": DOXA(action.proposer),
             "scope": DOXA(action.scope),
             "needs_approval": action.needs_approval,
@@ -109,7 +120,7 @@ class _Pack:
             "arguments": fields_schema(action, self._prefixes),
         }
 
-    def _identity(self, term: Term) -> Json:
+    def _identity(self, term: Term) -> Named:
         return {
             "name": show(term, self._prefixes),
             "iri": text_of(term),
@@ -117,16 +128,20 @@ class _Pack:
             "description": description_of(self._graph, [term]),
         }
 
-    def _term(self, term: Term) -> Json:
+    def _term(self, term: Term) -> TermDescription:
         kind, age = (value(self._graph, term, p) for p in (DOXA.kind, DOXA.maxAge))
-        return self._identity(term) | {"kind": kind and DOXA(kind), "max_age": age and text_of(age)}
+        return {
+            **self._identity(term),
+            "kind": kind and DOXA(kind),
+            "max_age": age and text_of(age),
+        }
 
-    def _fields(self, form: Form, within: tuple[Form, ...] = ()) -> list[Json]:
+    def _fields(self, form: Form, within: tuple[Form, ...] = ()) -> list[FieldDescription]:
         if form in within:
             return []
         return [self._field(field, (*within, form)) for field in form.fields.values()]
 
-    def _field(self, field: Field, within: tuple[Form, ...]) -> Json:
+    def _field(self, field: Field, within: tuple[Form, ...]) -> FieldDescription:
         choices = (as_json(c) if is_literal(c) else show(c, self._prefixes) for c in field.choices)
         return {
             "name": field.name,
@@ -139,8 +154,7 @@ class _Pack:
             "fields": self._fields(field.node, within) if field.node else [],
         }
 
-    def _rule(self, root: Term) -> Json:
-        """`messages` are the author's words; `constraints` the gate's, where there are none."""
+    def _rule(self, root: Term) -> RuleDescription:
         targets, graph = self._shapes.targets[root], self._graph
         terms = targets.classes | targets.nodes | targets.subjects_of | targets.objects_of
         parts = list(self._parts(root))

@@ -63,11 +63,12 @@ def _past_actions(reading: Reading, pack: Pack) -> Findings:
 def _change_in(reading: Reading, record: Record, packs: Iterable[Pack]) -> str | None:
     try:
         verdict = rejudge(reading, record, packs)
+        conforms, summary = verdict["conforms"], verdict["summary"]
     except Unavailable:
         raise
     except DoxaError as refusal:
-        verdict = {"conforms": False, "summary": refusal.detail}
-    if verdict["conforms"] == record.body["verdict"]["conforms"]:
+        conforms, summary = False, refusal.detail
+    if conforms == record.body["verdict"]["conforms"]:
         return None
-    outcome = "conform." if verdict["conforms"] else f"be refused: {verdict['summary']}"
+    outcome = "conform." if conforms else f"be refused: {summary}"
     return f"The past action {record.key} ({record.body['type']}) would now {outcome}"

@@ -1,13 +1,12 @@
 """Install a pack, as one commit."""
 
-from typing import Any
-
 from doxa.access.graphs import CATALOG, pack_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import stage
 from doxa.graphs.updates import contents
+from doxa.ontologies.results import Installed
 from doxa.ontologies.vetting import vet
 from doxa.packs.pack import Pack
 from doxa.rdf.terms import Quad, literal
@@ -17,17 +16,16 @@ from doxa.views.installed import pack_record
 
 
 @long_running
-def install(draft: Draft, pack: Pack) -> dict[str, Any]:
+def install(draft: Draft, pack: Pack) -> Installed:
     """Refused if stored data breaks the new shapes. The same version again changes nothing."""
     draft.speaker.require(Tier.ADMIN, "install an ontology")
-    summary = {"name": pack.name, "digest": pack.digest}
     if draft.ontology.packs.get(pack.name) == pack:
-        return summary | {"changed": False, "warnings": []}
+        return {"name": pack.name, "digest": pack.digest, "changed": False, "warnings": []}
     warnings = vet(pack, draft.ontology, draft.settings)
 
     put(draft, pack)
     warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
-    return summary | {"changed": True, "warnings": warnings}
+    return {"name": pack.name, "digest": pack.digest, "changed": True, "warnings": warnings}
 
 
 def put(draft: Draft, *packs: Pack) -> None:

@@ -20,6 +20,7 @@ from itertools import takewhile
 from typing import Any
 
 from doxa.errors import BadInput, Invalid
+from doxa.packs import results
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
 from doxa.rdf.terms import Term, is_iri, literal
@@ -94,10 +95,17 @@ class Parameter:
             fault = f"{self.name} takes one {self.type}{within}, not {str(value)[:200]!r}."
             raise Invalid("bad-parameter", fault) from None
 
-    def as_json(self) -> dict[str, Any]:
-        described = {key: getattr(self, key) for key in ("name", "type", "description", "required")}
-        bounds = dict(zip(("minimum", "maximum"), self.bounds or (), strict=False))
-        return described | {"default": self.default} | bounds
+    def as_json(self) -> results.Parameter:
+        described: results.Parameter = {
+            "name": self.name,
+            "type": self.type,
+            "description": self.description,
+            "required": self.required,
+            "default": self.default,
+        }
+        if self.bounds:
+            described["minimum"], described["maximum"] = self.bounds
+        return described
 
 
 @dataclass(frozen=True)
@@ -128,7 +136,7 @@ class CannedQuery:
                 raise Invalid("bad-parameter", f"{self.name} needs {name} ({parameter.type}).")
         return values
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> results.Helper:
         return {
             "name": self.name,
             "pack": self.pack,

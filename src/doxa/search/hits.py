@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from doxa.errors import Invalid
 from doxa.rdf.terms import Term, is_iri, text_of
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF, local_name, shorten
 from doxa.search.passages import Passage, Passages
+from doxa.search.results import Hit
 from doxa.search.words import phrases, snippets
 from doxa.views.reading import Reading
 
@@ -22,7 +22,7 @@ class Search:
     offset: int = 0
 
 
-def search(reading: Reading, request: Search) -> list[dict[str, Any]]:
+def search(reading: Reading, request: Search) -> list[Hit]:
     if not 1 <= request.limit <= reading.settings.max_hits or request.offset < 0:
         raise Invalid(
             "bad-page",
@@ -58,7 +58,7 @@ def _has_type(reading: Reading, resource: Term, name: str) -> bool:
     return False
 
 
-def _hit(reading: Reading, passage: Passage, snippet: str) -> dict[str, Any]:
+def _hit(reading: Reading, passage: Passage, snippet: str) -> Hit:
     resource = passage.resource
     stated = reading.replica.index.quads(resource, RDF.type, None, passage.graph)
     type = min((quad[2] for quad in stated if is_iri(quad[2])), default=None)

@@ -7,7 +7,6 @@ class. A derived one is stale when it has no proof from fresh premises.
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from functools import lru_cache
-from typing import Any
 
 from doxa.access.audiences import Audience
 from doxa.errors import Invalid
@@ -20,6 +19,7 @@ from doxa.reasoner.rules import TYPE
 from doxa.storage.commits import timestamp
 from doxa.views.explanation import Explainer
 from doxa.views.reading import Reading
+from doxa.views.results import Proof
 
 _NAMED_IN_WARNING = 5
 
@@ -64,7 +64,7 @@ class Freshness:
             return False
         return find_proof(triple, self._explainer.derivations, self._is_freshly_stated) is None
 
-    def proof(self, triple: Triple) -> tuple[dict[str, Any] | None, bool]:
+    def proof(self, triple: Triple) -> tuple[Proof | None, bool]:
         """A proof from fresh premises if there is one, and whether there is none."""
         if self._expired and (fresh := self._explainer.proof(triple, self._is_freshly_stated)):
             return fresh, False
@@ -125,7 +125,7 @@ class Freshness:
         commit = self._reading.last_stated(quad)
         return commit is None or commit.number > expired
 
-    def _mark_stale_premises(self, node: dict[str, Any]) -> None:
+    def _mark_stale_premises(self, node: Proof) -> None:
         if "graph" in node:
             node["stale"] = not self._is_freshly_stated((node["s"], node["p"], node["o"]))
         for premise in node.get("premises", ()):

@@ -6,13 +6,13 @@ it. An edge is a belief that joins two resources, unless it only records the spe
 
 import zlib
 from datetime import datetime
-from typing import Any
 
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker
 from doxa.actions.audit import Selection, described, selected
 from doxa.beliefs.documents import form_of
 from doxa.beliefs.history import as_json
+from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
 from doxa.console.reads.people import as_seen_by, speakers
 from doxa.packs.action_classes import description_of
@@ -21,11 +21,10 @@ from doxa.rdf.terms import Quad, Term, Triple, canonical, is_literal
 from doxa.rdf.vocabulary import ACTION, DOXA, ENTITY, RDF
 from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
+from doxa.views.results import Statement
 
-Json = dict[str, Any]
 
-
-def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Json:
+def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> PageData:
     """`latest` is the graph as it stands, by which every earlier step is laid out."""
     others = _believers(reading) if reading.speaker.is_staff else []
     if not speaker and others and all(other["id"] != reading.speaker.id for other in others):
@@ -52,13 +51,13 @@ def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Json:
     }
 
 
-def _believers(reading: Reading) -> list[Json]:
+def _believers(reading: Reading) -> list[PageData]:
     return [
         person for person in speakers(reading) if reading.has_graph(beliefs_graph(person["id"]))
     ]
 
 
-def _graph(reading: Reading) -> Json:
+def _graph(reading: Reading) -> PageData:
     ontology, view, state = reading.ontology, reading.view, beliefs_graph(reading.speaker.id)
     believed = sorted(quad[:3] for quad in reading.asserted(None, None, None, state))
     lists = {p: set(objects(view, state, p)) for p in form_of(ontology).lists}
@@ -80,10 +79,10 @@ def _graph(reading: Reading) -> Json:
     stale_subjects = {s for s, _, _ in stale}
     own = [(p, o) for s, p, o in believed if s == state and p not in lists]
 
-    def fact(triple: Triple) -> Json:
+    def fact(triple: Triple) -> PageData:
         return dict(zip("spo", triple, strict=True)) | {"stale": triple in stale}
 
-    def node(term: Term) -> Json:
+    def node(term: Term) -> PageData:
         return {
             "term": term,
             "statuses": [p for p, members in lists.items() if term in members],
@@ -115,7 +114,7 @@ def _steps(reading: Reading, believer: Speaker) -> list[int]:
     ]
 
 
-def _step(reading: Reading, believer: Speaker, number: int) -> Json:
+def _step(reading: Reading, believer: Speaker, number: int) -> PageData:
     """What one commit changed. Its verdict stands for what the commit says of actions."""
     state, log = beliefs_graph(believer.id), reading.log
     (commit,), change = log.commits(number - 1, number), log.change(number - 1, number)
@@ -124,7 +123,7 @@ def _step(reading: Reading, believer: Speaker, number: int) -> Json:
     accepted = (v for v in verdicts if v["committed"] and v["pins"]["commit"] == number - 1)
     verdict = next(accepted, None)
 
-    def facts(quads: set[Quad]) -> list[Json]:
+    def facts(quads: set[Quad]) -> list[Statement]:
         own = (q[:3] for q in quads if q[3] == state and q[0] not in ACTION and q[2] not in ACTION)
         return as_json(sorted(own)[: reading.settings.console_rows])
 

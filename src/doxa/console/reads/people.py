@@ -1,9 +1,10 @@
 """Who is looking, and who else there is."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
+from doxa.console.reads import PageData
 from doxa.console.reads.labels import label_of, labels_of
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
@@ -35,7 +36,7 @@ def speaker_labels(reading: Reading, ids: list[str]) -> dict[Term, str]:
     return labels_of(reading.view, (ENTITY[id] for id in ids))
 
 
-def speakers(reading: Reading) -> list[dict[str, Any]]:
+def speakers(reading: Reading) -> list[PageData]:
     """Admins first, then agents, then as many users as a page has room for."""
     typed = reading.asserted(None, RDF.type, MEM.Person)
     people = {s for s, _, _, graph in typed if s in ENTITY and is_speaker_graph(graph)}

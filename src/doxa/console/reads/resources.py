@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
+from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
 from doxa.console.reads.people import as_seen_by
 from doxa.entities import lookup
@@ -18,11 +18,10 @@ from doxa.sparql import parse_term
 from doxa.views.freshness import Freshness
 from doxa.views.identity import ENTITY_ID
 from doxa.views.reading import Reading
+from doxa.views.results import Proof
 
-Json = dict[str, Any]
 
-
-def entity(reading: Reading, name: str, speaker: str | None) -> Json:
+def entity(reading: Reading, name: str, speaker: str | None) -> PageData:
     """An id that names no visible entity may still be mentioned by other data."""
     reading = as_seen_by(reading, speaker)
     if found := lookup.find(reading, name):
@@ -34,7 +33,7 @@ def entity(reading: Reading, name: str, speaker: str | None) -> Json:
     raise _unknown(name)
 
 
-def resource(reading: Reading, name: str, speaker: str | None) -> Json:
+def resource(reading: Reading, name: str, speaker: str | None) -> PageData:
     reading = as_seen_by(reading, speaker)
     term = name if name.startswith("_:") and name[2:].isalnum() else None
     term = term or parse_term(name, reading.ontology.prefixes)
@@ -54,7 +53,7 @@ def named(reading: Reading, words: str) -> Term | None:
     return None
 
 
-def _describe(reading: Reading, term: Term) -> Json:
+def _describe(reading: Reading, term: Term) -> PageData:
     view, limit = reading.view, reading.settings.console_rows
     outgoing = list(islice(view.match(term, None, None), limit + 1))
     incoming = list(islice(view.match(None, None, term), limit + 1))
@@ -63,7 +62,7 @@ def _describe(reading: Reading, term: Term) -> Json:
         raise _unknown(term)
     freshness = Freshness(reading, view.audience)
 
-    def facts(triples: list[Triple]) -> list[Json]:
+    def facts(triples: list[Triple]) -> list[PageData]:
         return [
             dict(zip("spo", written, strict=True))
             | {"inferred": not view.sources(triple), "stale": freshness.is_stale(triple)}
@@ -86,12 +85,12 @@ def _unknown(name: str) -> NotFound:
     return NotFound("unknown-resource", f"Nothing that you can see mentions {name}.")
 
 
-def overview(reading: Reading, samples: int) -> Json:
+def overview(reading: Reading, samples: int) -> PageData:
     """The packs' classes that have members, and a few of each. Entity types come first."""
     view, limit = reading.view, reading.settings.console_rows
     types = [entity_type.term for entity_type in entity_schema(reading.ontology).types.values()]
     declared = [c for kind in (OWL.Class, RDFS.Class) for c in subjects(view, RDF.type, kind)]
-    classes: list[Json] = []
+    classes: list[PageData] = []
     for term in dict.fromkeys([*types, *sorted(filter(is_iri, declared))]):
         members = (s for s, _, _ in view.match(None, RDF.type, term) if is_iri(s))
         data = (s for s in islice(members, limit + 1) if s not in reading.ontology.terms)
@@ -106,18 +105,18 @@ def overview(reading: Reading, samples: int) -> Json:
     }
 
 
-def explanation(reading: Reading, s: str, p: str, o: str, speaker: str | None) -> Json:
+def explanation(reading: Reading, s: str, p: str, o: str, speaker: str | None) -> PageData:
     reading = as_seen_by(reading, speaker)
     answer = reasons.explain(reading, s, p, o)
     terms = [*_terms_in(answer["proof"]), ENTITY[reading.speaker.id]]
-    return answer | {"labels": labels_of(reading.view, terms)}
+    return {**answer, "labels": labels_of(reading.view, terms)}
 
 
-def _terms_in(proof: Json | None) -> Iterator[Term]:
+def _terms_in(proof: Proof | None) -> Iterator[Term]:
     pending = [proof] if proof else []
     while pending:
         step = pending.pop()
         yield from (step["s"], step["o"])
-        if step.get("speaker"):
-            yield ENTITY[step["speaker"]]
+        if speaker := step.get("speaker"):
+            yield ENTITY[speaker]
         pending += step.get("premises", ())

@@ -3,20 +3,23 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
 
 import pyoxigraph as ox
 
+from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
 from doxa.entities import lookup
 from doxa.graphs.queries import Sparql, prepare
 from doxa.packs.canned import canned_queries, context_values
+from doxa.packs.results import (
+    Helper,
+)
 from doxa.rdf.results import evaluating
 from doxa.sparql import bind, parse_query
 from doxa.views.reading import Reading
 
 
-def table(reading: Reading, request: Sparql) -> dict[str, Any]:
+def table(reading: Reading, request: Sparql) -> PageData:
     start, limit = time.perf_counter(), reading.settings.console_rows
     query = prepare(reading, request)
     result = reading.run(query, request.infer)
@@ -40,7 +43,7 @@ def table(reading: Reading, request: Sparql) -> dict[str, Any]:
     }
 
 
-def examples(reading: Reading) -> dict[str, dict[str, Any]]:
+def examples(reading: Reading) -> dict[str, Helper]:
     """A path helper runs its query once for each step, so its text alone finds no path."""
     queries = canned_queries(reading.ontology)
     return {name: query.as_json() for name, query in queries.items() if query.result != "path"}

@@ -1,0 +1,70 @@
+"""Entities and relations, as callers get them."""
+
+from typing import Literal, TypeAlias
+
+from typing_extensions import TypedDict
+
+from doxa.results import JsonObject, Result
+
+Properties: TypeAlias = JsonObject
+"""Those of a type, and any others."""
+Direction: TypeAlias = Literal["outgoing", "incoming"]
+
+
+class Entity(Result):
+    id: str
+    type: str
+    properties: Properties
+    created: str | None
+    updated: str | None
+
+
+class Deleted(Result):
+    status: Literal["deleted"]
+    id: str
+
+
+Ends = TypedDict("Ends", {"from": str, "rel": str, "to": str})
+
+
+class CreatedRelation(Ends):
+    properties: Properties
+
+
+class UpdatedRelation(CreatedRelation):
+    status: Literal["updated"]
+
+
+class DeletedRelation(Ends):
+    status: Literal["deleted"]
+
+
+class ListedRelation(Result):
+    from_id: str
+    rel_type: str
+    to_id: str
+    properties: Properties
+
+
+class Related(Result):
+    relation: str
+    direction: Direction
+    entity: Entity
+    properties: Properties
+
+
+class Step(Result):
+    relation: str
+    direction: Direction
+    entity_id: str
+    entity_type: str
+
+
+class BlockedTask(Result):
+    task: Entity
+    blockers: list[Entity]
+
+
+class Validity(Result):
+    valid: bool
+    errors: list[str]
