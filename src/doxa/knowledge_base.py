@@ -20,7 +20,7 @@ from doxa.graphs import exporting, loading, queries, reasons, updates
 from doxa.graphs.loading import Load
 from doxa.graphs.queries import Sparql
 from doxa.graphs.results import Changed, Explanation, Inconsistencies, Loaded
-from doxa.ontologies import description, drift, installing
+from doxa.ontologies import drift, installing
 from doxa.ontologies.examples import try_alone
 from doxa.ontologies.prompt import as_markdown
 from doxa.ontologies.results import Installed
@@ -31,6 +31,7 @@ from doxa.rdf.formats import Format, Source
 from doxa.rdf.terms import given_iri
 from doxa.results import JsonLd
 from doxa.settings import Settings
+from doxa.views.schema import read_schema
 
 _RESULTS = "application/sparql-results+json"
 
@@ -141,7 +142,7 @@ class KnowledgeBase:
 
     def schema(self, pack: str | None = None) -> Schema:
         """What the installed packs define, or one of them, with a JSON Schema for each action."""
-        return self._session.read(description.installed, pack)
+        return self._session.read(read_schema, pack)
 
     def prompt(self, pack: str | None = None) -> str:
         """The schema as short Markdown, for a model."""

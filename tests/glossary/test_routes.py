@@ -3,9 +3,9 @@ import pytest
 from doxa.access.speakers import Caller
 from doxa.errors import Forbidden
 from doxa.glossary import runs
-from doxa.ontologies import description
 from doxa.opening import open_store
 from doxa.settings import Settings
+from doxa.views.schema import read_schema
 from tests.glossary.support import ok, start_run
 
 
@@ -73,7 +73,7 @@ def test_a_run_token_reaches_no_data_even_past_the_door(tmp_path):
     session = open_store(tmp_path, Settings())
     try:
         run = session.using(caller=Caller("bot", run="1"))
-        for attempt in lambda: run.read(description.installed, None), lambda: runs.start(run):
+        for attempt in lambda: run.read(read_schema, None), lambda: runs.start(run):
             with pytest.raises(Forbidden, match="run token"):
                 attempt()
     finally:

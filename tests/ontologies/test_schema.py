@@ -3,10 +3,10 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from doxa.ontologies.description import describe_packs
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import read_pack, shipped_packs
+from doxa.views.schema import describe_packs
 from tests.servers import doxa
 
 PROMPT = """\

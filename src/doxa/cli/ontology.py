@@ -10,14 +10,14 @@ from click.core import ParameterSource
 from doxa import registry
 from doxa.cli.remote import Remote
 from doxa.cli.target import Target, with_target
-from doxa.ontologies import description, drift, installing
-from doxa.ontologies.description import describe_packs
+from doxa.ontologies import drift, installing
 from doxa.ontologies.examples import try_alone
 from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, read_pack
 from doxa.settings import Settings
+from doxa.views.schema import describe_packs, read_schema
 
 
 @click.group()
@@ -91,7 +91,7 @@ def describe(target: Target, source: str | None, format_name: str) -> None:
             if isinstance(store, Remote):
                 schema = store.json("GET", "/schema", params={"pack": source})
             else:
-                schema = store.read(description.installed, source)
+                schema = store.read(read_schema, source)
     if format_name == "json":
         click.echo(json.dumps(schema, indent=2, ensure_ascii=False))
     else:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, ParamSpec
 
-from doxa.entities.values import to_json
+from doxa.rdf.json_text import to_json
 
 P = ParamSpec("P")
 

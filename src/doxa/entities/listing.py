@@ -20,10 +20,6 @@ from doxa.storage.commits import Chunk
 from doxa.storage.side_index import SideIndex
 from doxa.views.reading import Reading
 
-PAGE = 100
-LARGEST_PAGE = 1000
-LARGEST_OFFSET = 2**31
-
 _STILL = 2**62
 """The `until` of a row that no commit has ended."""
 _ANY = 0

@@ -7,24 +7,13 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
+from doxa.rdf.json_text import is_plain, to_json
 from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, literal, text_of
 from doxa.rdf.vocabulary import ENTITY, FRACTIONS, INTEGERS, NUMBERS, RDF, XSD
 
 _NOT_TEXT = {*NUMBERS, XSD.boolean, RDF.JSON}
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-](0\d|1[0-3]):\d\d)", re.ASCII)
-_MOST_PLACES = 100
-
-
-def to_json(value: Any) -> str:
-    """JSON text in which a `Decimal` keeps its digits, as the `json` module cannot."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{to_json(k)}:{to_json(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(to_json, value)) + "]"
-    if isinstance(value, Decimal):
-        return format(value, "f") if _is_plain(value) else str(value)
-    return json.dumps(value, ensure_ascii=False)
 
 
 def to_term(value: Any, datatypes: frozenset[Term] = frozenset()) -> Term:
@@ -37,7 +26,7 @@ def to_term(value: Any, datatypes: frozenset[Term] = frozenset()) -> Term:
         fitting = datatypes & INTEGERS or datatypes & FRACTIONS
         return literal(str(value), min(fitting, default=XSD.integer))
     if isinstance(value, Decimal):
-        fitting = datatypes & FRACTIONS if _is_plain(value) else frozenset([XSD.double])
+        fitting = datatypes & FRACTIONS if is_plain(value) else frozenset([XSD.double])
         return literal(to_json(value), min(fitting, default=XSD.decimal))
     return literal(to_json(value), RDF.JSON)
 
@@ -77,8 +66,3 @@ def _text_term(text: str, datatypes: frozenset[Term]) -> Term:
         return literal(text if _INSTANT.fullmatch(text) else moment.isoformat(), XSD.dateTime)
     others = datatypes - _NOT_TEXT - {XSD.date, XSD.dateTime, RDF.langString}
     return literal(text, None if XSD.string in others else min(others, default=None))
-
-
-def _is_plain(number: Decimal) -> bool:
-    """Whether a number is one to write without an exponent."""
-    return -_MOST_PLACES <= int(number.as_tuple().exponent) <= 0

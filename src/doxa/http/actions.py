@@ -14,10 +14,10 @@ from doxa.actions import approvals, audit, submitting, trials
 from doxa.actions.audit import Selection
 from doxa.actions.results import Approval, Declined, Replay, Stats, StoredVerdict, Verdict
 from doxa.commit.session import Session
-from doxa.http.context import RequestSession
-from doxa.http.documents import accept_of
-from doxa.http.json_route import JsonRoute
 from doxa.rdf.negotiation import negotiate
+from doxa.web.context import RequestSession
+from doxa.web.documents import accept_of
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["actions"], route_class=JsonRoute)
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from doxa.commit.backups import MEDIA_TYPE, take_backup
-from doxa.http.context import RequestSession
-from doxa.http.documents import send
+from doxa.web.context import RequestSession
+from doxa.web.documents import send
 
 router = APIRouter(tags=["service"])
 

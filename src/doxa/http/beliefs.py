@@ -7,9 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from doxa.beliefs import history, snapshots, states
 from doxa.beliefs.results import Commit, DeletedSnapshot, Difference, Snapshot, Stale
-from doxa.http.context import RequestSession
-from doxa.http.json_route import JsonRoute
 from doxa.results import JsonLd
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["beliefs"], route_class=JsonRoute)
 

@@ -1,7 +1,6 @@
 """Hold request bodies to their limit, fingerprint them, and notice a client that has gone away."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from starlette.requests import ClientDisconnect, Request
@@ -11,7 +10,7 @@ from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import TooLarge
 from doxa.http.doorkeeper import MCP
 from doxa.http.errors import response_for
-from doxa.settings import Settings, variable
+from doxa.web.bodies import limited
 
 _UPLOADS = ("/store/", "/loads/")
 """Routes that stream their bodies to disk, under a limit of their own."""
@@ -52,24 +51,6 @@ def _with_key(session: Session, request: Request, body: bytes) -> Session:
         return session
     asked = [request.method, path, sorted(request.query_params.multi_items())]
     return replace(session, idempotency_key=key, fingerprint=fingerprint_of(asked, body))
-
-
-async def limited(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
-    """A request's body, if it is no larger than the setting `limit` allows."""
-
-    def check(size: int) -> None:
-        if size > getattr(settings, limit):
-            raise TooLarge(
-                "too-large",
-                f"The request body is larger than {settings.cite(limit)} bytes. "
-                f"Send less at a time, or raise {variable(limit)}.",
-            )
-
-    check(int(request.headers.get("content-length", 0)))
-    size = 0
-    async for chunk in request.stream():
-        check(size := size + len(chunk))
-        yield chunk
 
 
 class _Client:

@@ -1,9 +1,7 @@
 """Give each request its own view of the store, and stamp each response with what it saw."""
 
 import re
-from typing import Annotated
 
-from fastapi import Depends
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -54,12 +52,3 @@ def _stamps(session: Session) -> list[tuple[bytes, bytes]]:
         )
         stamps.append((b"server-timing", ", ".join(steps).encode()))
     return stamps
-
-
-async def _session_of(request: HTTPConnection) -> Session:
-    session: Session = request.scope["doxa"]
-    return session
-
-
-RequestSession = Annotated[Session, Depends(_session_of)]
-"""A route's parameter: the session, speaking as the request's caller."""

@@ -10,9 +10,8 @@ from starlette.responses import Response
 
 from doxa.entities import listing, lookup, relations, validation, writing
 from doxa.entities.as_text import as_page, as_text
-from doxa.entities.listing import PAGE, Selection
+from doxa.entities.listing import Selection
 from doxa.entities.results import Deleted, Entity, Properties, Related, Validity
-from doxa.http.context import RequestSession
 from doxa.http.entity_api import (
     Body,
     Limit,
@@ -22,6 +21,8 @@ from doxa.http.entity_api import (
     answer_page,
     entity_router,
 )
+from doxa.web.context import RequestSession
+from doxa.web.paging import PAGE
 
 router = entity_router("entities")
 

@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.entities.as_text import Page
-from doxa.entities.listing import LARGEST_OFFSET, LARGEST_PAGE
 from doxa.entities.refusals import invalid
 from doxa.entities.results import Properties
-from doxa.http.json_route import JsonRoute
+from doxa.web.json_route import JsonRoute
+from doxa.web.paging import LARGEST_OFFSET, LARGEST_PAGE
 
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")]
 Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="How many to skip.")]

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from starlette.responses import JSONResponse, Response
 
-from doxa.entities.listing import LARGEST_OFFSET, LARGEST_PAGE, PAGE
 from doxa.glossary import gaps, runs, terms
 from doxa.glossary.results import Dismissed, Gap, GlossaryTerm, NewRun, Run
-from doxa.http.context import RequestSession
-from doxa.http.json_route import JsonRoute
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
+from doxa.web.paging import LARGEST_OFFSET, LARGEST_PAGE, PAGE
 
 router = APIRouter(tags=["glossary"], route_class=JsonRoute)
 

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from doxa.http.context import RequestSession
 from doxa.storage.failures import behind
+from doxa.web.context import RequestSession
 
 router = APIRouter(tags=["service"])
 

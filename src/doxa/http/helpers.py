@@ -9,9 +9,9 @@ from starlette.responses import Response
 from doxa.entities import helpers
 from doxa.entities.as_text import as_text
 from doxa.entities.results import BlockedTask, Step
-from doxa.http.context import RequestSession
 from doxa.http.entity_api import answer, entity_router
 from doxa.packs.results import Helper
+from doxa.web.context import RequestSession
 
 router = entity_router("helpers")
 

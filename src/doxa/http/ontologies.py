@@ -5,16 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from doxa.http.context import RequestSession
-from doxa.http.documents import accept_of
-from doxa.http.json_route import JsonRoute
-from doxa.ontologies import description, drift, installing
+from doxa.ontologies import drift, installing
 from doxa.ontologies.findings import Findings
 from doxa.ontologies.prompt import as_markdown
 from doxa.ontologies.results import Installed
 from doxa.packs.pack import Pack
 from doxa.packs.results import Schema
 from doxa.rdf.negotiation import negotiate
+from doxa.views.schema import read_schema
+from doxa.web.context import RequestSession
+from doxa.web.documents import accept_of
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["ontologies"], route_class=JsonRoute)
 
@@ -29,7 +30,7 @@ def schema(
 ) -> Response:
     """List the packs' classes, predicates, Kinds, rules and actions. Markdown suits a prompt."""
     media_type = negotiate(accept_of(request), ("application/json", _MARKDOWN))
-    described, headers = session.read(description.installed, pack), {"Vary": "Accept"}
+    described, headers = session.read(read_schema, pack), {"Vary": "Accept"}
     if media_type == _MARKDOWN:
         return Response(as_markdown(described), media_type=_MARKDOWN, headers=headers)
     return JSONResponse(described, headers=headers)

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 
 from doxa.graphs import reasons
 from doxa.graphs.results import Explanation, Inconsistencies
-from doxa.http.context import RequestSession
-from doxa.http.json_route import JsonRoute
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["reasoning"], route_class=JsonRoute)
 

@@ -9,7 +9,6 @@ from starlette.responses import Response
 
 from doxa.entities import relations
 from doxa.entities.as_text import as_page, as_text
-from doxa.entities.listing import PAGE
 from doxa.entities.relations import RelationKey
 from doxa.entities.results import (
     CreatedRelation,
@@ -18,8 +17,9 @@ from doxa.entities.results import (
     Properties,
     UpdatedRelation,
 )
-from doxa.http.context import RequestSession
 from doxa.http.entity_api import Body, Limit, Offset, Patch, answer, answer_page, entity_router
+from doxa.web.context import RequestSession
+from doxa.web.paging import PAGE
 
 router = entity_router("relations")
 

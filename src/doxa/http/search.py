@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from doxa.http.context import RequestSession
-from doxa.http.json_route import JsonRoute
 from doxa.search import hits
 from doxa.search.hits import Search
 from doxa.search.results import Hit
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["search"], route_class=JsonRoute)
 

@@ -14,11 +14,11 @@ from doxa.commit.session import Session
 from doxa.errors import BadInput, UnsupportedFormat
 from doxa.graphs import description, queries, updates
 from doxa.graphs.queries import Dataset, Sparql
-from doxa.http.documents import accept_of, media_type_of, send
-from doxa.http.json_route import JsonRoute
 from doxa.rdf.results import media_types
 from doxa.rdf.terms import given_iri, text_of
 from doxa.results import JsonObject
+from doxa.web.documents import accept_of, media_type_of, send
+from doxa.web.json_route import JsonRoute
 
 Fields = dict[str, list[str]]
 

@@ -6,8 +6,8 @@ from starlette.responses import JSONResponse, Response
 
 from doxa.credentials import tokens
 from doxa.credentials.results import NewToken, Revoked, Token
-from doxa.http.context import RequestSession
-from doxa.http.json_route import JsonRoute
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
 
 router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRoute)
 

@@ -18,11 +18,11 @@ from starlette.requests import Request
 from doxa.access.speakers import Tier
 from doxa.commit.session import Session
 from doxa.errors import BadInput, TooLarge, UnsupportedFormat
-from doxa.http.bodies import limited
-from doxa.http.documents import media_type_of
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.settings import Settings
 from doxa.storage.failures import explain
+from doxa.web.bodies import limited
+from doxa.web.documents import media_type_of
 
 _ENCODINGS = {"identity": None, "gzip": "gz", "gz": "gz", "bzip2": "bz2", "bz2": "bz2", "xz": "xz"}
 

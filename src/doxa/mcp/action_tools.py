@@ -12,9 +12,9 @@ from doxa.actions import submitting
 from doxa.actions.results import Verdict
 from doxa.errors import Invalid
 from doxa.mcp import reads
-from doxa.mcp.person import Question
-from doxa.mcp.tools import Call, Refused, Tool
 from doxa.packs.results import ActionDescription
+from doxa.web.person import Question
+from doxa.web.tools import Call, Refused, Tool
 
 _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,64}")
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from doxa.beliefs import states
 from doxa.entities import helpers, listing, lookup, relations, writing
-from doxa.entities.listing import LARGEST_PAGE, Selection
+from doxa.entities.listing import Selection
 from doxa.entities.relations import RelationKey
 from doxa.entities.results import (
     CreatedRelation,
@@ -19,14 +19,15 @@ from doxa.entities.writing import NewEntity
 from doxa.graphs import reasons, updates
 from doxa.graphs.queries import Sparql
 from doxa.graphs.results import Changed, Explanation
-from doxa.mcp import bounds, reads
-from doxa.mcp.bounds import ToolResult
-from doxa.mcp.tools import Call, Limit, Offset, reading_tool, tool
-from doxa.ontologies import description
+from doxa.mcp import reads
 from doxa.ontologies.prompt import as_markdown
 from doxa.results import JsonLd
 from doxa.search import hits
 from doxa.search.hits import Search
+from doxa.views.schema import read_schema
+from doxa.web import paging
+from doxa.web.paging import LARGEST_PAGE, ToolResult
+from doxa.web.tools import Call, Limit, Offset, reading_tool, tool
 
 Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
 OfType = Annotated[str | None, Field(description="Only this type, such as Task.")]
@@ -37,7 +38,7 @@ Relation = Annotated[str, Field(description="A relation that get_schema lists, s
 def get_schema(call: Call, pack: str | None = None) -> dict[str, str]:
     """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
     one. Read it before you write a query or an entity."""
-    return {"schema": as_markdown(call.session.read(description.installed, pack))}
+    return {"schema": as_markdown(call.session.read(read_schema, pack))}
 
 
 @reading_tool
@@ -64,12 +65,12 @@ def explain(call: Call, s: str, p: str, o: str) -> Explanation:
 @reading_tool
 def search(
     call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0
-) -> bounds.Page:
+) -> paging.Page:
     """Find entities and resources whose text has all of the words in `q`."""
     settings = call.session.settings
-    count = min(bounds.size(settings, limit or Search.limit) + 1, settings.max_hits)
+    count = min(paging.size(settings, limit or Search.limit) + 1, settings.max_hits)
     found = call.session.read(hits.search, Search(q, type, count, offset))
-    return bounds.page(found, offset, settings, count - 1)
+    return paging.page(found, offset, settings, count - 1)
 
 
 @tool
@@ -92,12 +93,12 @@ def list_entities(
     where: Annotated[Properties | None, Field(description="Property values to match.")] = None,
     limit: Limit = None,
     offset: Offset = 0,
-) -> bounds.Page:
+) -> paging.Page:
     """List entities, the latest update first."""
-    count = min(bounds.size(call.session.settings, limit) + 1, LARGEST_PAGE)
+    count = min(paging.size(call.session.settings, limit) + 1, LARGEST_PAGE)
     found = call.session.read(listing.page, Selection(type, where or {}, count, offset))
     asked = count - 1 if count == LARGEST_PAGE else limit
-    return bounds.page(found, offset, call.session.settings, asked)
+    return paging.page(found, offset, call.session.settings, asked)
 
 
 @tool

@@ -8,9 +8,9 @@ from pydantic import Field
 from doxa.glossary import gaps, terms
 from doxa.glossary.results import GlossaryTerm
 from doxa.glossary.terms import Ambiguous
-from doxa.mcp.bounds import ToolResult
-from doxa.mcp.person import Question
-from doxa.mcp.tools import Call, Limit, Offset, Refused, reading_tool, tool
+from doxa.web.paging import ToolResult
+from doxa.web.person import Question
+from doxa.web.tools import Call, Limit, Offset, Refused, reading_tool, tool
 
 T = TypeVar("T")
 Words = Annotated[str, Field(description="A business term, in the words that the person used.")]

@@ -9,9 +9,6 @@ import pyoxigraph as ox
 from doxa.actions.judging import require_proposer
 from doxa.entities.values import from_term
 from doxa.graphs.queries import Sparql, prepare
-from doxa.mcp import bounds
-from doxa.mcp.bounds import ToolResult
-from doxa.ontologies.description import describe_packs
 from doxa.packs.action_classes import action_classes
 from doxa.packs.glossary import entries
 from doxa.packs.results import ActionDescription
@@ -22,6 +19,9 @@ from doxa.rdf.vocabulary import ENTITY, local_name, shorten
 from doxa.results import JsonObject
 from doxa.sparql import Query
 from doxa.views.reading import Reading, rows
+from doxa.views.schema import describe_packs
+from doxa.web import paging
+from doxa.web.paging import ToolResult
 
 _HINTS = 10
 _LIKENESS = 0.7
@@ -49,9 +49,9 @@ def answer(reading: Reading, request: Sparql, limit: int | None, offset: int) ->
         if isinstance(result, ox.QueryBoolean):
             found: ToolResult = {"result": bool(result)}
         else:
-            window = islice(_rows(result), offset, offset + bounds.size(settings, limit) + 1)
+            window = islice(_rows(result), offset, offset + paging.size(settings, limit) + 1)
             items = [_plain(row, reading.ontology.prefixes) for row in window]
-            found = bounds.page(items, offset, settings, limit)
+            found = paging.page(items, offset, settings, limit)
     hints = _hints(reading, query)
     return {**found, "hints": hints} if hints else found
 

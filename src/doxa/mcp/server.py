@@ -18,13 +18,14 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doxa.commit.session import Session
-from doxa.entities.values import to_json
 from doxa.errors import DoxaError
-from doxa.mcp import INSTRUCTIONS, bounds, toolbox
+from doxa.mcp import INSTRUCTIONS, toolbox
 from doxa.mcp.elicitation import Context, Outcome, can_ask, with_answers
-from doxa.mcp.person import Answer, Person, Unanswered
-from doxa.mcp.tools import Refused
+from doxa.mcp.truncation import fitted
+from doxa.rdf.json_text import to_json
 from doxa.settings import Settings
+from doxa.web.person import Answer, Person, Unanswered
+from doxa.web.tools import Refused
 
 T = TypeVar("T")
 
@@ -105,7 +106,7 @@ def _use(call: types.CallToolRequestParams, person: Person, session: Session) ->
         result, is_error = refusal.result, True
     except DoxaError as error:
         result, is_error = error.as_json() | {"detail": error.detail}, True
-    text = to_json(bounds.fitted(result, session.settings))
+    text = to_json(fitted(result, session.settings))
     return types.CallToolResult(
         content=[types.TextContent(text=text)],
         structured_content=json.loads(text),

@@ -10,9 +10,9 @@ from doxa.entities.refusals import unknown
 from doxa.errors import NotFound
 from doxa.glossary.runs import governed
 from doxa.mcp import action_tools, data_tools, glossary_tools, reads
-from doxa.mcp.bounds import ToolResult
-from doxa.mcp.person import Person
-from doxa.mcp.tools import Call, Tool
+from doxa.web.paging import ToolResult
+from doxa.web.person import Person
+from doxa.web.tools import Call, Tool
 
 
 def tools_of(session: Session) -> list[Tool]:

@@ -1,4 +1,4 @@
-"""The one reader of JSON: exact in its numbers, and closed to what parsers disagree about."""
+"""JSON with exact numbers. The one reader is also closed to what parsers disagree about."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from doxa.errors import BadInput
 from doxa.settings import Settings
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_PLACES = 100
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,22 @@ def parse_json(data: bytes | str, settings: Settings) -> Any:
     except RecursionError:
         raise _too_deep("$", settings) from None
     return document
+
+
+def to_json(value: Any) -> str:
+    """JSON text in which a `Decimal` keeps its digits, as the `json` module cannot."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{to_json(k)}:{to_json(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(to_json, value)) + "]"
+    if isinstance(value, Decimal):
+        return format(value, "f") if is_plain(value) else str(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def is_plain(number: Decimal) -> bool:
+    """Whether a number is one to write without an exponent."""
+    return -_MOST_PLACES <= int(number.as_tuple().exponent) <= 0
 
 
 def below(place: str, step: str | int) -> str:

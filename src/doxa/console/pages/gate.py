@@ -13,7 +13,7 @@ from doxa.console.reads import PageData
 from doxa.console.reads.samples import sample_actions
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError
-from doxa.ontologies import description
+from doxa.views.schema import read_schema
 
 router = guarded_router()
 
@@ -75,10 +75,10 @@ def verdict(
 @router.get("/rules")
 def rules(visit: Visiting, pack: str | None = None) -> Response:
     """Without a choice, the first pack that has actions."""
-    whole = visit.session.read(description.installed, None)
+    whole = visit.session.read(read_schema, None)
     names = [heading["name"] for heading in whole["packs"]]
     pack = pack or next((action["pack"] for action in whole["actions"]), names[0])
-    schema = visit.session.read(description.installed, pack)
+    schema = visit.session.read(read_schema, pack)
     (heading,) = schema["packs"]
     of_actions = [rule for action in schema["actions"] for rule in action["rules"]]
     data = {

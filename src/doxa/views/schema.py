@@ -38,7 +38,8 @@ _CLASS_TYPES = (OWL.Class, RDFS.Class)
 _PROPERTY_TYPES = (RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.TransitiveProperty)
 
 
-def installed(reading: Reading, pack: str | None) -> Schema:
+def read_schema(reading: Reading, pack: str | None) -> Schema:
+    """Of the installed packs, or of one of them."""
     return describe_packs(reading.ontology, pack)
 
 

@@ -1,53 +1,16 @@
 """Keep a tool's result small enough for a model to read, and say so whenever it was cut."""
 
-from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any, NotRequired, TypeAlias
+from typing import Any
 
-from doxa.entities.values import to_json
-from doxa.results import Result
+from doxa.rdf.json_text import to_json
 from doxa.settings import Settings
-
-ToolResult: TypeAlias = Mapping[str, Any]
-"""Any JSON object: a `Page`, or what a job gave."""
+from doxa.web.paging import ToolResult
 
 _DEPTH = 64
 """Clients refuse JSON that nests much deeper, as a long proof does."""
 _CHARACTERS_PER_ITEM = 50
 _MARK = "…"
-
-
-class Page(Result):
-    items: list[Any]
-    truncated: bool
-    next_offset: NotRequired[int]
-    note: NotRequired[str]
-
-
-def page(rest: Sequence[Any], offset: int, settings: Settings, limit: int | None = None) -> Page:
-    """The first of `rest`, which are the items from `offset` on, or one more than a page holds."""
-    room, items = settings.max_tool_characters * 0.9, list[Any]()
-    cause = f"limit={limit}" if size(settings, limit) == limit else settings.cite("max_tool_items")
-    for item in rest[: size(settings, limit)]:
-        room -= len(to_json(item)) + 1
-        if room < 0 and items:
-            cause = settings.cite("max_tool_characters")
-            break
-        items.append(item)
-    if len(items) == len(rest):
-        return {"items": items, "truncated": False}
-    following = offset + len(items)
-    return {
-        "items": items,
-        "truncated": True,
-        "next_offset": following,
-        "note": f"The list was cut after {len(items)} items ({cause}). For more, call again with "
-        f"offset={following}, or ask a narrower question.",
-    }
-
-
-def size(settings: Settings, limit: int | None) -> int:
-    return min(limit or settings.max_tool_items, settings.max_tool_items)
 
 
 def fitted(result: ToolResult, settings: Settings) -> ToolResult:

@@ -9,13 +9,12 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from doxa.commit.session import Session
-from doxa.entities.listing import LARGEST_OFFSET
 from doxa.errors import Invalid
-from doxa.mcp import bounds
-from doxa.mcp.bounds import ToolResult
-from doxa.mcp.person import Person
 from doxa.rdf.json_text import parse_json
 from doxa.results import JsonSchema
+from doxa.web import paging
+from doxa.web.paging import LARGEST_OFFSET, ToolResult
+from doxa.web.person import Person
 
 Limit = Annotated[int | None, Field(ge=1, description="The most items to return.")]
 Offset = Annotated[int, Field(ge=0, le=LARGEST_OFFSET, description="How many items to skip.")]
@@ -32,7 +31,7 @@ class Call(NamedTuple):
         if not isinstance(whole, list):
             return {"result": whole}
         return {
-            **bounds.page(whole[offset:], offset, self.session.settings, limit),
+            **paging.page(whole[offset:], offset, self.session.settings, limit),
             "total": len(whole),
         }
 
