@@ -16,7 +16,6 @@ from doxa.errors import BadInput
 from doxa.graphs import exporting, loading, updates
 from doxa.graphs.loading import Load
 from doxa.graphs.results import Changed, Loaded
-from doxa.http.uploads import Upload, uploads_of
 from doxa.rdf.formats import Format
 from doxa.rdf.negotiation import negotiate
 from doxa.rdf.results import media_types
@@ -24,6 +23,7 @@ from doxa.rdf.terms import NO_GRAPH, Term, given_iri, text_of
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of, send
 from doxa.web.json_route import JsonRoute
+from doxa.web.uploads import Upload, uploads_of
 
 router = APIRouter(tags=["graphs"], route_class=JsonRoute)
 
