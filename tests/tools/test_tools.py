@@ -6,7 +6,7 @@ import anyio
 import pytest
 from jsonschema import Draft202012Validator
 
-from doxa.mcp.action_tools import tools_for
+from doxa.actions.tools import tools_for
 from tests.agents import PROTOCOLS, connect
 from tests.glossary.support import ok
 from tests.outside_data import ROOT

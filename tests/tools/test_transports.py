@@ -24,7 +24,7 @@ ACCEPT = {"Accept": "application/json, text/event-stream"}
 
 
 def test_nothing_imports_the_sdk_before_a_client_needs_it():
-    modules = "doxa.cli, doxa.http.app, doxa.mcp.reads"
+    modules = "doxa.cli, doxa.http.app, doxa.graphs.query_pages"
     check = f"import sys, {modules}; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 

@@ -3,12 +3,14 @@
 import uuid
 
 from doxa.access.speakers import Tier
-from doxa.actions.judging import judge
+from doxa.actions.judging import judge, require_proposer
 from doxa.actions.results import Assessment, Pins, Verdict
 from doxa.commit.draft import Draft
 from doxa.gate.report import show
-from doxa.rdf.terms import NO_GRAPH, text_of, to_nquads
+from doxa.packs.action_classes import action_classes
+from doxa.rdf.terms import NO_GRAPH, iri, text_of, to_nquads
 from doxa.storage.commits import Record, timestamp
+from doxa.views.reading import Reading
 
 VERDICT, APPROVAL = "verdict", "approval"
 """Kinds of record. An approval waits under the id of the verdict that asked for it."""
@@ -22,6 +24,11 @@ def propose(draft: Draft, text: str, confirmed: bool) -> Verdict:
     """`confirmed` says that the person behind the speaker has just approved this action."""
     draft.speaker.require(Tier.USER, "commit an action")
     return decide(draft, text, to_commit=True, approver=draft.speaker.id if confirmed else None)
+
+
+def require_right_to_commit(reading: Reading, action: str) -> None:
+    if kind := action_classes(reading.ontology).get(iri(action)):
+        require_proposer(reading.speaker, kind)
 
 
 def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None) -> Verdict:

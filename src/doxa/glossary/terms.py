@@ -27,6 +27,10 @@ def listing(reading: Reading) -> list[GlossaryTerm]:
     return [_describe(reading, entry) for entry in entries(reading.ontology)]
 
 
+def names(reading: Reading) -> list[str]:
+    return [entry.name for entry in entries(reading.ontology)]
+
+
 def one(reading: Reading, words: str) -> GlossaryTerm:
     """A term as the pack has it, ambiguous or not."""
     return _describe(reading, _find(reading, words))

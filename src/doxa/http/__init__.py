@@ -1,1 +1,1 @@
-"""HTTP: parse a request, name the speaker, hand a job to the session, format the answer."""
+"""The HTTP server: the features' routes, and the middleware in front of them."""

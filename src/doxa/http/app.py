@@ -1,32 +1,16 @@
 """The application: its routes, and what stands in front of them."""
 
+from importlib import import_module
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from starlette.routing import Route
 
+from doxa import registry
 from doxa.commit.session import Session
 from doxa.console.routes import add_console
 from doxa.credentials.keyring import Keyring
-from doxa.http import (
-    actions,
-    backups,
-    beliefs,
-    entities,
-    glossary,
-    health,
-    helpers,
-    mcp,
-    metrics,
-    ontologies,
-    openapi,
-    reasons,
-    relations,
-    search,
-    sparql,
-    store,
-    tokens,
-)
+from doxa.http import backups, health, mcp, metrics, openapi
 from doxa.http.bodies import Bodies
 from doxa.http.context import Context
 from doxa.http.cors import allow_origins, origins_in
@@ -47,23 +31,8 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
         exception_handlers=HANDLERS,
         lifespan=tools.lifespan,
     )
-    for routes in (
-        entities,
-        relations,
-        helpers,
-        sparql,
-        store,
-        health,
-        reasons,
-        actions,
-        beliefs,
-        glossary,
-        search,
-        ontologies,
-        tokens,
-        backups,
-        metrics,
-    ):
+    features = map(import_module, registry.modules("routes"))
+    for routes in (*features, health, backups, metrics):
         app.include_router(routes.router)
     app.router.routes.append(Route(MCP, tools))
     add_console(app, keyring, session.settings)

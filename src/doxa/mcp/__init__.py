@@ -1,4 +1,4 @@
-"""Doxa's tools, over the Model Context Protocol.
+"""The features' tools, over the Model Context Protocol.
 
 The SDK is slow to import. Only `server`, `bridge` and `elicitation` use it, and nothing imports
 them until a client connects.

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doxa.commit.session import Session
 from doxa.errors import DoxaError
-from doxa.mcp import INSTRUCTIONS, toolbox
+from doxa.mcp import INSTRUCTIONS, dispatch
 from doxa.mcp.elicitation import Context, Outcome, can_ask, with_answers
 from doxa.mcp.truncation import fitted
 from doxa.rdf.json_text import to_json
@@ -61,7 +61,7 @@ async def _list_tools(
     context: Context, _: types.PaginatedRequestParams | None
 ) -> types.ListToolsResult:
     try:
-        tools = await _in_thread(context, toolbox.tools_of)
+        tools = await _in_thread(context, dispatch.tools_of)
     except DoxaError as error:
         raise MCPError(types.INTERNAL_ERROR, error.detail) from None
     return types.ListToolsResult(
@@ -74,7 +74,7 @@ async def _list_tools(
                     read_only_hint=tool.read_only, open_world_hint=False
                 ),
             )
-            for tool in tools
+            for tool in tools.values()
         ]
     )
 
@@ -93,7 +93,7 @@ async def _call_tool(context: Context, call: types.CallToolRequestParams) -> Out
 
 def _use(call: types.CallToolRequestParams, person: Person, session: Session) -> Outcome:
     try:
-        result, is_error = toolbox.use(session, person, call.name, call.arguments or {}), False
+        result, is_error = dispatch.use(session, person, call.name, call.arguments or {}), False
     except Unanswered as pause:
         question = pause.question
         form = types.ElicitRequestFormParams(

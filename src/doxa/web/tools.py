@@ -1,9 +1,13 @@
-"""What a tool is, and how one is made from a function."""
+"""What a tool is, and how one is made from a function.
+
+A feature's `tools` module lists its tools in `TOOLS`. Those that depend on the installed packs come
+from its `tools_from_packs(session)`, and replace any of the same name. It may have either, or both.
+"""
 
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
@@ -50,6 +54,8 @@ class Tool:
     schema: JsonSchema
     run: Callable[[Call, Mapping[str, Any]], ToolResult]
     read_only: bool = False
+    for_runs: bool = False
+    """Whether a governed run has it too."""
 
 
 def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
@@ -77,3 +83,7 @@ def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
 
 def reading_tool(function: Callable[..., ToolResult]) -> Tool:
     return tool(function, read_only=True)
+
+
+def for_runs(plain: Tool) -> Tool:
+    return replace(plain, for_runs=True)

@@ -12,7 +12,7 @@ from doxa.entities import listing, lookup, relations, validation, writing
 from doxa.entities.as_text import as_page, as_text
 from doxa.entities.listing import Selection
 from doxa.entities.results import Deleted, Entity, Properties, Related, Validity
-from doxa.http.entity_api import (
+from doxa.entities.routes.common import (
     Body,
     Limit,
     Offset,

@@ -17,7 +17,15 @@ from doxa.entities.results import (
     Properties,
     UpdatedRelation,
 )
-from doxa.http.entity_api import Body, Limit, Offset, Patch, answer, answer_page, entity_router
+from doxa.entities.routes.common import (
+    Body,
+    Limit,
+    Offset,
+    Patch,
+    answer,
+    answer_page,
+    entity_router,
+)
 from doxa.web.context import RequestSession
 from doxa.web.paging import PAGE
 

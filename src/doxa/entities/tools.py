@@ -1,10 +1,9 @@
-"""The tools of every caller but a run. Each does what its HTTP route does, as the same speaker."""
+"""Tools for entities, relations and helpers. Each does what its route does, as the same speaker."""
 
 from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
-from doxa.beliefs import states
 from doxa.entities import helpers, listing, lookup, relations, writing
 from doxa.entities.listing import Selection
 from doxa.entities.relations import RelationKey
@@ -16,15 +15,6 @@ from doxa.entities.results import (
     Properties,
 )
 from doxa.entities.writing import NewEntity
-from doxa.graphs import reasons, updates
-from doxa.graphs.queries import Sparql
-from doxa.graphs.results import Changed, Explanation
-from doxa.mcp import reads
-from doxa.ontologies.prompt import as_markdown
-from doxa.results import JsonLd
-from doxa.search import hits
-from doxa.search.hits import Search
-from doxa.views.schema import read_schema
 from doxa.web import paging
 from doxa.web.paging import LARGEST_PAGE, ToolResult
 from doxa.web.tools import Call, Limit, Offset, reading_tool, tool
@@ -32,45 +22,6 @@ from doxa.web.tools import Call, Limit, Offset, reading_tool, tool
 Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
 OfType = Annotated[str | None, Field(description="Only this type, such as Task.")]
 Relation = Annotated[str, Field(description="A relation that get_schema lists, such as blocks.")]
-
-
-@reading_tool
-def get_schema(call: Call, pack: str | None = None) -> dict[str, str]:
-    """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
-    one. Read it before you write a query or an entity."""
-    return {"schema": as_markdown(call.session.read(read_schema, pack))}
-
-
-@reading_tool
-def sparql_query(
-    call: Call, query: str, infer: bool = True, limit: Limit = None, offset: Offset = 0
-) -> ToolResult:
-    """Run a SPARQL 1.1 query on all that you may read, inferences included unless `infer` is
-    false. The packs' prefixes need no declaring. Use ORDER BY if you will page."""
-    return call.session.read(reads.answer, Sparql(query, infer=infer), limit, offset)
-
-
-@tool
-def sparql_update(call: Call, update: str) -> Changed:
-    """Run a SPARQL 1.1 update as one commit. It is refused if it breaks the ontology."""
-    return call.session.write(updates.update, Sparql(update))
-
-
-@reading_tool
-def explain(call: Call, s: str, p: str, o: str) -> Explanation:
-    """Tell whether a triple holds, with its proof. Give prefixed names or N-Triples terms."""
-    return call.session.read(reasons.explain, s, p, o)
-
-
-@reading_tool
-def search(
-    call: Call, q: str, type: OfType = None, limit: Limit = None, offset: Offset = 0
-) -> paging.Page:
-    """Find entities and resources whose text has all of the words in `q`."""
-    settings = call.session.settings
-    count = min(paging.size(settings, limit or Search.limit) + 1, settings.max_hits)
-    found = call.session.read(hits.search, Search(q, type, count, offset))
-    return paging.page(found, offset, settings, count - 1)
 
 
 @tool
@@ -161,18 +112,7 @@ def run_helper(
     return call.page(call.session.read(helpers.run, name, parameters or {}), offset, limit)
 
 
-@reading_tool
-def read_beliefs(call: Call) -> JsonLd:
-    """Give your belief state, as JSON-LD."""
-    return call.session.read(states.read, None)
-
-
 TOOLS = (
-    get_schema,
-    sparql_query,
-    sparql_update,
-    explain,
-    search,
     create_entity,
     get_entity,
     list_entities,
@@ -183,5 +123,4 @@ TOOLS = (
     delete_relation,
     list_helpers,
     run_helper,
-    read_beliefs,
 )

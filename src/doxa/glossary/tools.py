@@ -1,16 +1,18 @@
 """The tools that every caller has, a run included."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
+from doxa.commit.session import Session
 from doxa.glossary import gaps, terms
 from doxa.glossary.results import GlossaryTerm
 from doxa.glossary.terms import Ambiguous
 from doxa.web.paging import ToolResult
 from doxa.web.person import Question
-from doxa.web.tools import Call, Limit, Offset, Refused, reading_tool, tool
+from doxa.web.tools import Call, Limit, Offset, Refused, Tool, for_runs, reading_tool, tool
 
 T = TypeVar("T")
 Words = Annotated[str, Field(description="A business term, in the words that the person used.")]
@@ -19,6 +21,7 @@ Filters = Annotated[
 ]
 
 
+@for_runs
 @reading_tool
 def define_term(call: Call, term: Words) -> GlossaryTerm:
     """Look up what a business term means, its source of truth, and the parameters of its query.
@@ -29,6 +32,7 @@ def define_term(call: Call, term: Words) -> GlossaryTerm:
     )
 
 
+@for_runs
 @reading_tool
 def query_metric(
     call: Call, term: Words, filters: Filters = None, limit: Limit = None, offset: Offset = 0
@@ -43,6 +47,7 @@ def query_metric(
     return {**about, **call.page(metric["rows"], offset, limit)}
 
 
+@for_runs
 @tool
 def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> ToolResult:
     """Ask the person whether a message may go to this many recipients. Send nothing unless
@@ -59,6 +64,15 @@ def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> To
 
 
 TOOLS = (define_term, query_metric, confirm_send)
+
+
+def tools_from_packs(session: Session) -> list[Tool]:
+    """`define_term` names the terms, unless they are too many."""
+    names = session.read(terms.names)
+    if not 0 < len(names) <= session.settings.max_tool_items:
+        return []
+    defined = f"It knows: {', '.join(names)}. Never swap the person's word for one of them."
+    return [replace(define_term, description=f"{define_term.description} {defined}")]
 
 
 def _with_meaning(call: Call, words: str, look_up: Callable[[str], T]) -> T:

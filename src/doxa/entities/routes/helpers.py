@@ -9,7 +9,7 @@ from starlette.responses import Response
 from doxa.entities import helpers
 from doxa.entities.as_text import as_text
 from doxa.entities.results import BlockedTask, Step
-from doxa.http.entity_api import answer, entity_router
+from doxa.entities.routes.common import answer, entity_router
 from doxa.packs.results import Helper
 from doxa.web.context import RequestSession
 

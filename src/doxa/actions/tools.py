@@ -8,15 +8,20 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from doxa.actions import submitting
+from doxa.actions import submitting, verdicts
 from doxa.actions.results import Verdict
+from doxa.commit.session import Session
 from doxa.errors import Invalid
-from doxa.mcp import reads
 from doxa.packs.results import ActionDescription
+from doxa.views.schema import read_schema
 from doxa.web.person import Question
 from doxa.web.tools import Call, Refused, Tool
 
 _PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,64}")
+
+
+def tools_from_packs(session: Session) -> list[Tool]:
+    return tools_for(session.read(read_schema, None)["actions"])
 
 
 def tools_for(actions: list[ActionDescription]) -> list[Tool]:
@@ -27,6 +32,7 @@ def tools_for(actions: list[ActionDescription]) -> list[Tool]:
             _description(action),
             action["arguments"],
             partial(_propose, action),
+            for_runs=True,
         )
         for action in actions
     ]
@@ -61,7 +67,7 @@ def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]
 
     question = _approval_of(action, arguments)
     if not call.person.has_answered(question):  # Nobody is asked about what could not commit.
-        call.session.read(reads.require_right_to_commit, action["iri"])
+        call.session.read(verdicts.require_right_to_commit, action["iri"])
         _conforming(submitting.validate(call.session, document))
     answer = call.person.ask(question)
     if answer.to(question) is not True:
