@@ -1,0 +1,1 @@
+INSERT { ?bike hire:out true } WHERE { $this hire:bike ?bike }

@@ -1,0 +1,88 @@
+"""A store and a backup that commit 61b5b95 wrote. If this fails, mend Doxa and not the files."""
+
+import json
+import tarfile
+
+import pytest
+
+from tests.agents import connect
+from tests.beliefs.support import code, ok
+from tests.release.questions import ARCHIVE, GATEWAY, QUESTIONS, RECORDED, ask
+from tests.servers import Server, doxa, select
+
+RELEASE = json.loads(RECORDED.read_text())
+
+
+def unpacked(folder):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(scope="module", params=["store", "restored"])
+def server(request, tmp_path_factory):
+    home = unpacked(tmp_path_factory.mktemp("release"))
+    if request.param == "restored":
+        doxa("restore", home / "backup", "--data", home / "restored").check_returncode()
+    with Server(home / request.param, api_token=GATEWAY, readers=1) as server:
+        yield server
+
+
+@pytest.fixture
+def admin(server):
+    return server.client("ann", GATEWAY)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def replays_the_same(admin, verdict):
+    return ok(admin.post(f"/verdicts/{verdict}/replay"))["same"]
+
+
+def test_it_opens_with_no_warning_but_that_its_index_is_rebuilt(server):
+    warnings = [line for line in server.output.splitlines() if line.startswith("WARNING")]
+    assert [line for line in warnings if "Rebuilding" not in line] == []
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_it_answers_as_the_release_did(server, question):
+    assert ask(server, question) == RELEASE["answers"][question]
+
+
+def test_its_tokens_speak_as_they_did(server):
+    assert ok(server.client(token=RELEASE["token"]).get("/entities/buy-present"))
+    assert code(server.client("ann", RELEASE["token"]).get("/entities")) == (403, "wrong-speaker")
+
+
+@pytest.mark.anyio
+async def test_its_run_goes_on(server):
+    async with connect(server, token=RELEASE["run token"]) as agent:
+        assert "sparql_query" not in await agent.tools()
+        assert await agent.define_term(term="overdue invoice")
+
+
+def test_its_sound_verdicts_replay_the_same(admin):
+    sound = [v for v in RELEASE["answers"]["verdicts"] if v["id"] not in RELEASE["misjudged"]]
+    assert {verdict["conforms"] for verdict in sound} == {True, False}
+    assert [v["action"] for v in sound if not replays_the_same(admin, v["id"])] == []
+
+
+@pytest.mark.xfail(reason="The gate still passes a year as two hours, and a line end before $.")
+def test_its_wrong_verdicts_replay_otherwise(admin):
+    assert [replays_the_same(admin, verdict) for verdict in RELEASE["misjudged"]] == [False, False]
+
+
+def test_its_approval_and_its_pack_still_act(tmp_path):
+    with Server(unpacked(tmp_path) / "store", api_token=GATEWAY, readers=1) as server:
+        admin, agent = server.client("ann", GATEWAY), server.client("scout", GATEWAY)
+        [waiting] = RELEASE["answers"]["approvals"]
+        assert ok(admin.post(f"/approvals/{waiting['id']}", json={"approve": True}))["committed"]
+
+        rent = {"@type": "Rent", "bike": "hire:blue", "paid": 12.5}
+        assert [agent.post("/actions", json=rent).status_code for _ in range(2)] == [200, 422]
+        assert select(agent, "SELECT * { ?bike a hire:Free }") == []
+        assert select(agent, "SELECT * { hire:till hire:takings ?sum }") == [{"sum": "122.25"}]
+        assert code(admin.delete("/entities/deal")) == (409, "immutable")
