@@ -1,7 +1,8 @@
 """RDF/XML, where pyoxigraph falls short.
 
-Its parser knows one encoding and one way to quote an entity, gives no line numbers, and takes a
-truncated file for a whole one. So expat reads the file, and its events are written out again.
+Its parser knows one encoding and one way to quote an entity, gives no line numbers, garbles XML
+literals, and takes a truncated file for a whole one. So expat reads the file, and its events are
+written out again.
 Its writer can give XML that no other parser reads, so triples are written here.
 """
 
@@ -18,6 +19,7 @@ import pyoxigraph as ox
 from doxa.errors import BadInput, NotAcceptable
 from doxa.rdf.terms import Quad, Term, is_blank, is_literal, text_of, to_node
 from doxa.rdf.vocabulary import RDF, XSD
+from doxa.rdf.xml_literals import Namespaces, XmlLiteral, declarations_in, expanded
 from doxa.settings import Settings
 
 _NAME_BACKWARDS = re.compile(r"[\w.-]*[^\W\d]")
@@ -43,7 +45,9 @@ class PlainXml:
         self._blocks = blocks
         self._name = name
         self._settings = settings
-        self._depth = 0
+        self._namespaces: list[Namespaces] = [{}]
+        """Those in force outside the document, and in each open element."""
+        self._literal: XmlLiteral | None = None
         self._text: list[str] = []
         self._tags: list[tuple[int, str]] = []
 
@@ -80,23 +84,44 @@ class PlainXml:
         return None
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        if self._depth > self._settings.max_nesting:
+        if len(self._namespaces) > self._settings.max_nesting:
             limit = self._settings.cite("max_nesting")
             self._refuse(
                 "too-deep", f"the XML nests deeper than {limit}. Flatten it, or raise that"
             )
+        namespaces = self._namespaces[-1]
+        if declared := declarations_in(attributes):
+            namespaces = {**namespaces, **declared}
+        self._namespaces.append(namespaces)
+        if self._literal:
+            self._literal.text(self._take_text())
+            self._literal.start(name, attributes, namespaces)
+            return
+        if key := _literal_marker(attributes, namespaces):
+            self._literal = XmlLiteral()
+            del attributes[key]
+            attributes[key.removesuffix("parseType") + "datatype"] = text_of(RDF.XMLLiteral)
         written = "".join([f' {key}="{escape(value)}"' for key, value in attributes.items()])
-        self._emit(f"<{name}{written}>")
+        self._emit(self._take_text(), f"<{name}{written}>")
 
     def _end(self, name: str) -> None:
-        self._depth -= 1
-        self._emit(f"</{name}>")
+        self._namespaces.pop()
+        text = self._take_text()
+        if self._literal:
+            self._literal.text(text)
+            if self._literal.has_open_element:
+                self._literal.end(name)
+                return
+            text, self._literal = str(self._literal), None
+        self._emit(text, f"</{name}>")
 
-    def _emit(self, tag: str) -> None:
-        text = escape("".join(self._text), quote=False)
+    def _take_text(self) -> str:
+        text = "".join(self._text)
         self._text.clear()
-        self._tags.append((self._parser.CurrentLineNumber, text + tag))
+        return text
+
+    def _emit(self, text: str, tag: str) -> None:
+        self._tags.append((self._parser.CurrentLineNumber, escape(text, quote=False) + tag))
 
     def _refuse_outside_part(self, *_: object) -> NoReturn:
         self._refuse(
@@ -113,6 +138,14 @@ class PlainXml:
     def _refuse(self, code: str, cause: str) -> NoReturn:
         line = self._parser.CurrentLineNumber
         raise BadInput(code, f"{self._name}, line {line}: {cause}.", line=line) from None
+
+
+def _literal_marker(attributes: dict[str, str], namespaces: Namespaces) -> str | None:
+    """The attribute that makes an element's content a literal, as any unknown parse type does."""
+    for key, value in attributes.items():
+        if key.endswith(":parseType") and expanded(key, namespaces)[0] == str(RDF):
+            return None if value in ("Resource", "Collection") else key
+    return None
 
 
 def write(quads: Iterable[Quad], output: IO[bytes]) -> None:
