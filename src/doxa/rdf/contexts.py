@@ -1,29 +1,15 @@
 """JSON-LD contexts: resolved without the network, and tracked to learn what a key means."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 from doxa.errors import BadInput
-from doxa.rdf.vocabulary import PREFIXES, SCHEMA
+from doxa.rdf import schema_org
+from doxa.rdf.vocabulary import PREFIXES
 
 LocalContext: TypeAlias = dict[str, Any] | None
 """One context object with nothing remote in it. `None` forgets those before it."""
-
-_SCHEMA_ORG = re.compile(
-    r"https?://(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?", re.IGNORECASE
-)
-_SCHEMA_ORG_CONTEXT = {
-    "@vocab": str(SCHEMA),
-    "id": "@id",
-    "type": "@type",
-    "schema": str(SCHEMA),
-    "dcat": "http://www.w3.org/ns/dcat#",
-    "dct": "http://purl.org/dc/terms/",
-    "dcterms": "http://purl.org/dc/terms/",
-    "foaf": "http://xmlns.com/foaf/0.1/",
-}
 
 # pyoxigraph follows definitions by recursion, so a long enough chain would end the process.
 _LONGEST_CHAIN = 32
@@ -38,6 +24,7 @@ class Vocabulary:
     """IRIs, without angle brackets, of the properties under which a prefixed name is an IRI."""
     contexts: Mapping[str, Any] = field(default_factory=dict)
     """The document registered for each remote context's URL."""
+    schema_org: Mapping[str, Any] = field(default_factory=schema_org.context)
 
 
 def resolve_context(context: Any, vocabulary: Vocabulary) -> list[LocalContext]:
@@ -104,8 +91,8 @@ def _registered(url: str, vocabulary: Vocabulary) -> Any:
     if url in vocabulary.contexts:
         document = vocabulary.contexts[url]
         return document.get("@context", document) if isinstance(document, dict) else document
-    if _SCHEMA_ORG.fullmatch(url):
-        return _SCHEMA_ORG_CONTEXT
+    if schema_org.URL.fullmatch(url):
+        return vocabulary.schema_org
     raise BadInput(
         "remote-context",
         f"The context {url!r} is not registered, and Doxa never fetches one. "
@@ -130,6 +117,9 @@ class Definition:
     type: str | None = None
     containers: tuple[Any, ...] = ()
     scoped: tuple[LocalContext, ...] = ()
+    reverse: bool = False
+    language: str | None = None
+    """Of its strings, in place of the context's. An empty one means that they have none."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +133,7 @@ class Context:
     """Those that are known without being declared."""
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     vocab: str | None = None
+    language: str | None = None
     outer: Self | None = None
     """What nested nodes go back to, where this context does not propagate."""
 
@@ -151,7 +142,7 @@ class Context:
         active = self
         for local in contexts:
             if local is None:
-                active = replace(active, definitions={}, vocab=None)
+                active = replace(active, definitions={}, vocab=None, language=None)
             else:
                 active = active._with(local)
                 if len(contexts) == 1:
@@ -166,13 +157,20 @@ class Context:
         """The IRI of a prefixed name, or `None` if its prefix is unknown."""
         return self._expand_prefixed(name, {})
 
+    def definition_of(self, key: str) -> Definition:
+        return self.definitions.get(key) or Definition(self.expand(key))
+
+    def language_of(self, term: Definition) -> str | None:
+        return self.language if term.language is None else term.language
+
     def _with(self, local: dict[str, Any]) -> Self:
         active = self
         if "@vocab" in local:
             vocab = local["@vocab"]
             active = replace(self, vocab=self.expand(vocab) if isinstance(vocab, str) else None)
         defined = {name: active._define(name, local) for name in local if not name.startswith("@")}
-        return replace(active, definitions={**self.definitions, **defined})
+        language = local.get("@language", self.language)
+        return replace(active, definitions={**self.definitions, **defined}, language=language)
 
     def _define(self, name: str, local: dict[str, Any]) -> Definition:
         entry = local[name] if isinstance(local[name], dict) else {}
@@ -187,6 +185,8 @@ class Context:
             type=self._expand(kind, local) if isinstance(kind, str) else None,
             containers=tuple(as_list(entry.get("@container", []))),
             scoped=tuple(entry.get("@context", ())),
+            reverse="@reverse" in entry,
+            language=(entry["@language"] or "") if "@language" in entry else None,
         )
 
     def _expand(self, name: str, local: dict[str, Any]) -> str | None:

@@ -9,20 +9,22 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
+from doxa.rdf import schema_org
 from doxa.rdf.contexts import Context, Definition, Vocabulary, as_list, resolve_context
 from doxa.rdf.json_text import below, parse_json
 from doxa.rdf.screening import Faults, Screen, iri_fault
 from doxa.rdf.terms import Quad
-from doxa.rdf.vocabulary import XSD
+from doxa.rdf.vocabulary import SCHEMA, XSD
 
-__all__ = ["Context", "Vocabulary", "parse_json", "read_jsonld", "resolve_context"]
+__all__ = ["Context", "Member", "Vocabulary", "parse_json", "read_jsonld", "resolve_context"]
 
 _UNDEFINED = Definition(None)
 _GRAPH = Definition(None, containers=("@graph",))
@@ -31,6 +33,45 @@ _VALUE_KEYWORDS = {"@value", "@type", "@language", "@direction", "@index"}
 _MAP_CONTAINERS = ("@index", "@id", "@type", "@language")
 _FLOATING_POINT = (f"{XSD}double", f"{XSD}float")
 _LARGEST_EXPONENT = 308  # a double's
+
+
+@dataclass(frozen=True)
+class Member:
+    """A key of an object, with its value and the context in force there."""
+
+    key: str
+    value: Any
+    context: Context
+    holder: str | None
+    """The IRI of the property that has the object as a value."""
+
+    @cached_property
+    def definition(self) -> Definition:
+        return self.context.definition_of(self.key)
+
+    @cached_property
+    def context_for_values(self) -> Context:
+        return self.context.updated(*self.definition.scoped)
+
+    @property
+    def definition_for_values(self) -> Definition:
+        """A key's scoped context may define the key anew."""
+        return self.context_for_values.definition_of(self.key)
+
+    @property
+    def scalars(self) -> list[Any]:
+        """Its strings, numbers and booleans, through any arrays, sets and lists."""
+        return list(self._scalars(self.value))
+
+    def _scalars(self, value: Any) -> Iterator[Any]:
+        for item, _ in _items(value, ""):
+            if isinstance(item, dict):
+                context = self.context_for_values
+                for key, members in item.items():
+                    if context.expand(key) in ("@set", "@list"):
+                        yield from self._scalars(members)
+            elif item is not None:
+                yield item
 
 
 def read_jsonld(
@@ -42,15 +83,19 @@ def read_jsonld(
     warn: Callable[[str], None],
     name: str = "JSON-LD",
     exact: bool = False,
+    notice: Callable[[Member], None] | None = None,
 ) -> list[Quad]:
     """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`.
 
-    With `exact`, a fraction is the decimal that was written, and not the standard's double.
-    Leave out `lenient` where the user has no such choice.
+    With `exact`, a fraction is the decimal that was written, and not the standard's double, and
+    schema.org's context leaves a string as it is.
+    Leave out `lenient` where the user has no such choice. `notice` hears of each key.
     """
     faults = Faults(name, bool(lenient), warn, offers_lenience=lenient is not None)
     try:
-        text = _Preparation(vocabulary, faults, exact).text(document)
+        if not exact:
+            vocabulary = replace(vocabulary, schema_org=schema_org.context(_keys_in(document)))
+        text = _Preparation(vocabulary, faults, exact, base, notice).text(document)
         # Only a lenient parser shows the invalid IRIs that a strict one drops.
         parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
     except (SyntaxError, ValueError) as error:
@@ -63,7 +108,16 @@ def read_jsonld(
 class _Preparation:
     """Each method returns a prepared copy of one part, or `None` for a part that is skipped."""
 
-    def __init__(self, vocabulary: Vocabulary, faults: Faults, exact: bool) -> None:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        faults: Faults,
+        exact: bool,
+        base: str | None,
+        notice: Callable[[Member], None] | None,
+    ) -> None:
+        self._notice = notice
+        self._base = base
         self._exact = exact
         self._vocabulary = vocabulary
         self._faults = faults
@@ -128,7 +182,7 @@ class _Preparation:
             context = context.updated(*local)
             prepared["@context"] = self._guarded(local)
             source = {key: value for key, value in source.items() if key != "@context"}
-        context = _scoped_by_types(source, context)
+        context = self._entered(source, context, under)
 
         keys = {context.expand(key): key for key in source}
         if "@value" in keys:
@@ -142,6 +196,14 @@ class _Preparation:
             members = as_list(source[keys["@set"]])
             return self._values(members, context, under, below(place, keys["@set"])), keys
         return prepared | self._members(source, context, under, place), keys
+
+    def _entered(self, source: dict[str, Any], context: Context, under: Definition) -> Context:
+        """The context in which an object's keys are read."""
+        context = _scoped_by_types(source, context)
+        if self._notice:
+            for key, value in source.items():
+                self._notice(Member(key, value, context, under.iri))
+        return context
 
     def _guarded(self, contexts: list[Any]) -> Any:
         """Known prefixes outlast a null context, and a null term cannot swallow a value.
@@ -194,7 +256,7 @@ class _Preparation:
                 case "@nest" if all(isinstance(item, dict) for item in as_list(value)):
                     inner = context.updated(*context.definitions.get(key, _UNDEFINED).scoped)
                     prepared[key] = [
-                        self._members(item, _scoped_by_types(item, inner), _UNDEFINED, within)
+                        self._members(item, self._entered(item, inner, under), _UNDEFINED, within)
                         for item, within in _items(value, at)
                     ]
                 case str(keyword) if keyword.startswith("@"):
@@ -207,9 +269,8 @@ class _Preparation:
                     )
                 case str(iri) if ":" in iri and (cause := iri_fault(iri)):
                     self._fault(at, cause)
-                case str(iri):
-                    definition = context.definitions.get(key) or Definition(iri)
-                    value = self._property(value, context, definition, at)
+                case _:
+                    value = self._property(value, context, context.definition_of(key), at)
                     if (name := self._unshadowed(key, context)) != key and name in source:
                         self._fault(at, f"{key!r} and {name!r} are one key. Keep one")
                     else:
@@ -259,6 +320,8 @@ class _Preparation:
 
     def _string(self, text: str, context: Context, under: Definition, place: str) -> Any:
         if under.type == "@id":
+            if f"<{under.iri}>" in SCHEMA and not self._is_link(text):
+                return {"@value": text}  # Publishers give a licence's name, or a URL template.
             return text if self._is_name(text, place) else None
         if under.type == "@vocab":
             return self._unshadowed(text, context) if self._is_term(text, context, place) else None
@@ -309,6 +372,12 @@ class _Preparation:
                 prepared[keys["@value"]] = number["@value"] if isinstance(number, dict) else number
         return prepared
 
+    def _is_link(self, text: str) -> bool:
+        if not text or text.startswith("@"):
+            return False
+        is_relative = self._base and ":" not in text.partition("/")[0]
+        return text.startswith("_:") or not iri_fault(f"x:/{text}" if is_relative else text)
+
     def _is_name(self, name: Any, place: str) -> bool:
         if isinstance(name, str) and not _LIKE_A_KEYWORD.fullmatch(name):
             return True
@@ -345,6 +414,15 @@ def _items(value: Any, place: str) -> Iterator[tuple[Any, str]]:
             yield from _items(item, below(place, position))
     else:
         yield value, place
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list):
+        for member in value:
+            yield from _keys_in(member)
 
 
 def _scoped_by_types(source: dict[str, Any], context: Context) -> Context:
