@@ -1,18 +1,19 @@
 """An action's JSON as triples, before its class is known and its shape can say what they mean."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
 
 from doxa.errors import BadInput
-from doxa.packs.action_classes import Field, action_classes
+from doxa.packs.action_classes import Field, Form, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.contexts import Context, as_list, resolve_context
 from doxa.rdf.graph import Graph
-from doxa.rdf.jsonld import parse_json, read_jsonld
-from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.jsonld import Member, parse_json, read_jsonld
+from doxa.rdf.terms import Term, Triple, is_blank, text_of
 from doxa.rdf.vocabulary import Namespace, local_name, shorten
 from doxa.settings import Settings
 
@@ -31,11 +32,14 @@ _SEPARATOR = re.compile(r"[,;\s]+")
 class Document:
     graph: Graph
     """Its blank nodes are numbered in the order written."""
+    times: Counter[Triple]
+    """How often each triple was written."""
+    members: list[Member]
     context: Context
     warnings: list[str]
 
     def iri_in(self, text: str) -> str | None:
-        return _iri_in(text, self.context)
+        return iri_in(text, self.context)
 
 
 def read_document(text: str, ontology: Ontology, settings: Settings) -> Document:
@@ -53,9 +57,16 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
     contexts = [{"@vocab": str(PLAIN)}, *filter(None, as_list(own))]
     context = Context(vocabulary.prefixes).updated(*resolve_context(contexts, vocabulary))
     mended = _NameLists(context, ontology, warnings).split(source) | {"@context": contexts}
+    members: list[Member] = []
     try:
         quads = read_jsonld(
-            mended, vocabulary, base=str(PLAIN), warn=warnings.append, name="The action", exact=True
+            mended,
+            vocabulary,
+            base=str(PLAIN),
+            warn=warnings.append,
+            name="The action",
+            exact=True,
+            notice=members.append,
         )
     except BadInput as error:
         raise BadInput(error.code, error.detail.replace(str(PLAIN), ""), **error.extra) from None
@@ -68,7 +79,8 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
             labels[term] = f"_:given{next(numbers)}"
         return labels.get(term, term)
 
-    return Document(Graph((stable(s), p, stable(o)) for s, p, o, _ in quads), context, warnings)
+    times = Counter((stable(s), p, stable(o)) for s, p, o, _ in quads)
+    return Document(Graph(times), times, members, context, warnings)
 
 
 def as_given(term: Term, ontology: Ontology) -> str:
@@ -79,7 +91,7 @@ def as_given(term: Term, ontology: Ontology) -> str:
     return text_of(term) if short == term else short
 
 
-def _iri_in(text: str, context: Context) -> str | None:
+def iri_in(text: str, context: Context) -> str | None:
     """What a string stands for, if it is a prefixed name or plainly an IRI."""
     return context.expand_prefixed(text) or (text if _ABSOLUTE.fullmatch(text) else None)
 
@@ -128,7 +140,7 @@ class _NameLists:
             return None
         if local_name(f"<{self._context.expand(key) or key}>") not in self._references:
             return None
-        if not all(_iri_in(name, self._context) for name in names):
+        if not all(iri_in(name, self._context) for name in names):
             return None
         self._warnings.append(
             f"{key} has {len(names)} names in one string, and each was read apart. Send a list."
@@ -139,7 +151,12 @@ class _NameLists:
 @lru_cache(maxsize=8)
 def _fields(ontology: Ontology) -> list[Field]:
     """Those of every action, and of what may be nested in one."""
-    forms = [kind.form for kind in action_classes(ontology).values()]
+    return fields_within([kind.form for kind in action_classes(ontology).values()])
+
+
+def fields_within(forms: list[Form]) -> list[Field]:
+    """Those of these forms, and of the forms nested in them."""
+    forms = list(forms)
     for form in forms:
         forms += {f.node for f in form.fields.values() if f.node and f.node not in forms}
     return [field for form in forms for field in form.fields.values()]

@@ -1,15 +1,19 @@
 """Take from a document only what its action's shape names. An action brings no evidence."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
-from doxa.actions.documents import PLAIN, Document, as_given
+from doxa.actions.documents import PLAIN, Document, as_given, fields_within
+from doxa.actions.hiding import Hiding, field_of
 from doxa.actions.recognition import is_bare
-from doxa.actions.values import as_meant
+from doxa.actions.values import as_meant, is_list_in_text
 from doxa.gate.report import Violation
 from doxa.gate.views import SUBCLASSES
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
+from doxa.rdf.jsonld import Member
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import (
     Term,
@@ -21,6 +25,7 @@ from doxa.rdf.terms import (
     is_literal,
     text_of,
 )
+from doxa.rdf.values import identity
 from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name, nearest_to
 
 _STATUSES = tuple(
@@ -63,7 +68,9 @@ class Intake:
         self._action = action = Action(kind, self._own_name(given))
         action.warnings += self._document.warnings
         action.graph.add((action.node, RDF.type, kind.term))
-        self._take(given, {_STATUS.path: _STATUS, **kind.form.fields})
+        fields = {_STATUS.path: _STATUS, **kind.form.fields}
+        self._check_members(list(fields.values()))
+        self._take(given, fields)
         self._note_status()
         for s, p, o in self._given:
             if s not in self._taken and not is_blank(s):
@@ -73,6 +80,40 @@ class Intake:
                 self._fault(DOXA.OwnEvidence, action.node, None, None, message)
         action.faults = list(dict.fromkeys(action.faults))
         return action
+
+    def _check_members(self, own_fields: list[Field]) -> None:
+        """Faults that show in the JSON, and leave no trace in its triples."""
+        nested = defaultdict[str, list[Field]](list)
+        for holder in fields_within([self._action.kind.form]):
+            nested[holder.name] += holder.node.fields.values() if holder.node else ()
+        hiding = Hiding(self._document, self._ontology)
+        for member in self._document.members:
+            if member.value is None:
+                continue
+            fields = nested[local_name(f"<{member.holder}>")] if member.holder else own_fields
+            found = field_of(member, fields)
+            if cause := next(hiding.causes(member, fields), None):
+                message = (
+                    f"The gate would not see {member.key} as it was sent: JSON-LD {cause}. "
+                    "Send plain JSON, or take that out of the @context."
+                )
+                path = found.path if found else PLAIN[quote(member.key, safe=":/@")]
+                self._fault(DOXA.HiddenField, self._action.node, path, None, message)
+            elif found and found.datatype != RDF.JSON:
+                self._check_for_list(member, found)
+
+    def _check_for_list(self, member: Member, holder: Field) -> None:
+        """Some tools would parse such a string, and take values that the gate did not count."""
+        if not any(map(is_list_in_text, member.scalars)):
+            return
+        message = f"{member.key} is a list written as a string. Send a JSON array, without quotes."
+        if isinstance(member.value, str) and holder.max_count != 1:
+            message += " If it is one text, put that string in an array."
+            self._fault(DOXA.ListAsString, self._action.node, holder.path, None, message)
+        else:
+            self._action.warnings.append(
+                f"{member.key} has a string that looks like a list. It was read as one text."
+            )
 
     def _own_name(self, given: Term) -> Term:
         """Without an id, a node has the same label in every verdict."""
@@ -89,12 +130,17 @@ class Intake:
         if is_iri(node) and not self._is_new(node):
             message = f"The @id {self._show(given)} is taken. Give a new one, or none."
             self._fault(DOXA.UsedId, node, None, node, message)
+        seen = set[tuple[Term, Term]]()
         for _, key, term in self._given.match(given, None, None):
             if key == RDF.type:
                 continue
             if found := self._field(key, fields):
                 if taken := self._value(node, found, term):
                     self._action.graph.add((node, found.path, taken))
+                    value = found.path, identity(taken)
+                    if value in seen or self._document.times[given, key, term] > 1:
+                        self._refuse_repeat(node, found, taken)
+                    seen.add(value)
             else:
                 self._refuse_key(node, key, term, fields)
 
@@ -120,6 +166,14 @@ class Intake:
         holder = self._action.kind.name if node == self._action.node else "The nested node"
         message = f"{holder} has no field {self._show(key)}. {advice}"
         self._fault(DOXA.UnknownField, node, key, None if is_blank(term) else term, message)
+
+    def _refuse_repeat(self, node: Term, holder: Field, term: Term) -> None:
+        value = None if is_blank(term) else term
+        message = (
+            f"{holder.name} has {self._show(value) if value else 'one node'} more than once, "
+            "and would count it once. Give each value once, or send an action for each."
+        )
+        self._fault(DOXA.RepeatedValue, node, holder.path, value, message)
 
     def _value(self, node: Term, holder: Field, given: Term) -> Term | None:
         if given in self._taken:

@@ -50,6 +50,11 @@ def is_bare(term: Term, ontology: Ontology) -> bool:
     return term in PLAIN or (bool(_SCHEMA_ORG.match(term)) and term not in ontology.terms)
 
 
+def respelt(term: Term) -> Term:
+    """With Doxa's spelling of schema.org's namespace."""
+    return _SCHEMA_ORG.sub(f"<{SCHEMA}", term)
+
+
 def _action_node(graph: Graph, ontology: Ontology) -> Term:
     """The node that nothing points to or, failing one such, the one that is typed as an action."""
     nodes = list(dict.fromkeys(s for s, _, _ in graph))
@@ -66,7 +71,7 @@ def _meanings(kind: Term, ontology: Ontology) -> list[Term]:
     classes = action_classes(ontology)
     if kind in PLAIN:
         return [term for term in classes if local_name(term) == PLAIN(kind)]
-    spellings = {kind, _SCHEMA_ORG.sub(f"<{SCHEMA}", kind)}
+    spellings = {kind, respelt(kind)}
     return [term for term in classes if term in spellings]
 
 
