@@ -11,7 +11,6 @@ from doxa.commit.jobs import always_current
 from doxa.errors import Conflict, Forbidden, NotFound
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.storage.commits import Record
-from doxa.views.identity import tier_of
 from doxa.views.reading import Reading
 
 DECISION = "decision"
@@ -82,4 +81,4 @@ def _proposer(draft: Draft, id: str) -> Speaker:
         return Speaker(Tier.ADMIN)
     if not any(draft.asserted(ENTITY[id], RDF.type, MEM.Person)):
         return Speaker(Tier.ANONYMOUS)
-    return Speaker(tier_of(draft.replica.index, ENTITY[id]), id)
+    return draft.people.speaker(id)

@@ -34,9 +34,9 @@ def replace_sensed(draft: Draft, edit: Edit) -> Edit:
     """Sensing again replaces what an earlier commit sensed of that subject, in that graph only."""
     if edit.origin is Origin.RESTORE:
         return edit
-    index, sensed = draft.replica.index, _having(draft.ontology, DOXA.Exogenous)
+    sensed = _having(draft.ontology, DOXA.Exogenous)
     slots = {(s, p, graph) for s, p, _, graph in _among(edit.add, sensed) if p != TYPE}
-    occupied = set(filter(index.has_graph, {graph for _, _, graph in slots}))
+    occupied = set(filter(draft.has_graph, {graph for _, _, graph in slots}))
     earlier = [
         quad
         for s, p, graph in slots

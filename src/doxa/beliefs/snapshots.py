@@ -8,9 +8,8 @@ from doxa.errors import Conflict, Invalid, NotFound
 from doxa.graphs.updates import unknown_graph
 from doxa.rdf.terms import given_iri, text_of
 from doxa.storage.commits import timestamp
-from doxa.views.identity import find_speaker
 from doxa.views.reading import Reading
-from doxa.views.snapshots import NAME, Snapshot, is_snapshot_graph, registered
+from doxa.views.snapshots import NAME, Snapshot, is_snapshot_graph
 
 
 def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
@@ -31,14 +30,14 @@ def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
             f"You have all the snapshots that one speaker may "
             f"({draft.settings.cite('max_snapshots')}). Delete one.",
         )
-    view = speaker.audience.circle, registered(draft.replica, speaker)
+    view = speaker.audience.circle, draft.people.bearer(speaker.id).created
     snapshot = Snapshot(speaker.id, name, timestamp(draft.now), draft.commit, *view, graph)
     draft.keep(snapshot.record)
     return _describe(snapshot)
 
 
 def listing(reading: Reading, speaker: str | None) -> list[results.Snapshot]:
-    owner = find_speaker(reading.replica.index, reading.speaker, speaker, "list the snapshots")
+    owner = reading.people.meant_by(reading.speaker, speaker, "list the snapshots")
     return [_describe(snapshot) for snapshot in reading.snapshots.all(owner.id)]
 
 

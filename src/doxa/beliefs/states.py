@@ -18,7 +18,6 @@ from doxa.rdf.vocabulary import DOXA
 from doxa.results import JsonLd
 from doxa.views.explanation import Explainer
 from doxa.views.freshness import Freshness
-from doxa.views.identity import find_speaker
 from doxa.views.reading import Reading
 from doxa.views.results import statement
 
@@ -53,9 +52,7 @@ def forget(draft: Draft, speaker: str | None) -> JsonLd:
 
 
 def stale(reading: Reading, speaker: str | None) -> Stale:
-    believer = find_speaker(
-        reading.replica.index, reading.speaker, speaker, "list the stale beliefs"
-    )
+    believer = reading.people.meant_by(reading.speaker, speaker, "list the stale beliefs")
     view, explainer = reading.replica.view(believer.audience), Explainer(reading, believer.audience)
     found = Freshness(reading, believer.audience).all_stale()
     stated = sorted(filter(view.sources, found))
@@ -72,7 +69,7 @@ def _writable_state(draft: Draft, name: str | None) -> Term:
 
 
 def _believer(reading: Reading, name: str | None) -> Speaker:
-    believer = find_speaker(reading.replica.index, reading.speaker, name, "reach the beliefs")
+    believer = reading.people.meant_by(reading.speaker, name, "reach the beliefs")
     if not believer.id:
         raise BadInput("no-speaker", "The operator has no beliefs. Name a speaker.")
     return believer

@@ -13,12 +13,10 @@ from typing import Any
 from doxa.access.audiences import STAFF, Audience
 from doxa.access.speakers import Speaker
 from doxa.rdf.terms import Quad, Term
-from doxa.rdf.vocabulary import ENTITY
 from doxa.reasoner.negation import Net
 from doxa.storage.commits import Change, Commit, Entry, Record, seal, timestamp
 from doxa.storage.index import Delta
 from doxa.views.entailment import Entailed
-from doxa.views.identity import tier_of
 from doxa.views.reading import Reading
 from doxa.views.replica import Replica
 
@@ -176,8 +174,7 @@ class Draft(Reading):
     def _views_touched(self, change: Change) -> set[Audience]:
         graphs = {quad[3] for quads in (change.added, change.removed) for quad in quads}
         believers = {a.believer for g in graphs if (a := self.catalog.audience_of(g))} - {""}
-        index = self.replica.index
-        return {STAFF} | {Speaker(tier_of(index, ENTITY[b]), b).audience for b in believers}
+        return {STAFF} | {self.people.speaker(b).audience for b in believers}
 
     def _net_of(self, audience: Audience) -> Net:
         """A triple that moved between the parts of a view was neither gained nor lost."""

@@ -13,7 +13,6 @@ from doxa.errors import NotFound
 from doxa.rdf.vocabulary import ENTITY
 from doxa.storage.commits import Record, timestamp
 from doxa.storage.log import Log
-from doxa.views.identity import bearer_of, find_person
 from doxa.views.reading import Reading
 
 SPEAKER_TOKEN = "token"
@@ -52,7 +51,7 @@ def issue(session: Session, speaker: str, label: str) -> NewToken:
 
 def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> Token:
     _require_admin(draft)
-    person = find_person(draft.replica.index, speaker)
+    person = draft.people.find(speaker)
     if person is None:
         raise NotFound(
             "unknown-speaker",
@@ -88,7 +87,7 @@ def find_caller(log: Log, hashed: Hash) -> Caller | None:
 
 
 def _keep(draft: Draft, kind: str, hashed: Hash, person: str, **details: str) -> Record:
-    created = bearer_of(draft.replica.index, ENTITY[person]).created
+    created = draft.people.bearer(person).created
     body = {"sha256": hashed.digest, "person_created": created, **details}
     record = Record(kind, hashed.id, body, person, timestamp(draft.now))
     draft.keep(record)

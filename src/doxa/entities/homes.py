@@ -7,7 +7,7 @@ from doxa.access.graphs import is_speaker_graph, speaker_graph
 from doxa.packs.entity_schema import EntityType, RelationType, entity_schema
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, RDF, Namespace
-from doxa.views.replica import Replica
+from doxa.views.reading import Reading
 
 NO_OWNER = "-"
 """Stands for the owner of what the operator makes. No entity can have it as its id."""
@@ -32,14 +32,14 @@ class Home(NamedTuple):
         return speaker_graph(self.owner, self.audience)
 
 
-def home_of(replica: Replica, entity: Term) -> Home | None:
+def home_of(reading: Reading, entity: Term) -> Home | None:
     """None for anything but a managed entity. It does not ask who may see the answer."""
     if entity not in ENTITY:
         return None
-    classes, catalog = entity_schema(replica.ontology).classes, replica.catalog
+    classes, catalog = entity_schema(reading.ontology).classes, reading.catalog
     homes = [
         Home(classes[kind], catalog.owner_of(graph), visibility_of(audience))
-        for _, _, kind, graph in replica.index.quads(entity, RDF.type, None)
+        for _, _, kind, graph in reading.unrestricted.asserted(entity, RDF.type, None)
         if kind in classes and is_speaker_graph(graph) and (audience := catalog.audience_of(graph))
     ]
     return max(homes, key=lambda home: len(home.type.lineage), default=None)

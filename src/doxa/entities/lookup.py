@@ -30,7 +30,7 @@ class Entity(NamedTuple):
 
 
 def visible(reading: Reading, term: Term) -> Entity | None:
-    home = home_of(reading.replica, term)
+    home = home_of(reading, term)
     return Entity(term, home) if home and reading.may_read(home.graph) else None
 
 

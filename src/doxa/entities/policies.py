@@ -9,15 +9,15 @@ from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.policy import Policy
 from doxa.entities.homes import NO_OWNER, RELATION, Home
 from doxa.entities.revision import Revision
-from doxa.entities.setup import ADMIN, admins, in_setup, notice_end_of_setup
+from doxa.entities.setup import in_setup, notice_end_of_setup
 from doxa.errors import Conflict, Forbidden, Invalid
 from doxa.rdf.terms import Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, shorten
 from doxa.storage.commits import Record
-from doxa.views.identity import tier_of
+from doxa.views.identity import ADMIN_ROLE, AGENT_ROLE
 
 _MANAGED = (f"<{ENTITY}", f"<{RELATION}")
-_ROLES = {ADMIN, (MEM.type_enum, '"Agent"')}
+_ROLES = {ADMIN_ROLE, AGENT_ROLE}
 _DELETED_PERSON = "deleted-person"
 
 
@@ -90,13 +90,13 @@ def _guard_identities(revision: Revision) -> None:
         elif quad in revision.gained and _is_identity(revision, quad) and not _may_raise(draft):
             speaker.require(Tier.ADMIN, "make someone an admin or an agent")
     for entity in _changed(revision) - {ENTITY[speaker.id]}:
-        if _is_person(revision.before(entity)) and tier_of(draft.replica.index, entity) > Tier.USER:
+        if _is_person(revision.before(entity)) and draft.people.tier_of(entity) > Tier.USER:
             speaker.require(Tier.ADMIN, "change or delete another admin or agent")
 
 
 def _may_raise(draft: Draft) -> bool:
     """During set-up a newcomer takes any role, and so does anyone until there is an admin."""
-    return in_setup(draft) and (draft.speaker.tier is Tier.ANONYMOUS or not admins(draft))
+    return in_setup(draft) and (draft.speaker.tier is Tier.ANONYMOUS or not draft.people.admins())
 
 
 def _guard_transactions(revision: Revision) -> None:
@@ -132,11 +132,11 @@ def _guard_references(revision: Revision) -> None:
 
 
 def _keep_an_admin(revision: Revision) -> None:
-    leaving = {q[0] for q in revision.remove if q[1:3] == ADMIN and is_speaker_graph(q[3])}
+    leaving = {q[0] for q in revision.remove if q[1:3] == ADMIN_ROLE and is_speaker_graph(q[3])}
     if not leaving:
         return
-    coming = {q[0] for q in revision.add if q[1:3] == ADMIN and is_speaker_graph(q[3])}
-    before = admins(revision.draft)
+    coming = {q[0] for q in revision.add if q[1:3] == ADMIN_ROLE and is_speaker_graph(q[3])}
+    before = revision.draft.people.admins()
     if before and not any(_is_person(revision.after(e)) for e in (before - leaving) | coming):
         raise Conflict("last-admin", "This would leave no admin. Make another admin first.")
 

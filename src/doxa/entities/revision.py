@@ -51,14 +51,14 @@ class Revision:
         self.draft = draft
         self._catalog = catalog
         self.schema = entity_schema(draft.ontology)
-        self.before = cache(partial(home_of, draft.replica))
-        self._index = draft.replica.index
+        self.before = cache(partial(home_of, draft))
+        self._asserted = draft.unrestricted.asserted
         self._keeps_remarks = edit.origin in (Origin.RAW, Origin.LOAD)
         self._born_among: dict[Term, Audience] = {}
         self.stated: dict[Term, list[Quad]] = defaultdict(list)
         for quad in edit.add:
             self.stated[quad[0]].append(quad)
-        self.remove = {found for quad in edit.remove for found in self._index.written(quad)}
+        self.remove = {found for quad in edit.remove for found in self._asserted(*quad)}
         subjects = dict.fromkeys([*self.stated, *(quad[0] for quad in self.remove)])
         self.homes = {s: self._new_home(s) for s in subjects if s in ENTITY}
         """Where each entity that the edit is about will live. None once it is deleted."""
@@ -85,9 +85,7 @@ class Revision:
 
     def standing(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Quad]:
         """Matching shared quads, as they were written, before the edit."""
-        for quad in self._index.quads(s, p, o):
-            if is_shared(self.draft, quad[3]):
-                yield from ((quad[0], quad[1], form, quad[3]) for form in self._index.forms(quad))
+        return (quad for quad in self._asserted(s, p, o) if is_shared(self.draft, quad[3]))
 
     # Homes
 

@@ -9,11 +9,10 @@ from functools import cache
 from doxa.access.graphs import is_pack_graph, is_speaker_graph
 from doxa.commit.draft import Draft
 from doxa.rdf.terms import Quad, Term
-from doxa.rdf.vocabulary import MEM, RDF
+from doxa.rdf.vocabulary import MEM
 from doxa.storage.commits import Record
+from doxa.views.identity import ADMIN_ROLE
 from doxa.views.reading import Reading
-
-ADMIN = (MEM.role_enum, '"admin"')
 
 _ENDED = ("setup", "ended")
 
@@ -22,18 +21,13 @@ def in_setup(reading: Reading) -> bool:
     return reading.log.record(*_ENDED) is None
 
 
-def admins(reading: Reading) -> set[Term]:
-    quads = reading.replica.index.quads(None, *ADMIN)
-    return {s for s, _, _, graph in quads if is_speaker_graph(graph) and _is_person(reading, s)}
-
-
 def notice_end_of_setup(draft: Draft) -> None:
-    if not (draft.change.added and in_setup(draft) and (present := admins(draft))):
+    if not (draft.change.added and in_setup(draft) and (present := draft.people.admins())):
         return
-    added, index = draft.change.added, draft.replica.index
-    if any(quad[0] in present and quad[2] in (ADMIN[1], MEM.Person) for quad in added):
-        graphs = (graph for graph in index.graphs() if _holds_data(draft, graph))
-        ended = _has_data(draft, (q for g in graphs for q in index.quads(None, None, None, g)))
+    added, store = draft.change.added, draft.unrestricted
+    if any(quad[0] in present and quad[2] in (ADMIN_ROLE[1], MEM.Person) for quad in added):
+        graphs = (graph for graph in store.graphs() if _holds_data(draft, graph))
+        ended = _has_data(draft, (q for g in graphs for q in store.asserted(None, None, None, g)))
     else:
         # There was an admin before this commit, so there was no data.
         ended = _has_data(draft, (quad for quad in added if _holds_data(draft, quad[3])))
@@ -46,10 +40,5 @@ def _holds_data(reading: Reading, graph: Term) -> bool:
 
 
 def _has_data(reading: Reading, quads: Iterable[Quad]) -> bool:
-    is_person = cache(lambda subject: _is_person(reading, subject))
+    is_person = cache(lambda subject: subject in reading.people)
     return not all(is_speaker_graph(graph) and is_person(s) for s, _, _, graph in quads)
-
-
-def _is_person(reading: Reading, subject: Term) -> bool:
-    quads = reading.replica.index.quads(subject, RDF.type, MEM.Person)
-    return any(is_speaker_graph(quad[3]) for quad in quads)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from doxa.access.audiences import PUBLIC, VISIBILITIES
 from doxa.access.graphs import speaker_graph
-from doxa.access.speakers import Caller, Speaker, Tier
+from doxa.access.speakers import Caller, Tier
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.entities import lookup, results
 from doxa.entities.homes import NO_OWNER
@@ -21,8 +21,7 @@ from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD, local_name
 from doxa.storage.commits import timestamp
-from doxa.views.identity import ENTITY_ID, find_person, identify
-from doxa.views.reading import Reading
+from doxa.views.identity import ENTITY_ID
 
 _VISIBILITY_KEYS = ("visibility", "visibility_enum")
 
@@ -122,9 +121,9 @@ def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list
         raise invalid(faults)
     commit(draft, Edit(Origin.MANAGED, quads), named)
     if newcomer:
-        draft.speaker = identify(draft.replica.index, Caller(newcomer))
+        draft.speaker = draft.people.identify(Caller(newcomer))
     # A private Person owns itself, and so is hidden from its maker, who has posted all there is.
-    everything = Reading(draft.replica, Speaker(Tier.ADMIN), draft.now)
+    everything = draft.unrestricted
     return [lookup.one(everything, ENTITY(e)) for e in named]
 
 
@@ -159,15 +158,16 @@ def _is_closed(draft: Draft) -> bool:
 
 
 def _claim_ids(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> dict[str, Term]:
-    index, given = draft.replica.index, dict[str, Term]()
+    given: dict[str, Term] = {}
     for item, label in zip(items, labels, strict=True):
         if item.id is None:
             continue
         if not ENTITY_ID.fullmatch(item.id):
             rule = "starts with a letter, a digit or _, and holds only those and . @ + ~ -"
             raise invalid([f"{label}: the id {item.id!r} will not do. An id {rule}"])
-        described = any(is_shared(draft, q[3]) for q in index.quads(ENTITY[item.id], None, None))
-        if described or item.id in given or find_person(index, item.id):
+        said = draft.unrestricted.asserted(ENTITY[item.id], None, None)
+        described = any(is_shared(draft, quad[3]) for quad in said)
+        if described or item.id in given or draft.people.find(item.id):
             raise id_taken(item.id)
         given[item.id] = ENTITY[item.id]
     return given

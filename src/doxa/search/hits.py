@@ -60,7 +60,7 @@ def _has_type(reading: Reading, resource: Term, name: str) -> bool:
 
 def _hit(reading: Reading, passage: Passage, snippet: str) -> Hit:
     resource = passage.resource
-    stated = reading.replica.index.quads(resource, RDF.type, None, passage.graph)
+    stated = reading.asserted(resource, RDF.type, None, passage.graph)
     type = min((quad[2] for quad in stated if is_iri(quad[2])), default=None)
     return {
         "iri": text_of(resource),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import cast
 
 import pyoxigraph as ox
@@ -32,6 +33,7 @@ class Reading:
         self.speaker = speaker
         self.now = now
         self.settings = replica.settings
+        self.people = replica.people
         self.log = replica.context.log
         self.change = Change()
         """What the replica holds beyond its commit. Only a draft has any."""
@@ -56,6 +58,11 @@ class Reading:
     @property
     def snapshots(self) -> Snapshots:
         return Snapshots(self.replica, self.speaker, self.change)
+
+    @cached_property
+    def unrestricted(self) -> "Reading":
+        """The same store as the operator reads it, for a rule that hidden data must keep too."""
+        return Reading(self.replica, Speaker(Tier.ADMIN), self.now)
 
     def at(self, when: str) -> "Reading":
         """The same speaker, with today's tier, reading the store as it was."""

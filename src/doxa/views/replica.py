@@ -23,7 +23,7 @@ from doxa.storage.folder import Folder
 from doxa.storage.index import Delta, Index
 from doxa.storage.log import Log
 from doxa.storage.side_index import SideIndex
-from doxa.views.identity import bears_on_identity, identify
+from doxa.views.identity import People, bears_on_identity
 from doxa.views.installed import PackCache, may_negate, rules_of
 from doxa.views.layers import AllLayers, AxiomSources
 from doxa.views.merges import Merges
@@ -75,6 +75,7 @@ class Replica:
         self.settings = context.settings
         self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
         self.ontology: Ontology = context.packs.ontology(self.catalog)
+        self.people = People(index)
         self.merges = Merges(index)
         self.tallies = Tallies(index)
         self.past: Replica | None = None
@@ -112,7 +113,7 @@ class Replica:
         if caller not in self._speakers:
             if len(self._speakers) > _SPEAKERS_KEPT:
                 self._speakers.clear()
-            self._speakers[caller] = identify(self.index, caller)
+            self._speakers[caller] = self.people.identify(caller)
         return self._speakers[caller]
 
     def facts(self) -> AllLayers:

@@ -12,11 +12,9 @@ from doxa.access.audiences import Audience
 from doxa.access.speakers import Speaker
 from doxa.rdf.results import Result
 from doxa.rdf.terms import Quad, Term
-from doxa.rdf.vocabulary import ENTITY
 from doxa.sparql import Query
 from doxa.storage.commits import Change, Record
 from doxa.views.history import replica_at
-from doxa.views.identity import bearer_of
 from doxa.views.replica import Replica
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
@@ -67,10 +65,6 @@ class Snapshot:
     def graphs_in(self, past: Replica) -> list[Term]:
         """The graphs of the index that hold its triples, at its commit. No two overlap."""
         return [self.source] if self.source else past.view(self.audience).graphs
-
-
-def registered(replica: Replica, speaker: Speaker) -> str:
-    return bearer_of(replica.index, ENTITY[speaker.id]).created
 
 
 class Snapshots:
@@ -158,6 +152,6 @@ class Snapshots:
             speaker.is_staff
             or (
                 snapshot.audience == speaker.audience
-                and snapshot.registered == registered(self._replica, speaker)
+                and snapshot.registered == self._replica.people.bearer(speaker.id).created
             )
         )

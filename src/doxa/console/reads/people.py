@@ -8,7 +8,6 @@ from doxa.console.reads import PageData
 from doxa.console.reads.labels import label_of, labels_of
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
-from doxa.views.identity import find_speaker, tier_of
 from doxa.views.reading import Reading
 
 
@@ -28,7 +27,7 @@ def as_seen_by(reading: Reading, name: str | None) -> Reading:
     """Admins and agents may read anyone's beliefs, and so the view that those are part of."""
     if not name:
         return reading
-    speaker = find_speaker(reading.replica.index, reading.speaker, name, "read the beliefs")
+    speaker = reading.people.meant_by(reading.speaker, name, "read the beliefs")
     return Reading(reading.replica, speaker, reading.now)
 
 
@@ -40,7 +39,7 @@ def speakers(reading: Reading) -> list[PageData]:
     """Admins first, then agents, then as many users as a page has room for."""
     typed = reading.asserted(None, RDF.type, MEM.Person)
     people = {s for s, _, _, graph in typed if s in ENTITY and is_speaker_graph(graph)}
-    tiers = {person: tier_of(reading.replica.index, person) for person in people}
+    tiers = {person: reading.people.tier_of(person) for person in people}
     ranked = sorted(people, key=lambda person: (-tiers[person], person))
     return [
         {
