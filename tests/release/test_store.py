@@ -5,6 +5,8 @@ import tarfile
 
 import pytest
 
+from doxa import DoxaError, KnowledgeBase, opening
+from doxa.errors import Invalid
 from tests.agents import connect
 from tests.beliefs.support import code, ok
 from tests.release.questions import ARCHIVE, GATEWAY, QUESTIONS, RECORDED, ask
@@ -86,3 +88,18 @@ def test_its_approval_and_its_pack_still_act(tmp_path):
         assert select(agent, "SELECT * { ?bike a hire:Free }") == []
         assert select(agent, "SELECT * { hire:till hire:takings ?sum }") == [{"sum": "122.25"}]
         assert code(admin.delete("/entities/deal")) == (409, "immutable")
+
+
+def test_its_transaction_stays_final_if_the_memory_pack_cannot_be_upgraded(tmp_path, monkeypatch):
+    write = opening.Session.write
+
+    def refuse_packs(session, job, *arguments):
+        if job is opening.install:
+            raise Invalid("shape-violation", "The stored data does not fit.")
+        return write(session, job, *arguments)
+
+    monkeypatch.setattr(opening.Session, "write", refuse_packs)
+    with KnowledgeBase(unpacked(tmp_path) / "store") as kb:
+        assert not kb.query("ASK { ?type doxa:finalWhen ?state }")
+        with pytest.raises(DoxaError, match="Transaction deal, which is confirmed"):
+            kb.update('INSERT DATA { e:deal mem:notes "Second thoughts" }')

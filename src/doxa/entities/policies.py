@@ -7,12 +7,13 @@ from doxa.access.graphs import CATALOG, is_loaded_graph, is_speaker_graph
 from doxa.access.speakers import Tier
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.policy import Policy
+from doxa.entities.finality import FinalState, final_states
 from doxa.entities.homes import NO_OWNER, RELATION, Home
 from doxa.entities.revision import Revision
 from doxa.entities.setup import in_setup, notice_end_of_setup
 from doxa.errors import Conflict, Forbidden, Invalid
 from doxa.rdf.terms import Quad, Term, literal
-from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, shorten
+from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, local_name, shorten
 from doxa.storage.commits import Record
 from doxa.views.identity import ADMIN_ROLE, AGENT_ROLE
 
@@ -33,7 +34,7 @@ def keep_entity_rules(draft: Draft, edit: Edit) -> Edit:
     _guard_named_graphs(revision)
     _guard_owners(revision)
     _guard_identities(revision)
-    _guard_transactions(revision)
+    _guard_final_states(revision)
     _guard_references(revision)
     _keep_an_admin(revision)
     _retire_people(revision)
@@ -99,13 +100,13 @@ def _may_raise(draft: Draft) -> bool:
     return in_setup(draft) and (draft.speaker.tier is Tier.ANONYMOUS or not draft.people.admins())
 
 
-def _guard_transactions(revision: Revision) -> None:
+def _guard_final_states(revision: Revision) -> None:
     for entity in sorted(_changed(revision)):
-        if _is_confirmed(revision, entity):
+        if state := _final_state(revision, entity):
             raise Conflict(
                 "immutable",
-                f"Nobody may change or delete {_name(revision, entity)}, which is confirmed. "
-                "Record a correction as a new Transaction.",
+                f"Nobody may change or delete {_name(revision, entity)}, which is {state.name}. "
+                f"Record a correction as a new {local_name(state.type)}.",
             )
 
 
@@ -121,8 +122,8 @@ def _guard_references(revision: Revision) -> None:
             raise _in_use(
                 target, f"it owns {_name(revision, holder)}. Delete that, or give it away"
             )
-        if _is_confirmed(revision, holder):
-            raise _in_use(target, f"it is part of {_name(revision, holder)}, which is confirmed")
+        if state := _final_state(revision, holder):
+            raise _in_use(target, f"it is part of {_name(revision, holder)}, which is {state.name}")
         if field and field.required and not _keeps_a_value(revision, holder, p):
             needs = f"it is the {field.name} of {_name(revision, holder)}, which needs one"
             raise _in_use(target, f"{needs}. Change or delete that first")
@@ -173,11 +174,13 @@ def _is_identity(revision: Revision, quad: Quad) -> bool:
     return home is None or _is_person(home)
 
 
-def _is_confirmed(revision: Revision, entity: Term) -> bool:
-    home = revision.before(entity)
-    if not home or MEM.Transaction not in home.type.lineage:
-        return False
-    return any(revision.standing(entity, MEM.status_enum, '"confirmed"'))
+def _final_state(revision: Revision, entity: Term) -> FinalState | None:
+    if home := revision.before(entity):
+        for state in final_states(revision.draft.ontology):
+            applies = state.type in home.type.lineage
+            if applies and any(revision.standing(entity, state.predicate, state.value)):
+                return state
+    return None
 
 
 def _keeps_a_value(revision: Revision, entity: Term, predicate: Term) -> bool:

@@ -12,10 +12,11 @@ from doxa.gate.report import show
 from doxa.gate.shapes import Shapes
 from doxa.ontologies import context_lint, glossary_lint, severity_lint, sparql_lint
 from doxa.packs import terms
+from doxa.packs.entity_schema import entity_schema
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, read_pack
-from doxa.rdf.graph import holds, objects
-from doxa.rdf.terms import Term, literal
+from doxa.rdf.graph import holds, members, objects
+from doxa.rdf.terms import Term, is_blank, literal, text_of
 from doxa.rdf.vocabulary import DOXA, RDF, XSD, nearest_to
 from doxa.settings import Settings
 
@@ -39,6 +40,7 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
         *_misplaced(pack),
         *lint.problems(ontology.graph, ontology.prefixes, files),
         *lint.sentences(shapes, _misused_terms(pack, shapes), files),
+        *lint.sentences(shapes, _misused_final_states(pack, ontology), files),
         *lint.sentences(shapes, context_lint.problems(pack, ontology, settings), files),
         *sparql_lint.problems(pack, ontology, settings),
     ]
@@ -85,3 +87,16 @@ def _misused_terms(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
             yield s, f"{show(p)} takes one of {', '.join(map(show, choices))}, without quotes"
         if p in terms.OF_ACTION_CLASSES and not holds(graph, s, RDF.type, DOXA.ActionClass):
             yield s, f"{show(p)} applies only to a class that is marked `a doxa:ActionClass`"
+
+
+def _misused_final_states(pack: Pack, ontology: Ontology) -> Iterator[tuple[Term, str]]:
+    for s, p, o in pack.graph.match(None, DOXA.finalWhen, None):
+        kind, given = entity_schema(ontology).classes.get(s), members(pack.graph, o)
+        if kind is None:
+            yield s, f"{show(p)} applies only to a subclass of mem:Entity"
+        elif len(given) < 2 or any(map(is_blank, given)):
+            yield s, f'{show(p)} takes a list of a property and its values: (:status "paid")'
+        elif (field := kind.fields.get(given[0])) is None:
+            yield s, f"{show(p)} names {show(given[0], ontology.prefixes)}, which its shapes do not"
+        elif field.choices and not set(map(text_of, given[1:])) <= set(field.choices):
+            yield s, f"{show(p)} takes values of {field.name}: {', '.join(field.choices)}"

@@ -21,6 +21,7 @@ KNOWN = frozenset(
         *OF_ACTION_CLASSES,
         DOXA.ActionClass,
         DOXA.acyclic,
+        DOXA.finalWhen,
         DOXA.maxAge,
         DOXA.context,
         DOXA.BeliefState,
