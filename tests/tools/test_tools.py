@@ -206,3 +206,11 @@ async def test_a_result_of_any_shape_stays_within_its_size(server):
         for result in await agent.get_entity(id="c"), deep, pages[0]:
             assert len(json.dumps(result, separators=(",", ":"), ensure_ascii=False)) <= 50_000
             assert "DOXA_MAX_TOOL_CHARACTERS=50000" in result["warning"]
+
+
+async def test_an_update_warns_as_it_does_over_http(server):
+    update = "INSERT DATA {{ <urn:x:{}> a owl:ReflexiveProperty }}"
+    over_http = server.client("bot").post("/sparql", data={"update": update.format("p")}).json()
+    async with connect(server, speaker="bot") as agent:
+        warnings = (await agent.sparql_update(update=update.format("q")))["warnings"]
+    assert warnings == [warning.replace("x:p", "x:q") for warning in over_http["warnings"]]
