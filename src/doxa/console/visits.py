@@ -74,7 +74,9 @@ class Visit:
         return render(template, status, **{**frame, **data, **extras})
 
 
-def admit(request: Request, token: str | None, speaker: str | None) -> tuple[Session, Viewer]:
+def authenticate(
+    request: Request, token: str | None, speaker: str | None
+) -> tuple[Session, Viewer]:
     """The session as the holder of a token may use it."""
     keyring: Keyring = request.app.state.keyring
     caller = keyring.authenticate(token, speaker)
@@ -98,7 +100,7 @@ def _visit(request: Request) -> Visit:
     """Without a sign-in, the request's own headers count: a gateway may have set them."""
     sign_in = sign_ins(request).find(request)
     credentials = (sign_in.token, sign_in.speaker) if sign_in else request.scope["credentials"]
-    session, person = admit(request, *credentials)
+    session, person = authenticate(request, *credentials)
     visit = Visit(request, session, person, sign_in)
     if sign_in and sign_in.viewing_as and person.speaker.tier is Tier.ADMIN:
         visit = Visit(request, *_speaking_as(request, Caller(sign_in.viewing_as)), sign_in, person)

@@ -12,7 +12,7 @@ from doxa.errors import Unauthenticated
 _TOKENS_KEPT = 100_000
 
 
-class Admission(NamedTuple):
+class TokenStatus(NamedTuple):
     """What a token, or the lack of one, is good for."""
 
     guarded: bool
@@ -42,7 +42,7 @@ class Keyring:
         self._engine = engine
         self._api_hash = Hash.of(api_token) if api_token else None
         self._exposed = exposed
-        self._known: dict[Hash | None, tuple[int | None, Admission]] = {}
+        self._known: dict[Hash | None, tuple[int | None, TokenStatus]] = {}
 
     def has_credentials(self) -> bool:
         return bool(self._api_hash or self._engine.log.records(SPEAKER_TOKEN, limit=1))
@@ -51,25 +51,25 @@ class Keyring:
         """Raises `Unauthenticated`. It may read the log, so keep it off the event loop."""
         return (self.recall(token) or self.look_up(token)).caller(name)
 
-    def recall(self, token: str | None) -> Admission | None:
+    def recall(self, token: str | None) -> TokenStatus | None:
         """Answers from memory. None means that the log has to be asked."""
         hashed = Hash.of(token) if token else None
         if self._is_api_token(hashed):
-            return Admission(True, Caller())
-        revision, admission = self._known.get(hashed, (None, None))
-        return admission if revision is not None and revision == self._revision() else None
+            return TokenStatus(True, Caller())
+        revision, status = self._known.get(hashed, (None, None))
+        return status if revision is not None and revision == self._revision() else None
 
-    def look_up(self, token: str | None) -> Admission:
+    def look_up(self, token: str | None) -> TokenStatus:
         hashed = Hash.of(token) if token else None
         if self._is_api_token(hashed):
-            return Admission(True, Caller())
+            return TokenStatus(True, Caller())
         revision = self._revision()  # Before the reads, so that a change during them outdates it.
         holder = find_caller(self._engine.log, hashed) if hashed else None
-        admission = Admission(self._exposed or self.has_credentials(), holder)
+        status = TokenStatus(self._exposed or self.has_credentials(), holder)
         if len(self._known) >= _TOKENS_KEPT:
             self._known.clear()
-        self._known[hashed] = revision, admission
-        return admission
+        self._known[hashed] = revision, status
+        return status
 
     def _is_api_token(self, hashed: Hash | None) -> bool:
         known = self._api_hash

@@ -11,10 +11,10 @@ from doxa.commit.session import Session
 from doxa.console.routes import add_console
 from doxa.credentials.keyring import Keyring
 from doxa.http import backups, health, mcp, metrics, openapi
-from doxa.http.bodies import Bodies
-from doxa.http.context import Context
+from doxa.http.authentication import MCP, Authenticator
+from doxa.http.bodies import BodyMiddleware
+from doxa.http.context import ContextMiddleware
 from doxa.http.cors import allow_origins, origins_in
-from doxa.http.doorkeeper import MCP, Doorkeeper
 from doxa.http.errors import HANDLERS
 
 
@@ -38,8 +38,10 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
     add_console(app, keyring, session.settings)
     openapi.describe(app)
     origins = origins_in(session.settings)
-    app.add_middleware(Bodies)
-    app.add_middleware(Context, session=session, doorkeeper=Doorkeeper(keyring, host, origins))
+    app.add_middleware(BodyMiddleware)
+    app.add_middleware(
+        ContextMiddleware, session=session, authenticator=Authenticator(keyring, host, origins)
+    )
     allow_origins(app, origins)
-    app.add_middleware(metrics.Observer, engine=session.engine)
+    app.add_middleware(metrics.MetricsMiddleware, engine=session.engine)
     return app

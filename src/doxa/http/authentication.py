@@ -19,34 +19,34 @@ MCP = "/mcp"
 Headers = dict[bytes, bytes]
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, keyring: Keyring, host: str, origins: Collection[str]) -> None:
         """`host` is the name that the server listens under, and pages of `origins` may call it."""
         self._keyring = keyring
         self._host = host.lower()
         self._origins = origins
 
-    async def admit(self, scope: Scope) -> Caller:
+    async def authenticate(self, scope: Scope) -> Caller:
         headers: Headers = dict(scope["headers"])
         scheme, token = _credentials(headers)
-        admission = self._keyring.recall(token) or await run_in_threadpool(
+        status = self._keyring.recall(token) or await run_in_threadpool(
             self._keyring.look_up, token
         )
-        if not admission.guarded:
+        if not status.guarded:
             self._check_host(headers)
         # A browser adds Basic credentials and cookies by itself, but never a bearer token.
-        if not (scheme == b"bearer" and admission.holder):
+        if not (scheme == b"bearer" and status.holder):
             self._check_origin(scope["method"], headers)
         path = scope["path"]
-        if admission.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
-            admission.holder.refuse_run()
+        if status.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
+            status.holder.refuse_run()
         if _is_under(path, CONSOLE):
             # Its pages sign people in themselves, and use these only for those who have not.
             scope["credentials"] = token, _speaker_name(scope)
             return Caller()
         if path in OPEN_PATHS or (path == "/" and b"text/html" in headers.get(b"accept", b"")):
             return Caller()
-        return admission.caller(_speaker_name(scope))
+        return status.caller(_speaker_name(scope))
 
     def _check_host(self, headers: Headers) -> None:
         """A page whose own name has been pointed at this machine still sends that name."""

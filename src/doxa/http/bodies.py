@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa.commit.session import Session, fingerprint_of
 from doxa.errors import TooLarge
-from doxa.http.doorkeeper import MCP
+from doxa.http.authentication import MCP
 from doxa.http.errors import response_for
 from doxa.web.bodies import limited
 
@@ -16,8 +16,8 @@ _UPLOADS = ("/store/", "/loads/")
 """Routes that stream their bodies to disk, under a limit of their own."""
 
 
-class Bodies:
-    """Stands behind `Context`, so that nothing is read from a caller who is turned away."""
+class BodyMiddleware:
+    """Stands behind `ContextMiddleware`, so nothing is read from a caller who is turned away."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

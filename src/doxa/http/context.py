@@ -7,24 +7,24 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa.commit.session import Session
 from doxa.errors import DoxaError
-from doxa.http.doorkeeper import Doorkeeper
+from doxa.http.authentication import Authenticator
 from doxa.http.errors import response_for
 
 _AT = re.compile(rb"(?:^|&)(?:a|%61)(?:t|%74)")
 """Spares decoding a long query string that has no `at`."""
 
 
-class Context:
-    def __init__(self, app: ASGIApp, session: Session, doorkeeper: Doorkeeper) -> None:
+class ContextMiddleware:
+    def __init__(self, app: ASGIApp, session: Session, authenticator: Authenticator) -> None:
         self._app = app
         self._session = session
-        self._doorkeeper = doorkeeper
+        self._authenticator = authenticator
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         try:
-            caller = await self._doorkeeper.admit(scope)
+            caller = await self._authenticator.authenticate(scope)
         except DoxaError as refusal:
             response = response_for(refusal)
             response.raw_headers += _stamps(self._session.using())

@@ -11,7 +11,7 @@ def origins_in(settings: Settings) -> list[str]:
 
 
 def allow_origins(app: FastAPI, origins: list[str]) -> None:
-    """Call this after adding `Context`: a preflight request carries no token."""
+    """Call this after adding `ContextMiddleware`: a preflight request carries no token."""
     if origins:
         app.add_middleware(
             CORSMiddleware,

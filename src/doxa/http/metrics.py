@@ -33,7 +33,7 @@ def metrics(request: Request) -> PlainTextResponse:
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 
-class Observer:
+class MetricsMiddleware:
     """Times and logs each request, once its response has been sent."""
 
     def __init__(self, app: ASGIApp, engine: Engine) -> None:

@@ -5,7 +5,7 @@ import re
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
-from doxa.http.doorkeeper import OPEN_PATHS
+from doxa.http.authentication import OPEN_PATHS
 from doxa.results import JsonObject
 
 DESCRIPTION = (

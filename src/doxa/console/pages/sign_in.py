@@ -11,7 +11,7 @@ from doxa.console.guard import guarded_router
 from doxa.console.links import ROOT, link
 from doxa.console.reads import people
 from doxa.console.rendering import render
-from doxa.console.visits import Visiting, admit, sign_ins
+from doxa.console.visits import Visiting, authenticate, sign_ins
 from doxa.errors import DoxaError, NotFound, Unauthenticated
 
 router = guarded_router()
@@ -36,7 +36,7 @@ def sign_in_form(request: Request, next: str = ROOT) -> Response:
 def sign_in(request: Request, token: Text = "", speaker: Text = "", next: Text = ROOT) -> Response:
     token, speaker = token.strip(), speaker.strip()
     try:
-        _, viewer = admit(request, token or None, speaker or None)
+        _, viewer = authenticate(request, token or None, speaker or None)
         if speaker and not viewer.speaker.id:
             raise NotFound("unknown-speaker", f"No Person has the speaker_id or id {speaker!r}.")
     except DoxaError as error:
