@@ -26,10 +26,7 @@ Filters = Annotated[
 def define_term(call: Call, term: Words) -> GlossaryTerm:
     """Look up what a business term means, its source of truth, and the parameters of its query.
     The person is asked about an ambiguous term. An undefined term halts a governed run."""
-    session = call.session
-    return _with_meaning(
-        call, term, lambda words: session.read(terms.define, words, session.caller.run)
-    )
+    return _with_meaning(call, terms.define, term)
 
 
 @for_runs
@@ -39,10 +36,7 @@ def query_metric(
 ) -> ToolResult:
     """List what falls under a glossary term today, by the term's approved query. An undefined
     term halts a governed run."""
-    session, run = call.session, call.session.caller.run
-    metric = _with_meaning(
-        call, term, lambda words: session.read(terms.measure, words, run, filters or {})
-    )
+    metric = _with_meaning(call, terms.measure, term, filters or {})
     about = {key: value for key, value in metric.items() if key != "rows"}
     return {**about, **call.page(metric["rows"], offset, limit)}
 
@@ -75,15 +69,17 @@ def tools_from_packs(session: Session) -> list[Tool]:
     return [replace(define_term, description=f"{define_term.description} {defined}")]
 
 
-def _with_meaning(call: Call, words: str, look_up: Callable[[str], T]) -> T:
-    session = call.session
+def _with_meaning(call: Call, job: Callable[..., T], words: str, *arguments: object) -> T:
+    session, run = call.session, call.session.caller.run
+
+    def look_up(term: str) -> T:
+        with gaps.reporting(session):
+            return session.read(job, term, run, *arguments)
+
     try:
-        with gaps.reporting(session):
-            return look_up(words)
+        return look_up(words)
     except Ambiguous as doubt:
-        meaning = session.write(terms.choose, words, session.caller.run, _asked(call, doubt))
-        with gaps.reporting(session):
-            return look_up(meaning)
+        return look_up(session.write(terms.choose, words, run, _asked(call, doubt)))
 
 
 def _asked(call: Call, doubt: Ambiguous) -> str:

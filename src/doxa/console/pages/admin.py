@@ -1,6 +1,6 @@
 """The admins' queues, and the console as another speaker sees it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form
 from starlette.responses import RedirectResponse, Response
@@ -9,7 +9,7 @@ from doxa.access.speakers import Tier
 from doxa.actions import approvals
 from doxa.console.guard import guarded_router
 from doxa.console.links import link
-from doxa.console.reads import PageData, people
+from doxa.console.reads import people
 from doxa.console.visits import Visiting
 from doxa.errors import Forbidden
 from doxa.glossary import gaps, runs
@@ -23,7 +23,7 @@ def queues(visit: Visiting) -> Response:
         raise Forbidden("forbidden", "This page is for admins.")
     session, limit = visit.present, visit.session.settings.console_rows
     only_halted = True
-    data: PageData = {
+    data: dict[str, Any] = {
         "approvals": session.read(approvals.waiting, limit, 0),
         "runs": session.read(runs.page, only_halted, limit, 0),
         "gaps": session.read(gaps.page, limit, 0),

@@ -5,8 +5,8 @@ from starlette.responses import Response
 from doxa.console.drawings.layers import Layout, lay_out
 from doxa.console.drawings.parts import clipped, width_of
 from doxa.console.guard import guarded_router
-from doxa.console.reads import PageData
 from doxa.console.reads.belief_graphs import belief_graph
+from doxa.console.reads.results import Network
 from doxa.console.visits import Visiting
 from doxa.console.wording import Names
 
@@ -26,7 +26,7 @@ def beliefs(visit: Visiting, speaker: str | None = None) -> Response:
     return visit.page("beliefs", data, layout=layout, lens={"at": visit.at, "speaker": other})
 
 
-def _layout(graphs: list[PageData], names: Names) -> Layout:
+def _layout(graphs: list[Network], names: Names) -> Layout:
     """Of all the graphs together, so that a node stays in its place from step to step."""
     nodes = sorted({node["term"] for graph in graphs for node in graph["nodes"]})
     edges = dict.fromkeys((e["s"], e["p"], e["o"]) for graph in graphs for e in graph["edges"])

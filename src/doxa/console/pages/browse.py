@@ -7,7 +7,8 @@ from starlette.responses import Response
 
 from doxa.console.drawings import neighbourhood
 from doxa.console.guard import guarded_router
-from doxa.console.reads import PageData, resources
+from doxa.console.reads import resources
+from doxa.console.reads.results import Resource
 from doxa.console.visits import Visit, Visiting
 from doxa.rdf.terms import is_iri, is_literal
 from doxa.rdf.vocabulary import RDF
@@ -45,7 +46,7 @@ def proof(visit: Visiting, s: str, p: str, o: str, speaker: str | None = None) -
     return visit.page("proof", visit.session.read(resources.explanation, s, p, o, speaker))
 
 
-def _resource_page(visit: Visit, data: PageData) -> Response:
+def _resource_page(visit: Visit, data: Resource) -> Response:
     outgoing, incoming = data["outgoing"], data["incoming"]
     types = [fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])]
     values = [fact for fact in outgoing if is_literal(fact["o"])]

@@ -9,7 +9,6 @@ from doxa.actions import audit, submitting, trials
 from doxa.actions.audit import Selection
 from doxa.console.guard import guarded_router
 from doxa.console.links import link
-from doxa.console.reads import PageData
 from doxa.console.reads.samples import sample_actions
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError
@@ -36,7 +35,7 @@ def judge(visit: Visiting, action: Annotated[str, Form()] = "") -> Response:
         return _form(visit, {"action": action, "error": error.as_json()}, error.status)
 
 
-def _form(visit: Visit, data: PageData, status: int = 200, example: str = "") -> Response:
+def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = "") -> Response:
     samples = visit.present.read(sample_actions)
     data = {"action": samples[example].text if example in samples else ""} | data
     extras: dict[str, Any] = {"samples": samples, "example": example}

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from starlette.responses import Response, StreamingResponse
 
 from doxa.console.guard import guarded_router
-from doxa.console.reads import PageData, tables
+from doxa.console.reads import tables
 from doxa.console.visits import Visit, Visiting
 from doxa.errors import DoxaError, NotFound
 from doxa.graphs import queries
@@ -76,7 +76,7 @@ def _answer(visit: Visit, asked: Asked, **chosen: Any) -> Response:
     try:
         if asked.download:
             return _download(visit, request, asked.download)
-        return _page(visit, data | visit.session.read(tables.table, request), **chosen)
+        return _page(visit, {**data, **visit.session.read(tables.table, request)}, **chosen)
     except DoxaError as error:
         return _page(visit, data | {"error": error.as_json()}, error.status, **chosen)
 
@@ -87,6 +87,6 @@ def _download(visit: Visit, request: Sparql, suffix: str) -> Response:
     return StreamingResponse(document.chunks(), media_type=document.media_type, headers=headers)
 
 
-def _page(visit: Visit, data: PageData, status: int = 200, **chosen: Any) -> Response:
+def _page(visit: Visit, data: dict[str, Any], status: int = 200, **chosen: Any) -> Response:
     examples = visit.present.read(tables.examples)
     return visit.page("query", data, status, examples=examples, **chosen)

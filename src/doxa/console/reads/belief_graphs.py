@@ -12,19 +12,26 @@ from doxa.access.speakers import Speaker
 from doxa.actions.audit import Selection, described, selected
 from doxa.beliefs.documents import form_of
 from doxa.beliefs.history import as_json
-from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
 from doxa.console.reads.people import as_seen_by, speakers
+from doxa.console.reads.results import (
+    Belief,
+    BeliefGraph,
+    Beliefs,
+    Node,
+    Person,
+    Step,
+)
 from doxa.packs.action_classes import description_of
 from doxa.rdf.graph import objects
 from doxa.rdf.terms import Quad, Term, Triple, canonical, is_literal
 from doxa.rdf.vocabulary import ACTION, DOXA, ENTITY, RDF
 from doxa.views.freshness import Freshness
 from doxa.views.reading import Reading
-from doxa.views.results import Statement
+from doxa.views.results import Statement, statement
 
 
-def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> PageData:
+def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Beliefs:
     """`latest` is the graph as it stands, by which every earlier step is laid out."""
     others = _believers(reading) if reading.speaker.is_staff else []
     if not speaker and others and all(other["id"] != reading.speaker.id for other in others):
@@ -39,25 +46,26 @@ def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> PageD
     steps = _steps(reading, believer) if reading.speaker.is_staff else []
     taken = [step for step in steps if step <= shown.commit]
     terms = [ENTITY[believer.id], *(node["term"] for node in graph["nodes"])]
-    return graph | {
+    return {
+        **graph,
         "speaker": believer.id,
         "believers": others,
         "state": beliefs_graph(believer.id),
         "commit": shown.commit,
         "steps": steps,
         "step": _step(reading, believer, taken[-1]) if taken else None,
-        "latest": {key: latest[key] for key in ("nodes", "edges")} if at else None,
+        "latest": {"nodes": latest["nodes"], "edges": latest["edges"]} if at else None,
         "labels": labels_of(shown.view, terms),
     }
 
 
-def _believers(reading: Reading) -> list[PageData]:
+def _believers(reading: Reading) -> list[Person]:
     return [
         person for person in speakers(reading) if reading.has_graph(beliefs_graph(person["id"]))
     ]
 
 
-def _graph(reading: Reading) -> PageData:
+def _graph(reading: Reading) -> BeliefGraph:
     ontology, view, state = reading.ontology, reading.view, beliefs_graph(reading.speaker.id)
     believed = sorted(quad[:3] for quad in reading.asserted(None, None, None, state))
     lists = {p: set(objects(view, state, p)) for p in form_of(ontology).lists}
@@ -79,10 +87,10 @@ def _graph(reading: Reading) -> PageData:
     stale_subjects = {s for s, _, _ in stale}
     own = [(p, o) for s, p, o in believed if s == state and p not in lists]
 
-    def fact(triple: Triple) -> PageData:
-        return dict(zip("spo", triple, strict=True)) | {"stale": triple in stale}
+    def fact(triple: Triple) -> Belief:
+        return {**statement(triple), "stale": triple in stale}
 
-    def node(term: Term) -> PageData:
+    def node(term: Term) -> Node:
         return {
             "term": term,
             "statuses": [p for p, members in lists.items() if term in members],
@@ -114,7 +122,7 @@ def _steps(reading: Reading, believer: Speaker) -> list[int]:
     ]
 
 
-def _step(reading: Reading, believer: Speaker, number: int) -> PageData:
+def _step(reading: Reading, believer: Speaker, number: int) -> Step:
     """What one commit changed. Its verdict stands for what the commit says of actions."""
     state, log = beliefs_graph(believer.id), reading.log
     (commit,), change = log.commits(number - 1, number), log.change(number - 1, number)
@@ -130,7 +138,7 @@ def _step(reading: Reading, believer: Speaker, number: int) -> PageData:
     return {
         "commit": number,
         "time": commit.time,
-        "verdict": verdict and {"id": verdict["id"], "type": verdict["type"]},
+        "verdict": {"id": verdict["id"], "type": verdict["type"]} if verdict else None,
         "added": facts(change.added),
         "removed": facts(change.removed),
         "reaffirmed": facts(change.reaffirmed),

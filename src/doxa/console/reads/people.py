@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
-from doxa.console.reads import PageData
 from doxa.console.reads.labels import label_of, labels_of
+from doxa.console.reads.results import Person
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.views.reading import Reading
@@ -35,7 +35,7 @@ def speaker_labels(reading: Reading, ids: list[str]) -> dict[Term, str]:
     return labels_of(reading.view, (ENTITY[id] for id in ids))
 
 
-def speakers(reading: Reading) -> list[PageData]:
+def speakers(reading: Reading) -> list[Person]:
     """Admins first, then agents, then as many users as a page has room for."""
     typed = reading.asserted(None, RDF.type, MEM.Person)
     people = {s for s, _, _, graph in typed if s in ENTITY and is_speaker_graph(graph)}

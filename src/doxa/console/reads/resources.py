@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
 from doxa.console.reads.people import as_seen_by
+from doxa.console.reads.results import Fact, LabelledExplanation, Members, Overview, Resource
 from doxa.entities import lookup
 from doxa.errors import BadInput, NotFound
 from doxa.graphs import reasons
@@ -18,10 +18,10 @@ from doxa.sparql import parse_term
 from doxa.views.freshness import Freshness
 from doxa.views.identity import ENTITY_ID
 from doxa.views.reading import Reading
-from doxa.views.results import Proof
+from doxa.views.results import Proof, statement
 
 
-def entity(reading: Reading, name: str, speaker: str | None) -> PageData:
+def entity(reading: Reading, name: str, speaker: str | None) -> Resource:
     """An id that names no visible entity may still be mentioned by other data."""
     reading = as_seen_by(reading, speaker)
     if found := lookup.find(reading, name):
@@ -33,7 +33,7 @@ def entity(reading: Reading, name: str, speaker: str | None) -> PageData:
     raise _unknown(name)
 
 
-def resource(reading: Reading, name: str, speaker: str | None) -> PageData:
+def resource(reading: Reading, name: str, speaker: str | None) -> Resource:
     reading = as_seen_by(reading, speaker)
     term = name if name.startswith("_:") and name[2:].isalnum() else None
     term = term or parse_term(name, reading.ontology.prefixes)
@@ -53,7 +53,7 @@ def named(reading: Reading, words: str) -> Term | None:
     return None
 
 
-def _describe(reading: Reading, term: Term) -> PageData:
+def _describe(reading: Reading, term: Term) -> Resource:
     view, limit = reading.view, reading.settings.console_rows
     outgoing = list(islice(view.match(term, None, None), limit + 1))
     incoming = list(islice(view.match(None, None, term), limit + 1))
@@ -62,10 +62,13 @@ def _describe(reading: Reading, term: Term) -> PageData:
         raise _unknown(term)
     freshness = Freshness(reading, view.audience)
 
-    def facts(triples: list[Triple]) -> list[PageData]:
+    def facts(triples: list[Triple]) -> list[Fact]:
         return [
-            dict(zip("spo", written, strict=True))
-            | {"inferred": not view.sources(triple), "stale": freshness.is_stale(triple)}
+            {
+                **statement(written),
+                "inferred": not view.sources(triple),
+                "stale": freshness.is_stale(triple),
+            }
             for triple in sorted(triples[:limit])
             for written in view.spellings(triple)
         ]
@@ -85,18 +88,20 @@ def _unknown(name: str) -> NotFound:
     return NotFound("unknown-resource", f"Nothing that you can see mentions {name}.")
 
 
-def overview(reading: Reading, samples: int) -> PageData:
+def overview(reading: Reading, samples: int) -> Overview:
     """The packs' classes that have members, and a few of each. Entity types come first."""
     view, limit = reading.view, reading.settings.console_rows
     types = [entity_type.term for entity_type in entity_schema(reading.ontology).types.values()]
     declared = [c for kind in (OWL.Class, RDFS.Class) for c in subjects(view, RDF.type, kind)]
-    classes: list[PageData] = []
+    classes: list[Members] = []
     for term in dict.fromkeys([*types, *sorted(filter(is_iri, declared))]):
         members = (s for s, _, _ in view.match(None, RDF.type, term) if is_iri(s))
         data = (s for s in islice(members, limit + 1) if s not in reading.ontology.terms)
         if found := sorted(data):
-            counts = {"count": min(len(found), limit), "more": len(found) > limit}
-            classes.append({"class": term, "members": found[:samples], **counts})
+            count, more = min(len(found), limit), len(found) > limit
+            classes.append(
+                {"class": term, "members": found[:samples], "count": count, "more": more}
+            )
         if len(classes) * samples >= limit:
             break
     return {
@@ -105,7 +110,9 @@ def overview(reading: Reading, samples: int) -> PageData:
     }
 
 
-def explanation(reading: Reading, s: str, p: str, o: str, speaker: str | None) -> PageData:
+def explanation(
+    reading: Reading, s: str, p: str, o: str, speaker: str | None
+) -> LabelledExplanation:
     reading = as_seen_by(reading, speaker)
     answer = reasons.explain(reading, s, p, o)
     terms = [*_terms_in(answer["proof"]), ENTITY[reading.speaker.id]]

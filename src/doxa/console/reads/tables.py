@@ -6,8 +6,8 @@ from itertools import chain, islice
 
 import pyoxigraph as ox
 
-from doxa.console.reads import PageData
 from doxa.console.reads.labels import labels_of
+from doxa.console.reads.results import Table
 from doxa.entities import lookup
 from doxa.graphs.queries import Sparql, prepare
 from doxa.packs.canned import canned_queries, context_values
@@ -19,7 +19,7 @@ from doxa.sparql import bind, parse_query
 from doxa.views.reading import Reading
 
 
-def table(reading: Reading, request: Sparql) -> PageData:
+def table(reading: Reading, request: Sparql) -> Table:
     start, limit = time.perf_counter(), reading.settings.console_rows
     query = prepare(reading, request)
     result = reading.run(query, request.infer)
