@@ -47,6 +47,10 @@ def test_an_entity_changes_until_it_is_final(kb, type, state):
         assert refusal.value.code == code
 
 
+def test_the_declaration_is_no_data(kb):
+    assert not kb.query("ASK { { ?type doxa:finalWhen ?list } UNION { ?cell rdf:first ?value } }")
+
+
 @pytest.mark.parametrize(
     ("declaration", "words"),
     [

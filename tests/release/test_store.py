@@ -100,6 +100,6 @@ def test_its_transaction_stays_final_if_the_memory_pack_cannot_be_upgraded(tmp_p
 
     monkeypatch.setattr(opening.Session, "write", refuse_packs)
     with KnowledgeBase(unpacked(tmp_path) / "store") as kb:
-        assert not kb.query("ASK { ?type doxa:finalWhen ?state }")
+        assert kb.commit == RELEASE["answers"]["commits"][0]["number"]
         with pytest.raises(DoxaError, match="Transaction deal, which is confirmed"):
             kb.update('INSERT DATA { e:deal mem:notes "Second thoughts" }')

@@ -15,7 +15,7 @@ import pyoxigraph as ox
 from doxa.errors import BadInput, NotFound
 from doxa.rdf.graph import Graph, objects
 from doxa.rdf.terms import Term, Triple, from_quad, is_blank, is_literal
-from doxa.rdf.vocabulary import RDF, SH
+from doxa.rdf.vocabulary import DOXA, RDF, SH
 
 MEMORY = "memory"
 """The pack that every store has."""
@@ -84,8 +84,9 @@ class Pack:
 
     @cached_property
     def vocabulary(self) -> list[Triple]:
-        """What goes into the store: the pack's graph, less the constraints of its shapes."""
+        """What goes into the store: the pack's graph, less its shapes and final states."""
         constraints = [t for t in self.graph if t[1] in SH or (t[1] == RDF.type and t[2] in SH)]
+        constraints += self.graph.match(None, DOXA.finalWhen, None)
         left_out = set(constraints)
         for s, _, o in constraints:
             left_out.update(self._nested(s), self._nested(o))
