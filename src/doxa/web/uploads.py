@@ -2,15 +2,14 @@
 
 import hashlib
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, parse_options_header
+from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
@@ -118,71 +117,41 @@ class _Files:
 
 
 async def _receive(request: Request, files: _Files, settings: Settings) -> None:
-    parts = None
-    if media_type_of(request.headers) == "multipart/form-data":
-        parts = _Parts(request.headers, files)
-    else:
+    chunks = limited(request, settings, "max_upload_bytes")
+    if media_type_of(request.headers) != "multipart/form-data":
         files.begin(request.headers)
-    async for chunk in limited(request, settings, "max_upload_bytes"):
-        await run_in_threadpool((parts or files).write, chunk)
-    if parts and not parts.ended:
-        raise _bad_multipart("it ends before its last boundary")
+        async for chunk in chunks:
+            await run_in_threadpool(files.write, chunk)
+        return
+    try:
+        with _parser(request.headers) as parser:
+            async for chunk in chunks:
+                await run_in_threadpool(_write_parts, parser.parse(chunk), files)
+    except MultipartError as error:
+        is_cut = str(error).startswith("Unexpected end")
+        raise _bad_multipart("it ends before its last boundary" if is_cut else str(error)) from None
     if not files.uploads:
         raise _bad_multipart("it has no part")
 
 
-class _Parts:
-    """Splits a multipart body into files as it arrives."""
+def _parser(headers: Headers) -> PushMultipartParser:
+    if not (boundary := parse_options_header(headers["content-type"])[1].get("boundary")):
+        raise _bad_multipart("its Content-Type names no boundary")
+    if headers.get("content-encoding", "identity") != "identity":
+        raise _bad_multipart("it is compressed as a whole; compress each file instead")
+    # As in `Headers`, where any byte is a character. A file's name is decoded later.
+    return PushMultipartParser(boundary, header_charset="latin-1")
 
-    def __init__(self, headers: Headers, files: _Files) -> None:
-        boundary = parse_options_header(headers["content-type"])[1].get(b"boundary")
-        if not boundary:
-            raise _bad_multipart("its Content-Type names no boundary")
-        if headers.get("content-encoding", "identity") != "identity":
-            raise _bad_multipart("it is compressed as a whole; compress each file instead")
-        self.ended = False
-        self._files = files
-        self._head = bytearray()
-        try:
-            self._parser = MultipartParser(
-                boundary,
-                {
-                    "on_header_field": lambda data, start, end: self._head.extend(data[start:end]),
-                    "on_header_value": self._on_value,
-                    "on_header_end": self._on_header_end,
-                    "on_headers_finished": self._begin,
-                    "on_part_data": lambda data, start, end: files.write(data[start:end]),
-                    "on_end": lambda: setattr(self, "ended", True),
-                },
-            )
-        except FormParserError as error:
-            raise _bad_multipart(str(error)) from None
-        self._value = bytearray()
-        self._headers: list[tuple[bytes, bytes]] = []
 
-    def write(self, chunk: bytes) -> None:
-        try:
-            self._parser.write(chunk)
-        except FormParserError as error:
-            raise _bad_multipart(str(error)) from None
-
-    def _on_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-
-    def _on_header_end(self) -> None:
-        self._headers.append((bytes(self._head.lower()), bytes(self._value)))
-        self._head.clear()
-        self._value.clear()
-
-    def _begin(self) -> None:
-        headers, self._headers = Headers(raw=self._headers), []
-        options = parse_options_header(headers.get("content-disposition"))[1]
-        name, filename = (
-            options.get(key, b"").decode(errors="replace") for key in (b"name", b"filename")
-        )
-        if not filename and "content-type" not in headers:
-            raise _bad_multipart(f"the part {name!r} is not a file; options go in the URL")
-        self._files.begin(headers, filename or name)
+def _write_parts(events: Iterable[MultipartSegment | bytes | None], files: _Files) -> None:
+    for event in events:
+        if isinstance(event, MultipartSegment):
+            name = (event.filename or event.name).encode("latin-1").decode(errors="replace")
+            if not event.filename and not event.content_type:
+                raise _bad_multipart(f"the part {name!r} is not a file; options go in the URL")
+            files.begin(Headers(dict(event.headerlist)), name)
+        elif event:
+            files.write(event)
 
 
 def _bad_multipart(cause: str) -> BadInput:
