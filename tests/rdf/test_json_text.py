@@ -13,7 +13,9 @@ def test_numbers_are_exact():
     assert fraction == Decimal("100.5000000000000000001")
 
 
-@pytest.mark.parametrize("data", ['\ufeff"\\ud83d\\ude00"', '\ufeff"😀"'.encode()])
+@pytest.mark.parametrize(
+    "data", ['\ufeff"\\ud83d\\ude00"', '\ufeff"😀"'.encode(), '"😀"'.encode("utf-16")]
+)
 def test_a_byte_order_mark_and_a_whole_surrogate_pair_are_accepted(data):
     assert parse_json(data, Settings()) == "😀"
 

@@ -24,9 +24,8 @@ class _Fault:
 def parse_json(data: bytes | str, settings: Settings) -> Any:
     """Read a JSON text. A number with a fraction or an exponent becomes a `Decimal`."""
     try:
-        text = data if isinstance(data, str) else data.decode()
         document = json.loads(
-            text.removeprefix("\ufeff"),
+            data.encode(errors="surrogatepass") if isinstance(data, str) else data,
             object_pairs_hook=_object,
             parse_float=_decimal,
             parse_int=_integer,
