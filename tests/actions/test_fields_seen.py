@@ -109,6 +109,10 @@ HIDING = [
         lambda hide: act({"v:Act": {"@context": hide("fee")}}, fee="5000"),
         lambda hide: {"@context": hide("fee"), "@graph": [act(fee="5000")]},
         lambda hide: act(hide("price"), line={"price": "5000", "id": "a"}),
+        lambda hide: act(
+            {"v:Act": {"@context": hide("price") | {"line": {"@context": []}}}},
+            line={"price": "5000", "id": "a"},
+        ),
         lambda hide: act(line={"@context": hide("price"), "price": "5000", "id": "a"}),
         lambda hide: act({"line": {"@context": hide("price")}}, line={"price": "5000", "id": "a"}),
     ],

@@ -184,7 +184,7 @@ class Context:
             iri=iri,
             type=self._expand(kind, local) if isinstance(kind, str) else None,
             containers=tuple(as_list(entry.get("@container", []))),
-            scoped=tuple(entry.get("@context", ())),
+            scoped=tuple(entry["@context"] or [{}]) if "@context" in entry else (),
             reverse="@reverse" in entry,
             language=(entry["@language"] or "") if "@language" in entry else None,
         )

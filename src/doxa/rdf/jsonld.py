@@ -174,7 +174,8 @@ class _Preparation:
         """
         prepared: dict[str, Any] = {}
         meanings = {context.expand(key) for key in source}
-        if context.outer and "@value" not in meanings and meanings != {"@id"}:
+        # Against the standard, pyoxigraph keeps a type's context under a key that has its own.
+        if context.outer and not under.scoped and "@value" not in meanings and meanings != {"@id"}:
             context = context.outer
         context = context.updated(*under.scoped)
         if "@context" in source:
