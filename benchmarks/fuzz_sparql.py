@@ -24,6 +24,7 @@ with atheris.instrument_imports(include=["doxa"]):
     from doxa.settings import Settings
     from doxa.sparql.syntax import check_query
     from doxa.sparql.tokens import tokenize
+    from doxa.sparql.translation import Translation
 
 SETTINGS = Settings(max_sparql_call_nesting=8)
 PREFIXES = {"": "urn:", "e": "urn:e:"}
@@ -44,22 +45,17 @@ SEEDS = [
 
 def read_query(text: str) -> None:
     query = sparql.parse_query(text, SETTINGS, prefixes=PREFIXES)
-    try:
-        check_query(query.text, PREFIXES, None)
-    except SyntaxError as error:
-        raise sparql.syntax_error(error, query.text, PREFIXES) from None
     words = [token.text for token in tokenize(query.text, PREFIXES)]
     assert "SERVICE" not in words
     assert words.count("{") == words.count("}") and words.count("(") == words.count(")")
-    query.iris()
-    bound = sparql.bind(query, {"o": "<urn:o>", "s": "<urn:s>"})
-    check_query(bound.text, PREFIXES, None)
+    check_query(Translation(query.tree).text, {}, query.tree.base)
+    sparql.bind(query, VALUES)
 
 
 def read_update(text: str) -> None:
     for operation in sparql.parse_update(text, SETTINGS, prefixes=PREFIXES):
         if isinstance(operation, sparql.Modify):
-            for quads in operation.bind(VALUES).quads([{"p": "<urn:p>", "g": "_:g"}]):
+            for quads in operation.quads([VALUES | {"p": "<urn:p>", "g": "_:g"}]):
                 assert len(list(to_quads(quads))) == len(quads)
 
 

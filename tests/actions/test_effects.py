@@ -66,14 +66,17 @@ def test_an_effect_that_breaks_a_data_shape_is_a_refusal_and_is_undone(admin):
 
 
 @pytest.mark.parametrize(
-    ("balance", "cost"), [("1.0", "0.0000000000000000001"), ("1.0000000000000000001", "0.5")]
+    ("balance", "cost", "left"),
+    [
+        ("1.0", "0.0000000000000000001", "0.9999999999999999999"),
+        ("1.0000000000000000001", "0.5", "0.5000000000000000001"),
+    ],
 )
-def test_an_effect_refuses_a_number_that_it_could_not_compute_with(admin, agent, balance, cost):
+def test_an_effect_computes_with_long_decimals(admin, agent, balance, cost, left):
     account = fresh("shop:account")
     load(admin, f"{account} a shop:Account ; shop:balance {balance} .")
-    verdict = refused(agent, {"@type": "MeteredCall", "account": account, "cost": cost})
-    assert "18 decimal places" in verdict["summary"]
-    assert len(values(agent, f"{account} shop:balance ?v")) == 1
+    committed(agent, {"@type": "MeteredCall", "account": account, "cost": cost})
+    assert values(agent, f"{account} shop:balance ?v") == [left]
 
 
 def test_an_effect_may_change_an_entity(user, agent):

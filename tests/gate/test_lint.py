@@ -46,7 +46,7 @@ def test_a_problem_names_its_place_and_the_nearest_keyword():
         ("sh:property [ sh:path :total ; sh:qualifiedValueShape [] ]", "qualified"),
         ('sh:closed "true"', "true or false"),
         ("sh:in :a", "a list"),
-        ('sh:pattern "("', "unterminated"),
+        ('sh:pattern "("', "missing )"),
         ("sh:rule [ a sh:TripleRule ]", "cannot run sh:rule"),
         ("sh:target [ a sh:SPARQLTarget ]", "cannot run sh:target"),
         ("sh:js []", "cannot run sh:js"),

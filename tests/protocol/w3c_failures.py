@@ -10,10 +10,6 @@ _BY_REASON = {
         *(f"syntax-fed/test_{n}" for n in (1, 2, 3)),
     ],
     LOAD: [f"syntax-update-1/test_{n}" for n in (1, 2, 3, 4, 37)],
-    "Oxigraph keeps the language tag that all parts of a GROUP_CONCAT share": [
-        "aggregates/agg-groupconcat-04",
-        "aggregates/agg-groupconcat-06",
-    ],
     "Oxigraph binds GRAPH ?g in each triple pattern, not around the whole group": [
         "aggregates/agg-empty-group-count-graph",
         "bindings/graph",

@@ -5,7 +5,10 @@ import pytest
 from doxa.access.audiences import STAFF, private_to
 from doxa.access.graphs import default_graph
 from doxa.errors import Invalid
-from tests.reasoner.replay import construct
+from doxa.rdf.vocabulary import PREFIXES
+from doxa.settings import Settings
+from doxa.sparql import parse_query
+from tests.reasoner.replay import store_of
 from tests.reasoner.support import declared, turtle
 
 LEAF = "CONSTRUCT { ?n :isLeaf true } WHERE { ?n a :Node FILTER NOT EXISTS { ?n :next ?m } }"
@@ -97,7 +100,8 @@ def test_an_expression_has_the_value_that_it_has_in_a_query(new_store, rest):
     store, text = new_store(MIXED), f"CONSTRUCT {{ ?s :out ?o }} WHERE {{ ?s :v ?v {rest} }}"
     store.install({"rule": text})
     found = {triple for triple in store.view() if triple[1] == "<urn:x:out>"}
-    assert found == construct(declared(text), store.asserted())
+    query = parse_query(declared(text), Settings(), prefixes=PREFIXES)
+    assert found == {tuple(map(str, t)) for t in query.run(store_of(store.asserted()), [""], [])}
     assert found or rest.startswith("FILTER(false)")
 
 

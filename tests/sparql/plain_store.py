@@ -2,12 +2,13 @@
 
 import pyoxigraph as ox
 
-from doxa.rdf.terms import from_quad, to_node, to_quads
+from doxa.rdf.terms import NO_GRAPH, from_quad, to_quads
 from doxa.sparql import Clear, Modify, Transfer
 
 
-def select(query, store, **dataset):
-    solutions = store.query(query.text, prefixes=query.prefixes, base_iri=query.base, **dataset)
+def select(query, store, default_graph=(NO_GRAPH,), named_graphs=None):
+    every = map(str, store.named_graphs())
+    solutions = query.run(store, default_graph, every if named_graphs is None else named_graphs)
     names = [variable.value for variable in solutions.variables]
     return [{name: str(row[name]) for name in names if row[name] is not None} for row in solutions]
 
@@ -28,10 +29,10 @@ def changes(operation, store):
         case Modify(where=where, with_graph=graph):
             dataset = {}
             if where.default_graphs or where.named_graphs:
-                dataset["default_graph"] = [to_node(name) for name in where.default_graphs]
-                dataset["named_graphs"] = [to_node(name) for name in where.named_graphs]
+                dataset["default_graph"] = where.default_graphs
+                dataset["named_graphs"] = where.named_graphs
             elif graph:
-                dataset["default_graph"] = to_node(graph)
+                dataset["default_graph"] = [graph]
             return operation.quads(select(where, store, **dataset))
         case Clear(target=target):
             kinds = (("ALL", "NAMED" if q[3] else "DEFAULT", q[3]) for q in quads)

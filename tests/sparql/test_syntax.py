@@ -3,8 +3,7 @@
 import pyoxigraph as ox
 import pytest
 
-from doxa.sparql import syntax_error
-from doxa.sparql.syntax import check_query, check_update
+from doxa.sparql.syntax import check_query, check_update, syntax_error
 
 
 def refusal(text):

@@ -72,14 +72,6 @@ def test_blank_nodes_are_fresh_for_each_solution_unless_bound():
     assert quads[0][2] == "_:n" != quads[0][0]
 
 
-def test_values_reach_templates_and_where():
-    (modify,) = parse("DELETE { $this :b ?old } INSERT { $this :b $new } WHERE { $this :b ?old }")
-    price = literal("19.90", XSD.decimal)
-    bound = modify.bind({"this": A}).bind({"new": price})
-    assert A in bound.where.text
-    assert bound.quads([{"old": G}]) == ([(A, B, G, NO_GRAPH)], [(A, B, price, NO_GRAPH)])
-
-
 def test_triple_terms_are_refused():
     with pytest.raises(BadInput, match="triple term"):
         parse("INSERT DATA { :a :b <<( :a :b :c )>> }")

@@ -1,11 +1,9 @@
 """What an accepted action makes and unmakes true, with its pack's authority."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from decimal import Decimal
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import chain
+from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, Audience, meet, widest
 from doxa.access.graphs import beliefs_graph, default_graph, is_pack_graph, speaker_graph
@@ -13,29 +11,24 @@ from doxa.actions.intake import Action
 from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.pipeline import stage
 from doxa.errors import Invalid
-from doxa.packs.action_classes import ActionClass
+from doxa.gate.views import Amended
 from doxa.packs.ontology import Ontology
-from doxa.rdf.results import evaluating
+from doxa.rdf.paths import HERE
 from doxa.rdf.terms import (
     Quad,
     Term,
     Triple,
-    canonical,
-    datatype_of,
     is_blank,
     is_iri,
-    is_typed,
-    text_of,
 )
-from doxa.rdf.vocabulary import ACTION, RDF, XSD
+from doxa.rdf.vocabulary import ACTION, RDF
 from doxa.settings import Settings
 from doxa.sparql import Modify, parse_update
-from doxa.views.reading import rows
-
-_SCRATCH: Term = "<urn:doxa:scratch:action>"
-_LARGEST = {XSD.decimal: 10**20, XSD.integer: 2**63 - 1}
-_PLACES = 18
-"""With `_LARGEST`, the bounds of Oxigraph's arithmetic."""
+from doxa.sparql.algebra import Group, Select
+from doxa.sparql.evaluator.patterns import Pattern, Row, Scope
+from doxa.sparql.evaluator.planner import planned
+from doxa.sparql.gaps import Gaps
+from doxa.sparql.operations import fill
 
 
 class Effect:
@@ -60,50 +53,31 @@ class Effect:
         stand_ins = {node: f"<urn:doxa:scratch:absent{n}>" for n, node in enumerate(hidden)}
         shown = [(s, p, stand_ins.get(o, o)) for s, p, o in self._triples]
         real = {stand_in: node for node, stand_in in stand_ins.items()}
-        written = {(p, canonical(o)): o for _, p, o in self._triples}
-        for operation in operations(kind, draft.ontology, draft.settings):
-            deleted, inserted = self._evaluate(operation.bind({**given, "this": self.node}), shown)
+        fixed = {f"?{name}": term for name, term in {**given, "this": self.node}.items()}
+        for step in _steps(kind.effect, kind.name, kind.pack, draft.ontology, draft.settings):
+            deleted, inserted = self._evaluate(step, fixed, shown)
             self._stage(
-                deleted,
-                [
-                    (real.get(s, s), p, real.get(o) or written.get((p, o), o), g)
-                    for s, p, o, g in inserted
-                ],
+                deleted, [(real.get(s, s), p, real.get(o, o), g) for s, p, o, g in inserted]
             )
 
-    def _evaluate(self, operation: Modify, action: list[Triple]) -> tuple[list[Quad], list[Quad]]:
-        if not (where := operation.where):
-            return operation.quads([{}])
-        replica = self._draft.replica
-        view = replica.view(self._audience)
-        named = replica.index.graphs() if where.ranges_over_graphs else where.mentioned_graphs
-        with self._holding(action), evaluating():
-            result = replica.index.query(
-                where, [*view.graphs, _SCRATCH], filter(view.includes, named)
-            )
-            solutions = list(rows(result))
-        for term in chain((o for _, _, o in action), *(row.values() for row in solutions)):
-            self._require_computable(term)
-        return operation.quads(solutions)
-
-    def _require_computable(self, term: Term) -> None:
-        """Arithmetic on such a number has no result: a balance would be deleted, not lowered."""
-        if not _is_computable(term):
-            raise Invalid(
-                "bad-effect",
-                f"The effect of {self._kind.name} meets a number that it cannot compute with. "
-                "Effects keep 18 decimal places, decimals up to 10^20 and 64-bit integers.",
-            )
-
-    @contextmanager
-    def _holding(self, action: list[Triple]) -> Iterator[None]:
-        """Show the action to a query, without making it part of the commit."""
-        index, quads = self._draft.replica.index, [(*triple, _SCRATCH) for triple in action]
-        index.add(quads)
-        try:
-            yield
-        finally:
-            index.remove(quads)
+    def _evaluate(
+        self, step: "_Step", fixed: Row, action: list[Triple]
+    ) -> tuple[list[Quad], list[Quad]]:
+        """Where SPARQL would pass over an error, and so delete a balance, this refuses."""
+        view = self._draft.replica.view(self._audience)
+        scope = Scope(Amended(view.as_written, (), action), fixed, graphs=view.named)
+        rows = [fixed | row for row in step.pattern.solve(scope, {})]
+        solutions = [{name[1:]: term for name, term in row.items()} for row in rows]
+        faults = (
+            step.gaps.fault(pattern, solution)
+            for template in (step.operation.delete, step.operation.insert)
+            for solution in solutions
+            for pattern, quad in zip(template, fill(template, solution), strict=True)
+            if not quad
+        )
+        if fault := min(scope.errors, default=None) or next(filter(None, faults), None):
+            raise Invalid("bad-effect", f"The effect of {self._kind.name} failed: {fault}.")
+        return step.operation.quads(solutions)
 
     def _stage(self, deleted: list[Quad], inserted: list[Quad]) -> None:
         """A new value takes the graph of the one that it replaces, and so its audience."""
@@ -157,22 +131,14 @@ class Effect:
         return min(filter(draft.speaker.audience.sees, widest(audiences)), default=PUBLIC)
 
 
-def _is_computable(term: Term) -> bool:
-    if not is_typed(term) or datatype_of(term) not in _LARGEST:
-        return True
-    whole, _, fraction = text_of(term).strip("+- ").partition(".")
-    too_large = whole.isdecimal() and Decimal(whole) > _LARGEST[datatype_of(term)]
-    return not too_large and len(fraction.rstrip("0")) <= _PLACES
-
-
-def operations(kind: ActionClass, ontology: Ontology, settings: Settings) -> list[Modify]:
-    return _operations(kind.effect or "", kind.name, kind.pack, ontology, settings)
+class _Step(NamedTuple):
+    operation: Modify
+    pattern: Pattern
+    gaps: Gaps
 
 
 @lru_cache(maxsize=256)
-def _operations(
-    text: str, name: str, pack: str, ontology: Ontology, settings: Settings
-) -> list[Modify]:
+def _steps(text: str, name: str, pack: str, ontology: Ontology, settings: Settings) -> list[_Step]:
     prefixes = {**ontology.prefixes, **ontology.packs[pack].prefixes}
     parsed = parse_update(text, settings, prefixes=prefixes)
     plain = [
@@ -186,4 +152,9 @@ def _operations(
         raise Invalid(
             "bad-effect", f"effects/{name}.ru may only INSERT and DELETE, without WITH or USING."
         )
-    return plain
+    wheres = [step.where.tree.select if step.where else Select(Group(())) for step in plain]
+    given = dict.fromkeys(("?this", "?now", "?today", "?speaker", "?beliefs"), HERE)
+    return [
+        _Step(operation, planned(where, given)[0], Gaps(where))
+        for operation, where in zip(plain, wheres, strict=True)
+    ]

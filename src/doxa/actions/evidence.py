@@ -4,12 +4,12 @@ from collections.abc import Iterator, Set
 
 from doxa.access.audiences import Audience, sees_any
 from doxa.actions.intake import Action
-from doxa.gate.totals import Sum, Total, Totalling
 from doxa.gate.views import Amended
-from doxa.rdf.graph import Graph, holds
+from doxa.rdf.graph import Graph, Overlay, holds
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
 from doxa.reasoner.program import Program
 from doxa.reasoner.rules import SAME_AS, THING
+from doxa.sparql.evaluator.totals import Sum, Total, Totalling
 from doxa.views.freshness import max_ages
 from doxa.views.replica import Replica
 
@@ -27,7 +27,7 @@ class Evidence(Totalling):
     ) -> None:
         self._replica, self._view = replica, replica.view(audience)
         self._stored, self._visible, self._hidden = self._view.as_written, visible, hidden
-        self._laid_over = laid_over
+        self._laid_over = Overlay(laid_over)
         self.read: set[Triple] = set()
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:

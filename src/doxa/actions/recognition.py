@@ -98,7 +98,7 @@ def _is_recognised(
     store.extend(to_quads((meant(s), meant(p), meant(o), NO_GRAPH) for s, p, o in document.graph))
     prefixes = {**ontology.prefixes, **pack.prefixes}
     asks = (parse_query(text, settings, prefixes=prefixes) for text in kind.recognised_by)
-    return any(store.query(bind(ask, {"this": this}).text, prefixes=prefixes) for ask in asks)
+    return any(bind(ask, {"this": this}).run(store, [NO_GRAPH], []) for ask in asks)
 
 
 def _advice(types: list[Term], node: Term, graph: Graph, ontology: Ontology) -> str:

@@ -16,8 +16,9 @@ from doxa.commit.jobs import always_current
 from doxa.commit.pipeline import stage
 from doxa.graphs.updates import contents
 from doxa.packs.pack import Pack
+from doxa.rdf import values
 from doxa.rdf.terms import literal
-from doxa.rdf.vocabulary import DOXA
+from doxa.rdf.vocabulary import DOXA, XSD
 from doxa.storage.commits import Record
 from doxa.views.history import replica_at
 from doxa.views.reading import Reading
@@ -73,10 +74,16 @@ def replay(reading: Reading, id: str, current_shapes: bool) -> Replay:
 def _findings(verdict: Verdict) -> list[str]:
     """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
     found = (
-        repr([v["shape"], v["constraint"], v["focus"], v["path"], v["value"]])
+        repr([v["shape"], v["constraint"], v["focus"], v["path"], _respelt(v["value"] or "")])
         for v in verdict["violations"]
     )
     return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
+
+
+def _respelt(shown: str) -> str:
+    """A constraint's sum may have been recorded as `600.00`, and now come out as `600`."""
+    kinds = XSD.decimal, XSD.double, XSD.dateTime, XSD.duration
+    return next((str(value) for kind in kinds if (value := values.read(shown, kind))), shown)
 
 
 @contextmanager

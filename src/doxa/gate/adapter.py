@@ -1,7 +1,6 @@
 """Doxa's terms and views as rdflib's, with literals exactly as they were written."""
 
 import logging
-import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -19,12 +18,6 @@ from doxa.rdf.vocabulary import XSD
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "Parsing weird boolean")
 
-# rdflib reads numbers as Python does, and so would take `NaN`, `1e999999999` and `1_0` as decimals.
-_NUMERALS = {
-    XSD.decimal: re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)\s*", re.ASCII),
-    XSD.integer: re.compile(r"\s*[+-]?\d+\s*", re.ASCII),
-}
-
 
 @lru_cache(maxsize=65536)
 def to_rdflib(term: Term) -> Identifier:
@@ -34,12 +27,9 @@ def to_rdflib(term: Term) -> Identifier:
         return BNode(term[2:])
     node = to_node(term)
     assert isinstance(node, ox.Literal)
-    if node.language or (datatype := str(node.datatype)) == XSD.string:
+    if node.language or str(node.datatype) == XSD.string:
         return Literal(node.value, lang=node.language)
-    result = Literal(node.value, datatype=node.datatype.value, normalize=False)
-    if datatype in _NUMERALS and not _NUMERALS[datatype].fullmatch(node.value):
-        result._value, result._ill_typed = None, True
-    return result
+    return Literal(node.value, datatype=node.datatype.value, normalize=False)
 
 
 def from_rdflib(node: Node) -> Term:

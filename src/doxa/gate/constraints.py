@@ -5,16 +5,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from doxa.gate.algebra import parse
+from doxa.errors import BadInput
 from doxa.gate.paths import IllFormed
-from doxa.gate.patterns import Pattern, Routes, Row, Scope
 from doxa.gate.report import show
-from doxa.gate.selection import Read
-from doxa.gate.shapes import TRUE, Shapes, instances
+from doxa.gate.shapes import Shapes, instances
 from doxa.rdf.graph import objects, value
 from doxa.rdf.paths import HERE, Repeat, Step, follow
 from doxa.rdf.terms import Term, Triples, is_literal, text_of
+from doxa.rdf.values import TRUE
 from doxa.rdf.vocabulary import OWL, SH
+from doxa.sparql import algebra, parse_tree
+from doxa.sparql.algebra import find
+from doxa.sparql.evaluator.expressions import Unsupported, require_repeatable
+from doxa.sparql.evaluator.patterns import Pattern, Routes, Row, Scope
+from doxa.sparql.evaluator.planner import planned
+from doxa.sparql.evaluator.reads import Read
 
 _GIVEN = ("?now", "?today", "?speaker", "?beliefs")
 """The last two have values only when an action is judged."""
@@ -33,6 +38,7 @@ class Constraint:
     """An ASK must hold for each value node. Each solution of a SELECT is a violation."""
     on_node_shape: bool
     reads: list[Read]
+    tree: algebra.Tree
 
     def run(
         self, view: Triples, focus: Term, values: set[Term], given: Mapping[str, Term]
@@ -51,7 +57,8 @@ class Constraint:
         return [defaults | row for row in rows], scope.errors
 
 
-def read_constraints(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
+def constraints_of(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
+    """Raises IllFormed."""
     graph = shapes.graph
     for node in filter(shapes.active, objects(graph, shape, SH.sparql)):
         yield _constraint(shapes, shape, SH.SPARQLConstraintComponent, node, {})
@@ -95,9 +102,14 @@ def _constraint(
         **({"?value": path} if asks else {}),
     }
     prefixes = {**shapes.prefixes, **_declared_prefixes(graph, node)}
-    pattern = parse(text_of(texts[0]), "ASK" if asks else "SELECT", prefixes, prebound, path)
-    reads: list[Read] = []
-    pattern.plan(prebound, {}, reads)
+    try:
+        tree = parse_tree(text_of(texts[0]), prefixes)
+        _screen(tree, "ask" if asks else "select", prebound, has_path=path != HERE)
+        pattern, reads = planned(tree.select, prebound, {"?PATH": path})
+    except BadInput as error:
+        raise IllFormed(f"its query is not valid SPARQL: {error}") from None
+    except Unsupported as reason:
+        raise IllFormed(f"its query {reason}") from None
     return Constraint(
         component,
         source=node if direct else None,
@@ -107,7 +119,31 @@ def _constraint(
         asks=bool(asks),
         on_node_shape=path == HERE,
         reads=reads,
+        tree=tree,
     )
+
+
+def _screen(tree: algebra.Tree, form: str, prebound: Routes, has_path: bool) -> None:
+    """Refuse what a constraint may not say."""
+    if tree.form != form:
+        raise Unsupported(f"must be of the form {form.upper()}")
+    if tree.default_graphs or tree.named_graphs or any(find(algebra.InGraph, tree)):
+        raise Unsupported("uses GRAPH or FROM, but a constraint sees one view and no named graphs")
+    if other := {clause.keyword for clause in find(algebra.Clause, tree)} - {"OPTIONAL"}:
+        raise Unsupported(f"uses {min(other)}, which SHACL forbids; write FILTER NOT EXISTS")
+    if any(find(algebra.Values, tree)):
+        raise Unsupported("uses VALUES, which SHACL forbids; write FILTER (… IN (…))")
+    if "?shapesGraph" in (variables := algebra.variables_in(tree)):
+        raise Unsupported("uses $shapesGraph, which the gate does not bind")
+    if "?PATH" in variables and not has_path:
+        raise Unsupported("uses $PATH, but the shape has no sh:path")
+    if assigned := prebound.keys() & {bind.variable for bind in find(algebra.Bind, tree)}:
+        raise Unsupported(f"assigns to ${min(assigned)[1:]}, which is pre-bound")
+    for subquery in find(algebra.Select, tree.select.group):
+        computed = (bind.variable for bind in find(algebra.Bind, subquery))
+        if {"?this", *computed}.isdisjoint(subquery.variables or ()):
+            raise Unsupported("has a subquery that does not select $this by name")
+    require_repeatable(tree, "the gate")
 
 
 def _declared_prefixes(graph: Triples, node: Term) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Judges chosen focus nodes with pySHACL's constraint components.
+"""Judges chosen focus nodes with pySHACL's constraint components, and with Doxa's for values.
 
 pySHACL builds a shape's components again for each node, and describes each result in prose that
 reads more of the data. Here a shape builds them once, and they report straight into `Violation`s.
@@ -21,12 +21,15 @@ from pyshacl.shape import Shape
 from pyshacl.shapes_graph import ShapesGraph
 
 from doxa.gate.adapter import as_rdflib, from_rdflib, to_rdflib
+from doxa.gate.components import KEYWORDS, Check, checks_of
+from doxa.gate.constraints import Constraint, constraints_of
 from doxa.gate.messages import default_message, fill
 from doxa.gate.report import CANNOT_JUDGE, Violation, in_order, show
-from doxa.gate.shapes import TRUE, Shapes
+from doxa.gate.shapes import Shapes
 from doxa.rdf.graph import objects, value
 from doxa.rdf.paths import Path, follow
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, literal, text_of
+from doxa.rdf.values import TRUE
 from doxa.rdf.vocabulary import SH, XSD
 
 Result: TypeAlias = tuple[str, Violation, list[Any]]
@@ -103,14 +106,15 @@ class PreparedShape(Shape):
             # Only `true` itself turns sh:uniqueLang on, and not `"1"^^xsd:boolean`.
             if p != SH.sparql and (p != SH.uniqueLang or o == TRUE)
         ]
-        self.uses_sparql = self.outline.uses_sparql(term)
         self.needs_values = _CAN_FAIL_WITHOUT_VALUES.isdisjoint(self.keywords)
 
     @cached_property
     def components(self) -> list[Any]:
         """Raises pySHACL's ConstraintLoadError if the shape is ill-formed."""
         kinds: dict[Any, Any] = CONSTRAINT_PARAMETERS_MAP
-        keywords = filter(kinds.__contains__, map(to_rdflib, self.keywords))
+        keywords = filter(
+            kinds.__contains__, (to_rdflib(k) for k in self.keywords if k not in KEYWORDS)
+        )
         components = []
         for kind in dict.fromkeys(kinds[keyword] for keyword in keywords):
             with suppress(ConstraintLoadWarning):  # pySHACL too passes over such a constraint.
@@ -119,6 +123,14 @@ class PreparedShape(Shape):
                 component.make_v_result = partial(self._core_result, name)
                 components.append(component)
         return components
+
+    @cached_property
+    def checks(self) -> list[tuple[Term, Check]]:
+        return list(checks_of(self.outline.graph, self.term))
+
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        return list(constraints_of(self.outline, self.term))
 
     def validate(
         self, executor: Any, target_graph: Any, focus: Any = None, _evaluation_path: Any = None
@@ -133,20 +145,21 @@ class PreparedShape(Shape):
         values = follow(run.view, [node], self.route)
         results: list[Result] = []
         if values or not self.needs_values:
-            value_nodes = {focus: set(map(to_rdflib, values))}
+            value_nodes = {focus: set(map(to_rdflib, values))} if self.components else {}
             for component in self.components:
-                results += component.evaluate(run, target_graph, value_nodes, [*trail, component])[
-                    1
-                ]
-        if self.uses_sparql:
-            results += self._sparql_results(run, node, values, trail)
+                _, found = component.evaluate(run, target_graph, value_nodes, [*trail, component])
+                results += found
+            for name, check in self.checks:
+                rows = ({"?this": node, "?value": each} for each in check(run.view, node, values))
+                results += [("", self._violation(name, row, []), []) for row in rows]
+        results += self._sparql_results(run, node, values, trail)
         return not results, [self._finish(result) for result in results]
 
     def _sparql_results(
         self, run: _Run, focus: Term, values: set[Term], trail: list[Any]
     ) -> list[Result]:
         results: list[Result] = []
-        for constraint in self.outline.constraints(self.term):
+        for constraint in self.constraints:
             rows, errors = constraint.run(run.view, focus, values, run.given)
             for row in rows:
                 violation = self._violation(constraint.component, row, constraint.messages)

@@ -1,8 +1,9 @@
 """Faults in a pack's shapes. SHACL ignores what it does not know, so a slip would pass all data."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from doxa.gate.components import checks_of
+from doxa.gate.constraints import constraints_of
 from doxa.gate.paths import IllFormed
 from doxa.gate.report import show
 from doxa.gate.shapes import TARGETS, Shapes, instances
@@ -10,6 +11,7 @@ from doxa.gate.views import SUPERCLASSES
 from doxa.rdf.graph import Graph, holds, members, objects, subjects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, datatype_of, is_blank, is_iri, is_literal, text_of
+from doxa.rdf.values import DATATYPES, is_well_formed
 from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, nearest_to
 
 
@@ -45,14 +47,6 @@ _EXTENSIONS = _terms(
     filterShape nodes union intersection entailment js jsFunctionName jsLibrary jsLibraryURL this
     SPARQLTarget SPARQLTargetType SPARQLRule TripleRule SPARQLFunction JSConstraint JSValidator"""
 )
-_DATATYPES = {
-    XSD[name]
-    for name in """string boolean decimal integer double float date time dateTime dateTimeStamp
-    duration dayTimeDuration yearMonthDuration gYear gMonth gDay gYearMonth gMonthDay byte short int
-    long unsignedByte unsignedShort unsignedInt unsignedLong positiveInteger nonNegativeInteger
-    negativeInteger nonPositiveInteger hexBinary base64Binary anyURI language normalizedString token
-    NMTOKEN Name NCName""".split()  # noqa: SIM905
-}
 
 
 def problems(
@@ -108,8 +102,8 @@ def _unknown_words(shapes: Shapes) -> Iterator[tuple[Term, str]]:
                 yield s, f"the gate runs SHACL Core and SPARQL constraints, and cannot run {name}"
             elif term not in known and is_iri(term) and "w3.org/ns/shacl" in term:
                 yield s, f"{name} is not a SHACL term{advice(shapes, nearest_to(term, known))}"
-        if p == SH.datatype and o in XSD and o not in _DATATYPES:
-            yield s, f"{show(o)} is not a datatype{advice(shapes, nearest_to(o, _DATATYPES))}"
+        if p == SH.datatype and o in XSD and o not in DATATYPES:
+            yield s, f"{show(o)} is not a datatype{advice(shapes, nearest_to(o, DATATYPES))}"
 
 
 def _undeclared_targets(shapes: Shapes) -> Iterator[tuple[Term, str, Term | None]]:
@@ -156,6 +150,8 @@ def _wanted(graph: Graph, keyword: Term, given: Term) -> str | None:
         return "true or false, without quotes"
     if keyword in (*_BOUNDS, SH.pattern, SH.message) and not datatype:
         return "a literal"
+    if keyword in _BOUNDS and not is_well_formed(given):
+        return f"a well-formed value, and {show(given)!r} is no {show(datatype or given)}"
     if keyword in (*_IRIS, SH["class"], SH.targetClass) and datatype:
         return "an IRI, without quotes"
     if keyword in _LISTS and given != RDF.nil and not members(graph, given):
@@ -190,11 +186,12 @@ def _ill_formed(shapes: Shapes, shape: Term) -> Iterator[str]:
             name = show(child, shapes.prefixes)
             yield f"it calls on {name}, which is not defined{advice(shapes, nearest)}"
     try:
-        shapes.constraints(shape)
+        list(constraints_of(shapes, shape))
+        list(checks_of(graph, shape))
         PreparedShape(Judge(shapes), shape).components  # noqa: B018
     except ReportableRuntimeError as error:
         yield str(error.message).splitlines()[0]
-    except (IllFormed, re.error) as error:
+    except IllFormed as error:
         yield str(error)
 
 

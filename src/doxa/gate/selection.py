@@ -11,38 +11,19 @@ asks about. Following that route backward from the changed triple finds the focu
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 
+from doxa.gate.constraints import constraints_of
 from doxa.gate.paths import IllFormed
 from doxa.gate.shapes import Shapes, is_set
 from doxa.gate.views import Amended, Remembered
 from doxa.rdf.graph import objects
-from doxa.rdf.paths import HERE, Path, follow, inverse, steps
+from doxa.rdf.paths import HERE, Path, follow, inverse
 from doxa.rdf.terms import Term, Triple, canonical, is_typed
 from doxa.rdf.vocabulary import RDF, RDFS, SH
+from doxa.sparql.evaluator.reads import Read, reads_along
 
 _PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
-
-
-@dataclass(frozen=True)
-class Read:
-    predicate: Term | None
-    """`None` is any predicate."""
-    route: Path | None
-    """From the focus node to the triple's subject. Without one, every focus node may read it."""
-    backward: bool = False
-    """The route leads to the triple's object instead."""
-    only: Term | None = None
-    """The one object that matters, if there is one."""
-
-
-def reads_along(path: Path, route: Path | None) -> list[Read]:
-    """What it takes to follow a path from the end of a route."""
-    return [
-        Read(step.predicate, route and before, step.backward)
-        for before, step in steps(path, route or HERE)
-    ]
 
 
 class Selector:
@@ -54,8 +35,6 @@ class Selector:
         self._parents: defaultdict[Term, list[tuple[Term, Path]]] = defaultdict(list)
         self._targeting: defaultdict[Term, list[tuple[Term, int]]] = defaultdict(list)
         self._targeting_class: defaultdict[Term, list[Term]] = defaultdict(list)
-        self._unparsed: dict[Term, list[Term]] = {}
-        """The shapes with SPARQL below each shape that has yet to meet a focus node."""
 
         for root, targets in shapes.data_targets.items():
             for kind in targets.classes:
@@ -63,23 +42,22 @@ class Selector:
             for end, predicates in (0, targets.subjects_of), (2, targets.objects_of):
                 for predicate in predicates:
                     self._targeting[predicate].append((root, end))
-            if with_sparql := list(filter(shapes.uses_sparql, shapes.below([root]))):
-                self._unparsed[root] = with_sparql
         for shape in shapes.below(shapes.data_targets):
-            self._watch_core(shape)
+            self._watch_shape(shape)
 
     def _watch(self, shape: Term, reads: Iterable[Read]) -> None:
         for read in reads:
             if (shape, read) not in self._reads[read.predicate]:
                 self._reads[read.predicate].append((shape, read))
 
-    def _watch_core(self, shape: Term) -> None:
+    def _watch_shape(self, shape: Term) -> None:
         graph = self._shapes.graph
         try:
-            path = self._shapes.path(shape)
+            path, constraints = self._shapes.path(shape), list(constraints_of(self._shapes, shape))
         except IllFormed:
             return self._watch(shape, [Read(None, None)])
         self._watch(shape, reads_along(path, HERE))
+        self._watch(shape, [read for constraint in constraints for read in constraint.reads])
         self._watch(shape, [Read(p, HERE) for pair in _PAIRS for p in objects(graph, shape, pair)])
         if is_set(graph, shape, SH.closed):
             self._watch(shape, [Read(None, path)])
@@ -89,23 +67,10 @@ class Selector:
             self._parents[child].append((shape, path))
         return None
 
-    def _watch_sparql(self, view: Remembered) -> None:
-        """Parsing is slow, so it waits until a shape has something to judge."""
-        for root in list(self._unparsed):
-            if any(self._shapes.data_targets[root].every(view)):
-                for shape in self._unparsed[root]:
-                    try:
-                        for constraint in self._shapes.constraints(shape):
-                            self._watch(shape, constraint.reads)
-                    except IllFormed:
-                        self._watch(shape, [Read(None, None)])
-                del self._unparsed[root]
-
     def select(
         self, view: Remembered, gained: Collection[Triple], lost: Collection[Triple]
     ) -> dict[Term, set[Term]]:
         """The focus nodes to judge, by shape."""
-        self._watch_sparql(view)
         if not any(self._is_watched(p) for triples in (gained, lost) for _, p, _ in triples):
             return {}
         either = Remembered(Amended(view, (), lost)) if lost else view

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from doxa.gate.paths import read_path
 from doxa.gate.views import SUBCLASSES, Remembered
 from doxa.rdf.graph import Graph, holds, members, objects, subjects, value
 from doxa.rdf.paths import HERE, Path, follow
-from doxa.rdf.terms import Term, Triples, canonical, is_literal, is_typed, literal
-from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH, XSD
+from doxa.rdf.terms import Term, Triples, canonical, is_literal, is_typed
+from doxa.rdf.values import TRUE
+from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH
 
-if TYPE_CHECKING:
-    from doxa.gate.constraints import Constraint
-
-TRUE = literal("true", XSD.boolean)
 TARGETS = (SH.targetNode, SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf)
 
 
@@ -68,7 +64,6 @@ class Shapes:
         self.graph = graph
         self.prefixes = prefixes
         self.components = sorted(c for c in instances(graph, SH.ConstraintComponent) if c not in SH)
-        self._constraints: dict[Term, list[Constraint]] = {}
 
         classes = instances(graph, RDFS.Class, OWL.Class, DOXA.ActionClass)
         declared = instances(graph, SH.NodeShape, SH.PropertyShape)
@@ -142,11 +137,3 @@ class Shapes:
 
     def uses_sparql(self, shape: Term) -> bool:
         return holds(self.graph, shape, SH.sparql, None) or any(self.components_of(shape))
-
-    def constraints(self, shape: Term) -> "list[Constraint]":
-        """A shape's SPARQL constraints, parsed on first use. Raises IllFormed."""
-        if shape not in self._constraints and self.uses_sparql(shape):
-            from doxa.gate.constraints import read_constraints  # Imports rdflib, which is slow.
-
-            self._constraints[shape] = list(read_constraints(self, shape))
-        return self._constraints.get(shape, [])

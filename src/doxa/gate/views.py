@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from doxa.gate.totals import Sum, Total, Totalling
-from doxa.rdf.graph import Graph, objects
+from doxa.rdf.graph import Overlay, objects
 from doxa.rdf.paths import Repeat, Step, follow, inverse
 from doxa.rdf.terms import Term, Triple, Triples, canonical, is_literal
 from doxa.rdf.vocabulary import RDF, RDFS
+from doxa.sparql.evaluator.totals import Sum, Total, Totalling
 
 SUPERCLASSES = Repeat(Step(RDFS.subClassOf), "*")
 SUBCLASSES = inverse(SUPERCLASSES)
@@ -63,7 +63,7 @@ class Amended:
     def __init__(self, view: Triples, without: Collection[Triple], plus: Collection[Triple]):
         self._view = view
         self._without = {(s, p, canonical(o)) for s, p, o in without}
-        self._plus = Graph(plus)
+        self._plus = Overlay(plus)
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         kept = self._view.match(s, p, o)

@@ -11,6 +11,7 @@ from doxa.commit.draft import Draft, Edit, Origin
 from doxa.commit.jobs import long_running
 from doxa.commit.pipeline import stage
 from doxa.errors import BadInput, Conflict, NotFound
+from doxa.graphs.modifying import Losses, Spellings
 from doxa.graphs.queries import Sparql
 from doxa.graphs.results import Changed
 from doxa.rdf.results import evaluating
@@ -23,19 +24,20 @@ from doxa.views.reading import Reading, rows
 def update(draft: Draft, request: Sparql) -> Changed:
     draft.speaker.require(Tier.USER, "write")
     prefixes = draft.ontology.prefixes
+    losses = Losses(prefixes)
     for operation in parse_update(
         request.text, draft.settings, prefixes=prefixes, base=request.base
     ):
         match operation:
             case Modify():
-                stage(draft, _modify(draft, operation, request))
+                stage(draft, _modify(draft, operation, request, losses))
             case Create():
                 stage(draft, _create(draft, operation))
             case Clear():
                 stage(draft, _clear(draft, operation))
             case Transfer():
                 stage(draft, _transfer(draft, operation))
-    return _report(draft)
+    return _report(draft, losses.warnings() if draft.change.removed else [])
 
 
 @long_running
@@ -44,13 +46,13 @@ def drop(draft: Draft, graph: Term | None) -> Changed:
     draft.speaker.require(Tier.USER, "write")
     target = "ALL" if graph is None else graph or "DEFAULT"
     stage(draft, _clear(draft, Clear(target, silent=False, drop=True)))
-    return _report(draft)
+    return _report(draft, [])
 
 
-def _report(draft: Draft) -> Changed:
+def _report(draft: Draft, warnings: list[str]) -> Changed:
     change = draft.change
     counts: Changed = {"added": _count(change.added), "removed": _count(change.removed)}
-    warnings = limitations(change.added, draft.ontology.prefixes)
+    warnings += limitations(change.added, draft.ontology.prefixes)
     return {**counts, "warnings": warnings} if warnings else counts
 
 
@@ -58,7 +60,7 @@ def _count(quads: Iterable[Quad]) -> int:
     return sum(quad[3] != CATALOG for quad in quads)
 
 
-def _modify(draft: Draft, operation: Modify, request: Sparql) -> Edit:
+def _modify(draft: Draft, operation: Modify, request: Sparql, losses: Losses) -> Edit:
     solutions: Iterable[dict[str, Term]] = [{}]
     if where := operation.where:
         if request.dataset and (where.default_graphs or where.named_graphs or operation.with_graph):
@@ -66,14 +68,17 @@ def _modify(draft: Draft, operation: Modify, request: Sparql) -> Edit:
                 "two-datasets", "Give either USING and WITH, or using-graph-uri, but not both."
             )
         where = request.dataset.impose(where)
-        solutions = rows(draft.run(where, request.infer, operation.with_graph))
+        found = rows(draft.run(where, request.infer, operation.with_graph))
+        spellings = Spellings(draft, where.tree)
+        solutions = (spellings.restored(row, operation.insert) for row in found)
+        solutions = losses.noting(operation, solutions)
     with evaluating():
         deleted, inserted = operation.quads(solutions)
     home = home_graph(draft.speaker)
     # Once a request states its dataset, the default graph is one graph, as the standard has it.
     stated = request.dataset or (where and (where.default_graphs or where.named_graphs))
     if draft.speaker.is_staff and not stated:
-        deleted = [found for quad in deleted for found in _locate(draft, quad)]
+        deleted = [each for quad in deleted for each in _locate(draft, quad)]
     return Edit(
         Origin.RAW,
         add=[(s, p, o, graph or home) for s, p, o, graph in inserted],

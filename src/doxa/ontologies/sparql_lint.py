@@ -15,12 +15,12 @@ from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
 from doxa.rdf.graph import holds
 from doxa.rdf.terms import is_literal, literal, text_of
-from doxa.rdf.vocabulary import DOXA, PREFIXES, SH, nearest_to
+from doxa.rdf.vocabulary import DOXA, SH, nearest_to
+from doxa.reasoner.pack_rules import parse_rule
 from doxa.settings import Settings
-from doxa.sparql.syntax import check_query
+from doxa.sparql.algebra import UNREPEATABLE, Bind, Tree, Values, find, functions_in, variables_in
 from doxa.sparql.tokens import tokenize
 
-_UNREPEATABLE = {"NOW", "RAND", "UUID", "STRUUID"}
 _FOLDERS = {"rules": ".rq", "effects": ".ru", "queries": ".rq"}
 _CLOCK = dict.fromkeys(("now", "today"), literal(""))
 
@@ -44,18 +44,6 @@ def problems(pack: Pack, ontology: Ontology, settings: Settings) -> Iterator[str
 
 
 def warnings(pack: Pack, ontology: Ontology) -> Iterator[str]:
-    """A misspelt name matches nothing, and a constraint that matches nothing passes everything."""
-    prefixes = {**ontology.prefixes, **pack.prefixes}
-    for place, text in _texts(pack):
-        for prefix, name in _undeclared_names(text):
-            base = prefixes.get(prefix)
-            if base and (term := f"<{base}{name}>") not in ontology.terms:
-                own = (known for known in ontology.terms if known.startswith(base, 1))
-                if prefix not in PREFIXES and (nearest := nearest_to(term, own, cutoff=0.85)):
-                    yield (
-                        f"{place}: {prefix}:{name} is not declared; the nearest name is "
-                        f"{show(nearest, prefixes)}. Correct it or declare it."
-                    )
     for other in ontology.packs.values():
         for prefix, base in other.prefixes.items():
             if prefix and prefix in pack.prefixes and base != ontology.prefixes[prefix]:
@@ -82,8 +70,6 @@ class _Checks:
             yield place, partial(self._recogniser, text_of(ask))
 
     def _rule(self, name: str, text: str) -> None:
-        from doxa.reasoner.pack_rules import parse_rule  # Imports rdflib, which is slow.
-
         parse_rule(f"{self._pack.name}/{name}", text, self._prefixes)
 
     def _effect(self, name: str, text: str) -> None:
@@ -93,18 +79,21 @@ class _Checks:
             nearest = get_close_matches(name, names, n=1, cutoff=0.5)
             advice = f"; the nearest name is {nearest[0]}" if nearest else ""
             raise _fault(f"it is named after none of the pack's action classes{advice}")
-        _require_repeatable(text)
         for operation in sparql.parse_update(text, self._settings, prefixes=self._prefixes):
             if not isinstance(operation, sparql.Modify):
                 raise _fault("an effect may only INSERT and DELETE")
-            operation.bind(_CLOCK)
+            if operation.where:
+                _require_repeatable(operation.where.tree)
+                _require_unassigned(operation.where.tree)
 
     def _query(self, name: str, text: str) -> None:
         alone = Pack(self._pack.name, {f"queries/{name}.rq": text})
         canned, query = queries_of(alone, self._ontology)[name], self._parse(text)
         parameters = canned.parameters
         of_the_search = OF_A_PATH.keys() if canned.result == "path" else ()
-        if unused := sorted(parameters.keys() - sparql.variables_used(text) - {*of_the_search}):
+        if unused := sorted(
+            parameters.keys() - {v[1:] for v in variables_in(query.tree)} - {*of_the_search}
+        ):
             raise _fault(f"it declares the parameter {unused[0]}, but never uses ${unused[0]}")
         sparql.bind(query, _CLOCK | dict.fromkeys(parameters, literal("")))
 
@@ -113,12 +102,8 @@ class _Checks:
             raise _fault("doxa:recognisedBy takes an ASK query")
 
     def _parse(self, text: str) -> sparql.Query:
-        _require_repeatable(text)
         query = sparql.parse_query(text, self._settings, prefixes=self._prefixes)
-        try:
-            check_query(query.text, query.prefixes, query.base)
-        except SyntaxError as error:
-            raise sparql.syntax_error(error, query.text, query.prefixes) from None
+        _require_repeatable(query.tree)
         return query
 
 
@@ -126,10 +111,18 @@ def _fault(reason: str) -> BadInput:
     return BadInput("bad-pack", f"{reason}.")
 
 
-def _require_repeatable(text: str) -> None:
-    if used := sorted(sparql.functions_used(text) & _UNREPEATABLE):
+def _require_repeatable(tree: Tree) -> None:
+    if used := sorted(functions_in(tree) & UNREPEATABLE - {"BNODE"}):
         remedy = "; write $now or $today" if used[0] == "NOW" else ""
         raise _fault(f"it uses {used[0]}(), so it could not be replayed{remedy}")
+
+
+def _require_unassigned(tree: Tree) -> None:
+    assigned = [bind.variable for bind in find(Bind, tree)]
+    assigned += [variable for table in find(Values, tree) for variable in table.variables]
+    for name in (*_CLOCK, "this", "speaker", "beliefs"):
+        if f"?{name}" in assigned:
+            raise _fault(f"${name} is given a value from outside, so AS and VALUES cannot set it")
 
 
 def _texts(pack: Pack) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from doxa.errors import Invalid
 from doxa.gate import lint
 from doxa.gate.report import show
 from doxa.gate.shapes import Shapes
-from doxa.ontologies import context_lint, glossary_lint, severity_lint, sparql_lint
+from doxa.ontologies import context_lint, glossary_lint, name_lint, severity_lint, sparql_lint
 from doxa.packs import terms
 from doxa.packs.entity_schema import entity_schema
 from doxa.packs.ontology import Ontology
@@ -55,6 +55,7 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
     new = [w for w in lint.warnings(ontology.graph, ontology.prefixes, files) if w not in old]
     new += lint.sentences(shapes, glossary_lint.warnings(pack), files)
     new += lint.sentences(shapes, severity_lint.warnings(pack, shapes), files)
+    new += name_lint.warnings(pack, ontology, settings)
     return [*new, *sparql_lint.warnings(pack, ontology)]
 
 

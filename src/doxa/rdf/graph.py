@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from doxa.rdf.terms import Term, Triple, Triples
+from doxa.rdf.terms import Term, Triple, Triples, canonical, is_typed
 from doxa.rdf.vocabulary import RDF
 
 _ByTerm: TypeAlias = dict[Term, dict[Triple, None]]
@@ -47,6 +47,31 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self._triples)
+
+
+class Distinct:
+    """Some triples as a query sees them: `19.90` and `19.9` are one term, and come once."""
+
+    def __init__(self, triples: Triples) -> None:
+        self._triples = triples
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        seen = set[Triple]()
+        for triple in self._triples.match(s, p, o):
+            if is_typed(triple[2]):
+                if (stored := (triple[0], triple[1], canonical(triple[2]))) in seen:
+                    continue
+                seen.add(stored)
+            yield triple
+
+
+class Overlay(Graph):
+    """Triples to lay over a view. Like the view, it finds a literal however that is written."""
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        if not (o and is_typed(o)):
+            return super().match(s, p, o)
+        return (t for t in super().match(s, p, None) if canonical(t[2]) == canonical(o))
 
 
 def objects(triples: Triples, s: Term | None, p: Term) -> list[Term]:

@@ -1,24 +1,24 @@
-"""Read a pack's `CONSTRUCT` queries as rules. Imports rdflib, so import this only when needed."""
+"""Read a pack's `CONSTRUCT` queries as rules."""
 
 from collections.abc import Callable, Iterator, Mapping, Set
-from functools import lru_cache, partial
-from typing import Any
+from functools import lru_cache, partial, reduce
 
-import rdflib
-from rdflib.paths import InvPath, Path, SequencePath
-from rdflib.plugins.sparql.algebra import translatePrologue, translateQuery, traverse
-from rdflib.plugins.sparql.operators import simplify
-from rdflib.plugins.sparql.parserutils import CompValue
-from rdflib.plugins.sparql.sparql import Prologue
-
-from doxa.errors import Invalid
-from doxa.rdf.syntax_trees import syntax_tree
-from doxa.rdf.terms import Term
-from doxa.reasoner.expressions import UNBOUND, Expression, Unsafe, term_of
+from doxa.errors import BadInput, Invalid
+from doxa.rdf.paths import Chain, Path, Step
+from doxa.rdf.terms import Term, canonical, is_blank, new_blank
+from doxa.rdf.values import NoValue
 from doxa.reasoner.rules import Atom, Condition, Pattern, Rule, is_variable, substitute
+from doxa.sparql import algebra, parse_tree
+from doxa.sparql.algebra import Call, Exists, Expression, Group
+from doxa.sparql.evaluator.expressions import Evaluate, Unsupported, compiled, require_repeatable
+from doxa.sparql.evaluator.functions import truth
 
 _CLOCK = {"?now", "?today"}
-_ALLOWED = "triple patterns, FILTER, BIND, UNION, VALUES and FILTER NOT EXISTS"
+_TOO_MUCH = (
+    "uses more than a rule may: triple patterns, FILTER, BIND, UNION, VALUES and FILTER NOT EXISTS"
+)
+_UNBOUND: Term = "UNDEF"
+"""Stands for a variable whose `BIND` failed, as an input to other expressions."""
 
 
 def parse_rule(name: str, text: str, prefixes: Mapping[str, str]) -> tuple[Rule, ...]:
@@ -29,67 +29,62 @@ def parse_rule(name: str, text: str, prefixes: Mapping[str, str]) -> tuple[Rule,
 @lru_cache(maxsize=4096)
 def _parse(name: str, text: str, prefixes: tuple[tuple[str, str], ...]) -> tuple[Rule, ...]:
     try:
-        tree = syntax_tree(text)
-        prologue = translatePrologue(tree[0], None, dict(prefixes))
-        traverse(tree[1], visitPost=partial(_as_written, prologue))
-        query = translateQuery(tree, initNs=dict(prefixes)).algebra
-    except Exception as error:  # rdflib raises plain exceptions for an unknown prefix.
-        raise Invalid("bad-rule", f"The rule {name} is not valid SPARQL: {error}") from None
-    try:
-        if query.name != "ConstructQuery" or not query.template or query.datasetClause:
-            raise Unsafe("must be a CONSTRUCT with a template and no FROM")
-        if any(isinstance(term, rdflib.BNode) for triple in query.template for term in triple):
-            raise Unsafe("makes a blank node, and so would never come to an end")
-        heads = [_atom(triple) for triple in query.template]
-        bodies = _patterns(query.p, set())
-        rules = [Rule(name, _forgiving(body, {*head}), head) for body in bodies for head in heads]
-        for rule in rules:
-            _check_variables(rule.body, rule.head or (), frozenset())
-    except Unsafe as reason:
+        return tuple(_rules(name, parse_tree(text, dict(prefixes))))
+    except Unsupported as reason:
         raise Invalid("unsafe-rule", f"The rule {name} {reason}.") from None
-    except ValueError as error:
-        raise Invalid("bad-rule", f"The rule {name} has a bad IRI: {error}") from None
-    return tuple(rules)
+    except BadInput as error:
+        if error.code == "service-refused":
+            raise Invalid("unsafe-rule", f"The rule {name} {_TOO_MUCH}.") from None
+        raise Invalid("bad-rule", f"The rule {name} is not valid SPARQL: {error}") from None
 
 
-def _as_written(prologue: Prologue, node: Any) -> Any:
-    """Keep rdflib from respelling a typed literal, and from dropping `FILTER(false)`."""
-    if isinstance(node, CompValue) and node.name == "literal" and node.datatype:
-        datatype = str(prologue.absolutize(node.datatype))
-        return rdflib.Literal(node.string, datatype=datatype, normalize=False)
-    if isinstance(node, CompValue) and node.name == "Filter":
-        node["expr"] = CompValue("ConditionalAndExpression", expr=simplify(node.expr), other=[])
-    return None
+def _rules(name: str, tree: algebra.Tree) -> Iterator[Rule]:
+    if not tree.template or tree.default_graphs or tree.named_graphs:
+        raise Unsupported("must be a CONSTRUCT with a template and no FROM")
+    if any(map(is_blank, algebra.variables_in(tree.template))):
+        raise Unsupported("makes a blank node, and so would never come to an end")
+    if tree.select != algebra.Select(tree.select.group):
+        raise Unsupported(_TOO_MUCH)
+    require_repeatable(tree, "the reasoner")
+    heads = [atom for triple in tree.template for atom in _steps(triple.s, triple.p, triple.o)]
+    for body in _patterns(tree.select.group, set()):
+        for head in heads:
+            _check_variables(body, head, frozenset())
+            yield Rule(name, _forgiving(body, {*head}), head)
 
 
-def _patterns(node: CompValue, outer: Set[Term]) -> list[Pattern]:
+def _patterns(group: Group, outer: Set[Term]) -> list[Pattern]:
     """The alternatives of a graph pattern. Inside EXISTS, the `outer` variables are bound."""
-    match node.name:
-        case "Project" | "ToMultiSet" if node.p and node.p.name != "Project":
-            return _patterns(node.p, outer)
-        case "BGP":
-            return [Pattern(tuple(atom for triple in node.triples for atom in _steps(*triple)))]
-        case "Union":
-            return _patterns(node.p1, outer) + _patterns(node.p2, outer)
-        case "Join":
-            left, right = _patterns(node.p1, outer), _patterns(node.p2, outer)
-            _check_scopes(left, right, outer)
-            _check_scopes(right, left, outer)
-            return _both(left, right)
-        case "Filter":
-            return [
-                filtered
-                for pattern in _patterns(node.p, outer)
-                for filtered in _both([pattern], _filter(node.expr, outer | _bound(pattern)))
-            ]
-        case "Extend":
-            before, bind = _patterns(node.p, outer), [_bind(node.var, node.expr)]
-            _check_scopes(before, bind, outer)
-            return _both(before, bind)
-        case "values":
-            rows = ([_bind(v, t) for v, t in row.items() if t != "UNDEF"] for row in node.res)
-            return [Pattern((), tuple(bind.conditions[0] for bind in row)) for row in rows]
-    raise Unsafe(f"uses more than a rule may: {_ALLOWED}")
+    patterns = [Pattern(())]
+    for part in group.parts:
+        more = _alternatives(part, outer)
+        _check_scopes(patterns, more, outer)
+        if not isinstance(part, algebra.Bind):
+            _check_scopes(more, patterns, outer)
+        patterns = _both(patterns, more)
+    return [
+        filtered
+        for pattern in patterns
+        for filtered in _both(
+            [pattern], _filter(Call("&&", group.filters), outer | _bound(pattern))
+        )
+    ]
+
+
+def _alternatives(part: algebra.Part, outer: Set[Term]) -> list[Pattern]:
+    match part:
+        case algebra.Triple(s, p, o):
+            return [Pattern(tuple(_steps(s, p, o)))]
+        case algebra.Group():
+            return _patterns(part, outer)
+        case algebra.Union(groups):
+            return [pattern for group in groups for pattern in _patterns(group, outer)]
+        case algebra.Bind(expression, variable):
+            return [Pattern((), (_condition(expression, variable),))]
+        case algebra.Values(variables, rows):
+            cells = (zip(row, variables, strict=True) for row in rows)
+            return [Pattern((), tuple(_condition(t, v) for t, v in row if t)) for row in cells]
+    raise Unsupported(_TOO_MUCH)
 
 
 def _both(left: list[Pattern], right: list[Pattern]) -> list[Pattern]:
@@ -114,7 +109,7 @@ def _check_scopes(group: list[Pattern], beside: list[Pattern], outer: Set[Term])
     """A rule's body is one scope, but in SPARQL a group cannot see what is bound beside it."""
     loose = {term for pattern in group for term in _mentioned(pattern) - _bound(pattern) - outer}
     if hidden := loose & {term for pattern in beside for term in _bound(pattern)}:
-        raise Unsafe(
+        raise Unsupported(
             f"uses {min(hidden)} in a FILTER or BIND that cannot see it. "
             "Move that after the pattern that binds it, and into the same braces"
         )
@@ -139,29 +134,23 @@ def _in_atoms(pattern: Pattern) -> set[Term]:
 
 
 def _or_unbound(function: Callable[..., Term | None], *terms: Term) -> Term:
-    return function(*terms) or UNBOUND
+    return function(*terms) or _UNBOUND
 
 
-def _filter(expression: Any, outer: Set[Term]) -> list[Pattern]:
-    match getattr(expression, "name", None):
-        case "ConditionalAndExpression":
-            patterns = _filter(expression.expr, outer)
-            for other in expression.other:
-                patterns = _both(patterns, _filter(other, outer))
-            return patterns
-        case "Builtin_NOTEXISTS":
-            return [Pattern((), (), tuple(_patterns(expression.graph, outer)))]
-        case "UnaryNot" if getattr(expression.expr, "name", None) == "Builtin_EXISTS":
-            return [Pattern((), (), tuple(_patterns(expression.expr.graph, outer)))]
-        case "Builtin_EXISTS":
-            return [_apart(pattern, outer) for pattern in _patterns(expression.graph, outer)]
-    evaluate = Expression.of(expression)
-    return [Pattern((), (Condition(evaluate.is_true, evaluate.inputs),))]
+def _filter(expression: Expression, outer: Set[Term]) -> list[Pattern]:
+    match expression:
+        case Call("&&", tests):
+            return reduce(_both, (_filter(test, outer) for test in tests), [Pattern(())])
+        case Exists(group, False) | Call("!", (Exists(group, True),)):
+            return [Pattern((), (), tuple(_patterns(group, outer)))]
+        case Exists(group):
+            return [_apart(pattern, outer) for pattern in _patterns(group, outer)]
+    return [Pattern((), (_condition(expression),))]
 
 
 def _apart(pattern: Pattern, outer: Set[Term]) -> Pattern:
     """Give new names to the variables that belong to one EXISTS, before it joins the body."""
-    names = {variable: term_of(rdflib.BNode()) for variable in _bound(pattern) - outer - _CLOCK}
+    names = {variable: f"?{new_blank()}" for variable in _bound(pattern) - outer - _CLOCK}
 
     def rename(part: Pattern) -> Pattern:
         conditions = (
@@ -174,27 +163,40 @@ def _apart(pattern: Pattern, outer: Set[Term]) -> Pattern:
     return rename(pattern)
 
 
-def _bind(variable: rdflib.Variable, expression: Any) -> Pattern:
-    evaluate = Expression.of(expression)
-    return Pattern((), (Condition(evaluate.result, evaluate.inputs, term_of(variable)),))
+def _condition(expression: Expression, output: Term | None = None) -> Condition:
+    """A BIND or, without an output, a FILTER."""
+    inputs = tuple(dict.fromkeys(algebra.variables_in(expression)))
+    # What an operator gives is in the stored form already, but a constant may not be.
+    passes_on = not isinstance(expression, Call) or expression.name in ("IF", "COALESCE")
+    finish = truth if not output else canonical if passes_on else str
+    return Condition(partial(_evaluate, compiled(expression), inputs, finish), inputs, output)
 
 
-def _steps(s: Any, path: Any, o: Any) -> Iterator[Atom]:
-    if isinstance(path, InvPath):
-        yield from _steps(o, path.arg, s)
-    elif isinstance(path, SequencePath):
-        stops = [s, *(rdflib.BNode() for _ in path.args[1:]), o]
-        for start, step, end in zip(stops, path.args, stops[1:], strict=False):
-            yield from _steps(start, step, end)
-    elif isinstance(path, Path):
-        raise Unsafe("has a path with *, +, ?, | or !. Use a transitive property or a UNION")
-    else:
-        yield _atom((s, path, o))
+def _evaluate(
+    evaluate: Evaluate, inputs: tuple[Term, ...], finish: Callable[[Term], object], *terms: Term
+) -> object:
+    row = {name: term for name, term in zip(inputs, terms, strict=True) if term != _UNBOUND}
+    try:
+        return finish(evaluate(row, None))
+    except NoValue:
+        return None
 
 
-def _atom(triple: Any) -> Atom:
-    s, p, o = map(term_of, triple)
-    return s, p, o
+def _steps(s: Term, path: Term | Path, o: Term) -> Iterator[Atom]:
+    match path:
+        case str():
+            s, p, o = (f"?{t}" if is_blank(t) else canonical(t) for t in (s, path, o))
+            yield s, p, o
+        case Step(str(predicate), backward):
+            yield from _steps(o, predicate, s) if backward else _steps(s, predicate, o)
+        case Chain(parts):
+            stops = [s, *(new_blank() for _ in parts[1:]), o]
+            for start, step, end in zip(stops, parts, stops[1:], strict=False):
+                yield from _steps(start, step, end)
+        case _:
+            raise Unsupported(
+                "has a path with *, +, ?, | or !. Use a transitive property or a UNION"
+            )
 
 
 def _check_variables(pattern: Pattern, head: tuple[Term, ...], outer: frozenset[Term]) -> None:
@@ -204,8 +206,8 @@ def _check_variables(pattern: Pattern, head: tuple[Term, ...], outer: frozenset[
             bound.add(condition.output)
     used = [*head, *(term for condition in pattern.conditions for term in condition.inputs)]
     if _CLOCK & {*used, *bound}:
-        raise Unsafe("reads the clock, so its conclusions would change without a write")
+        raise Unsupported("reads the clock, so its conclusions would change without a write")
     if unbound := [term for term in used if is_variable(term) and term not in bound]:
-        raise Unsafe(f"uses {unbound[0]}, which no triple pattern outside NOT EXISTS binds")
+        raise Unsupported(f"uses {unbound[0]}, which no triple pattern outside NOT EXISTS binds")
     for inner in pattern.absent:
         _check_variables(inner, (), frozenset(bound))

@@ -4,15 +4,14 @@ pyoxigraph's own `substitutions` reach only variables that the query projects.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.terms import Term, is_blank, is_iri
-from doxa.sparql.query import Query, without_service
+from doxa.rdf.terms import Term, is_blank
+from doxa.sparql.query import Query, parse_query
 from doxa.sparql.syntax import error_at
 from doxa.sparql.tokens import Token, closing, token_at, tokenize
 
@@ -31,10 +30,10 @@ def bind(query: Query, values: Mapping[str, Term]) -> Query:
 
     A fixed variable is a column of the results if SELECT names it, but not under `SELECT *`.
     """
-    edits, graph_variables = _plan(query.text, tuple(query.prefixes), frozenset(values))
+    edits = _plan(query.text, tuple(query.prefixes), frozenset(values))
     if not edits:
         return query
-    constants = {name: checked(name, values[name]) for _, _, _, name in edits if name}
+    constants = {name: _checked(name, values[name]) for _, _, _, name in edits if name}
     for name, term in constants.items():
         if is_blank(term):
             raise BadInput("bad-term", f"${name} is a blank node, which a query cannot name.")
@@ -44,14 +43,11 @@ def bind(query: Query, values: Mapping[str, Term]) -> Query:
     for start, end, pattern, name in edits:
         parts += query.text[position:start], pattern % constants[name] if name else pattern
         position = end
-    graphs = {constants[name] for name in graph_variables if is_iri(constants[name])}
     text = " ".join([*parts, query.text[position:]])
-    return without_service(
-        replace(query, text=text, mentioned_graphs=query.mentioned_graphs | graphs)
-    )
+    return parse_query(text, query.settings, prefixes=query.prefixes, base=query.base)
 
 
-def checked(name: str, term: Term) -> Term:
+def _checked(name: str, term: Term) -> Term:
     """`term` as pyoxigraph spells it, so that nothing but one term can reach a query."""
     try:
         (quad,) = ox.parse(f"<a:> <a:> {term} .".encode(), ox.RdfFormat.N_TRIPLES)
@@ -63,9 +59,7 @@ def checked(name: str, term: Term) -> Term:
 
 
 @lru_cache(maxsize=512)
-def _plan(
-    text: str, prefixes: tuple[str, ...], names: frozenset[str]
-) -> tuple[list[_Edit], set[str]]:
+def _plan(text: str, prefixes: tuple[str, ...], names: frozenset[str]) -> list[_Edit]:
     tokens = list(tokenize(text, prefixes))
     fixed = [i for i, t in enumerate(tokens) if t.kind == "variable" and t.text[1:] in names]
     spare = "?bound_"
@@ -73,7 +67,7 @@ def _plan(
         spare += "_"
     edits = [_substitution(text, tokens, index, spare) for index in fixed]
     edits += _minus_links(tokens, fixed, spare)
-    return sorted(edits), {tokens[i].text[1:] for i in fixed if tokens[i - 1].text == "GRAPH"}
+    return sorted(edits)
 
 
 def _substitution(text: str, tokens: list[Token], index: int, spare: str) -> _Edit:

@@ -37,7 +37,7 @@ def check_without_service(
         check(misspell(text), _renamed(prefixes, misspell), base)
     except SyntaxError as error:
         if mentions_service(text) and _blame_service(check, text, prefixes, base):
-            raise _service_refused() from None
+            raise service_refused() from None
         raise syntax_error(error, text, prefixes) from None
 
 
@@ -48,7 +48,7 @@ def _misspelling(text: str) -> Callable[[str], str]:
     taken = {letter.lower() for letter in _LOOKALIKE.findall(text)}
     letter = next((letter for letter in ascii_lowercase if letter not in taken), None)
     if letter is None:
-        raise _service_refused()
+        raise service_refused()
     instead = {"v": letter, "V": letter.upper()}
     return lambda text: _SERVICE.sub(lambda m: m[1] + instead[m[2]] + m[3], text)
 
@@ -72,19 +72,11 @@ def _renamed(prefixes: Mapping[str, str], rename: Callable[[str], str]) -> dict[
     return {rename(prefix): namespace for prefix, namespace in prefixes.items()}
 
 
-def _service_refused() -> BadInput:
+def service_refused() -> BadInput:
     return BadInput(
         "service-refused",
         "SERVICE is refused, because a request may never make Doxa open a connection. "
         "Query the other endpoint yourself, and pass its answers in VALUES.",
-    )
-
-
-def is_small(text: str, settings: Settings) -> bool:
-    """Whether text is within the limits however it is read, which spares reading it."""
-    levels = sum(map(text.count, ("(", "{", "[", "<<", "!")))
-    return _MEMBER_WEIGHT * len(text) <= settings.max_sparql_tokens and levels <= min(
-        settings.max_nesting, settings.max_sparql_call_nesting
     )
 
 

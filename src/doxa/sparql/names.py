@@ -9,13 +9,14 @@ from itertools import islice
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.terms import Term, iri
-from doxa.rdf.vocabulary import RDF
+from doxa.rdf.terms import Term, iri, literal
+from doxa.rdf.vocabulary import RDF, XSD
 from doxa.sparql.syntax import error_at
-from doxa.sparql.tokens import PREFIX, Token, token_at, tokenize
+from doxa.sparql.tokens import GAP, IRI, PREFIX, STRING, Token, token_at, tokenize
 
 _PREFIXED = re.compile(rf"({PREFIX})(?!//)(.*)", re.DOTALL)
 _BARE_IRI = re.compile(r"[a-z][a-z0-9+.-]*://|(urn|mailto|tag|tel|did|doi|geo|file):", re.I)
+_LITERAL = re.compile(rf"({STRING}){GAP}(?:(@.*)|\^\^{GAP}(.*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)")
 
 
@@ -49,7 +50,7 @@ class Names:
     def resolve(self, token: Token) -> Term:
         try:
             if token.kind == "iri":
-                return _read(token.text, {}, self.base)
+                return absolute(token.text[1:-1], self.base)
             prefix, _, local = token.text.partition(":")
             if prefix in self.prefixes:
                 return _expand(self.prefixes[prefix], local)
@@ -57,6 +58,35 @@ class Names:
         except (SyntaxError, ValueError):
             reason = f"{token.text[:200]} is not a valid, absolute IRI"
         raise error_at(self.text, token.start, reason)
+
+    def literal(self, token: Token) -> Term:
+        """As it was written."""
+        if token.kind == "boolean":
+            return literal(token.text.lower(), XSD.boolean)
+        if not (parts := _LITERAL.fullmatch(token.text)):
+            has_exponent, has_point = "e" in token.text.lower(), "." in token.text
+            kind = XSD.double if has_exponent else XSD.decimal if has_point else XSD.integer
+            return literal(token.text, kind)
+        string, tag, datatype = parts.groups()
+        try:
+            term = _read(string + (tag or ""), {}, None)
+        except SyntaxError:
+            raise error_at(self.text, token.start, "this is no valid literal") from None
+        if not datatype:
+            return term
+        named = self.resolve(
+            token._replace(kind="iri" if datatype[0] == "<" else "name", text=datatype)
+        )
+        return term if named == XSD.string else f"{term}^^{named}"
+
+
+def absolute(reference: str, base: str | None) -> Term:
+    """Raises SyntaxError or ValueError."""
+    with suppress(ValueError):
+        return iri(reference)
+    if not re.fullmatch(IRI, f"<{reference}>"):
+        raise ValueError(reference)
+    return _read(f"<{reference}>", {}, base)
 
 
 def parse_term(text: str, prefixes: Mapping[str, str]) -> Term:

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from doxa.errors import BadInput, TooLarge
 from doxa.rdf.screening import LONGEST_TERM, is_too_long
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, is_iri, is_literal, new_blank
-from doxa.sparql.binding import bind, checked
 from doxa.sparql.query import Query
 
 
@@ -23,24 +22,14 @@ class Modify:
     """A SELECT, whose dataset is that of USING and USING NAMED. The DATA forms have none."""
     with_graph: Term | None = None
     """The default graph of `where`, unless that has a dataset."""
-    values: Mapping[str, Term] = field(default_factory=dict)
-
-    def bind(self, values: Mapping[str, Term]) -> Self:
-        """This operation with some variables fixed, in its templates and in its WHERE."""
-        return replace(
-            self,
-            where=self.where and bind(self.where, values),
-            values={name: checked(name, term) for name, term in values.items()} | {**self.values},
-        )
 
     def quads(self, solutions: Iterable[Mapping[str, Term]]) -> tuple[list[Quad], list[Quad]]:
         """The quads to delete and then to insert, each once. With no `where`, pass `[{}]`."""
         deleted: dict[Quad, None] = {}
         inserted: dict[Quad, None] = {}
         for solution in solutions:
-            row = {**solution, **self.values} if self.values else solution
-            deleted.update(dict.fromkeys(_fill(self.delete, row)))
-            inserted.update(dict.fromkeys(_fill(self.insert, row)))
+            deleted.update(dict.fromkeys(filter(None, fill(self.delete, solution))))
+            inserted.update(dict.fromkeys(filter(None, fill(self.insert, solution))))
         return list(deleted), list(inserted)
 
 
@@ -72,10 +61,11 @@ class Transfer:
 Operation: TypeAlias = Modify | Create | Clear | Transfer
 
 
-def _fill(template: tuple[Quad, ...], solution: Mapping[str, Term]) -> Iterator[Quad]:
+def fill(template: tuple[Quad, ...], solution: Mapping[str, Term]) -> Iterator[Quad | None]:
+    """None for each quad that lacks a value or is no legal RDF."""
     fresh: defaultdict[Term, Term] = defaultdict(new_blank)
 
-    def fill(term: Term) -> Term | None:
+    def filled(term: Term) -> Term | None:
         if term[0] != "?":
             return fresh[term] if term[0] == "_" else term
         value = solution.get(term[1:])
@@ -91,8 +81,9 @@ def _fill(template: tuple[Quad, ...], solution: Mapping[str, Term]) -> Iterator[
         return value
 
     for subject, predicate, object_, graph in template:
-        s, p, o = fill(subject), fill(predicate), fill(object_)
-        g = graph and fill(graph)
-        if s and p and o and g is not None:  # noqa: SIM102
-            if not is_literal(s) and is_iri(p) and (g == NO_GRAPH or is_iri(g)):
-                yield s, p, o, g
+        s, p, o = filled(subject), filled(predicate), filled(object_)
+        g = graph and filled(graph)
+        if s and p and o and g is not None and not is_literal(s) and is_iri(p):
+            yield (s, p, o, g) if g == NO_GRAPH or is_iri(g) else None
+        else:
+            yield None

@@ -48,13 +48,14 @@ _LITERAL = (
 )
 _WORD = (
     rf"(?P<keyword>(?ai:{'|'.join(sorted(_KEYWORDS, key=lambda word: (-len(word), word)))}))"
-    r"|(?P<boolean>true|false)|(?P<a>a)"
+    r"|(?P<boolean>(?ai:true|false))|(?P<a>a)"
 )
 _TOKEN = re.compile(
     rf"{GAP}(?:(?P<variable>[?$]{_letter_or(digits + '_')}++)|(?P<iri>{IRI})|(?P<name>{_NAME})"
     rf"|(?P<literal>{_LITERAL})|(?P<blank>{_BLANK})|(?P<open>[{{(\[]|<<)|(?P<close>[}})\]]|>>)"
     rf"|{_WORD}|(?P<mark>[A-Za-z]++|[\s\S]))"
 )
+_REST_OF_A_NAME = re.compile(rf"(?:\.++{_LOCAL})*+")
 _LEADING_WORD = re.compile(_WORD)
 _TRIPLES = re.compile(
     rf"{GAP}(?P<triples>(?!\.[^0-9])(?:{GAP}(?:{IRI}|(?!(?i:graph)){_NAME}|{_LITERAL}|{_BLANK}"
@@ -91,8 +92,13 @@ class Token(NamedTuple):
 NOTHING = Token("nothing", "", 0, 0, "clause")
 
 
-def tokenize(text: str, prefixes: Iterable[str] = (), *, in_bulk: bool = True) -> Iterator[Token]:
-    """`prefixes` tell a name such as `graphs:a` from a keyword and a name, as in `GRAPHs:a`."""
+def tokenize(
+    text: str, prefixes: Iterable[str] = (), *, in_bulk: bool = True, whole_names: bool = False
+) -> Iterator[Token]:
+    """`prefixes` tell a name such as `graphs:a` from a keyword and a name, as in `GRAPHs:a`.
+
+    With `whole_names`, a name may hold any number of dots, as the standard has it.
+    """
     known = set(prefixes)
     contexts: list[Context] = ["clause"]
     before = last = NOTHING
@@ -111,6 +117,9 @@ def tokenize(text: str, prefixes: Iterable[str] = (), *, in_bulk: bool = True) -
                 known.add(prefix)
             elif glued := _glued_keyword(prefix, known, len(contexts) == 1):
                 kind, word = glued.lastgroup or "", glued[0]
+        is_cut_short = whole_names and kind == "name" and word[-1] != ":"
+        if is_cut_short and (rest := _REST_OF_A_NAME.match(text, start + len(word))):
+            word += rest[0]
 
         if kind == "keyword":
             word = word.upper()
@@ -159,13 +168,3 @@ def closing(tokens: Sequence[Token], opening: int) -> int:
     depth = tokens[opening].depth
     later = range(opening + 1, len(tokens))
     return next((index for index in later if tokens[index].depth <= depth), len(tokens) - 1)
-
-
-def functions_used(text: str) -> frozenset[str]:
-    """The built-in functions and aggregates that a query or update calls, in upper case."""
-    return frozenset(token.text for token in tokenize(text) if token.text in FUNCTIONS)
-
-
-def variables_used(text: str) -> frozenset[str]:
-    """The variables of a query or update, without their `?` or `$`."""
-    return frozenset(token.text[1:] for token in tokenize(text) if token.kind == "variable")

@@ -10,10 +10,11 @@ from doxa.settings import Settings
 from doxa.sparql.guard import check_without_service, within_limits
 from doxa.sparql.names import Names
 from doxa.sparql.operations import Clear, Create, Modify, Operation, Transfer
+from doxa.sparql.parser.cursor import Cursor
 from doxa.sparql.query import Query, parse_query
 from doxa.sparql.syntax import check_update, clean, error_at
 from doxa.sparql.template import read_template
-from doxa.sparql.tokens import Token, closing, token_at, tokenize
+from doxa.sparql.tokens import Token, closing, tokenize
 
 _VERBS = ("INSERT", "DELETE", "WITH", "CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE")
 _IN_A_LINE = re.compile(".")
@@ -73,29 +74,29 @@ def _hide(text: str, stretches: list[list[Token]]) -> str:
     return "".join([*parts, text[position:]])
 
 
-class _Reader:
+class _Reader(Cursor):
     """Reads one operation from left to right."""
 
     def __init__(self, tokens: list[Token], names: Names, settings: Settings) -> None:
-        self._tokens, self._names, self._settings = tokens, names, settings
-        self._index = 0
+        super().__init__(tokens, names)
+        self._settings = settings
 
     def operation(self) -> Operation:
         operation: Operation
-        if verb := self._accept("CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE"):
-            operation = self._management(verb, silent=bool(self._accept("SILENT")))
+        if verb := self.accept("CREATE", "CLEAR", "DROP", "ADD", "COPY", "MOVE"):
+            operation = self._management(verb, silent=bool(self.accept("SILENT")))
         else:
             operation = self._modify()
         self._finish()
         return operation
 
     def load_is_silent(self) -> bool:
-        self._expect("LOAD")
-        silent = self._accept("SILENT")
-        self._iri()
-        if self._accept("INTO"):
-            self._expect("GRAPH")
-            self._iri()
+        self.expect("LOAD")
+        silent = self.accept("SILENT")
+        self.iri()
+        if self.accept("INTO"):
+            self.expect("GRAPH")
+            self.iri()
         self._finish()
         return bool(silent)
 
@@ -103,75 +104,53 @@ class _Reader:
         if verb == "CREATE":
             return Create(self._graph(), silent)
         if verb in ("CLEAR", "DROP"):
-            target = self._accept("DEFAULT", "NAMED", "ALL") or self._graph()
+            target = self.accept("DEFAULT", "NAMED", "ALL") or self._graph()
             return Clear(target, silent, drop=verb == "DROP")
         source = self._graph()
-        self._expect("TO")
+        self.expect("TO")
         return Transfer(cast(Literal["ADD", "COPY", "MOVE"], verb), source, self._graph(), silent)
 
     def _modify(self) -> Modify:
-        with_graph = self._iri() if self._accept("WITH") else None
+        with_graph = self.iri() if self.accept("WITH") else None
         delete: tuple[Quad, ...] = ()
         insert: tuple[Quad, ...] = ()
-        if self._accept("DELETE"):
-            if self._accept("DATA"):
+        if self.accept("DELETE"):
+            if self.accept("DATA"):
                 return Modify(delete=self._template(self._block()))
-            if self._accept("WHERE"):
+            if self.accept("WHERE"):
                 block = self._block()
                 return Modify(delete=self._template(block), where=self._select("", block))
             delete = self._template(self._block(), with_graph)
-        if self._accept("INSERT"):
-            if self._accept("DATA"):
+        if self.accept("INSERT"):
+            if self.accept("DATA"):
                 return Modify(insert=self._template(self._block()))
             insert = self._template(self._block(), with_graph)
         dataset = ""
-        while self._accept("USING"):
-            dataset += f"FROM {self._accept('NAMED')} {self._iri()} "
-        self._expect("WHERE")
+        while self.accept("USING"):
+            dataset += f"FROM {self.accept('NAMED')} {self.iri()} "
+        self.expect("WHERE")
         return Modify(delete, insert, self._select(dataset, self._block()), with_graph)
 
     def _template(self, block: list[Token], graph: Term | None = None) -> tuple[Quad, ...]:
-        return read_template(block[1:-1], self._names, graph or NO_GRAPH)
+        return read_template(block[1:-1], self.names, graph or NO_GRAPH)
 
     def _select(self, dataset: str, block: list[Token]) -> Query:
-        names = self._names
+        names = self.names
         text = f"SELECT * {dataset}WHERE {names.text[block[0].start : block[-1].end]}"
         return parse_query(text, self._settings, prefixes=names.prefixes, base=names.base)
 
     def _block(self) -> list[Token]:
-        start = self._index
-        self._expect("{")
-        self._index = closing(self._tokens, start) + 1
-        return self._tokens[start : self._index]
+        start = self.index
+        self.expect("{")
+        self.index = closing(self.tokens, start) + 1
+        return self.tokens[start : self.index]
 
     def _graph(self) -> Term:
-        if self._accept("DEFAULT"):
+        if self.accept("DEFAULT"):
             return NO_GRAPH
-        self._accept("GRAPH")
-        return self._iri()
-
-    def _iri(self) -> Term:
-        token = token_at(self._tokens, self._index)
-        if not token.is_iri:
-            raise self._expected("an IRI")
-        self._index += 1
-        return self._names.resolve(token)
-
-    def _accept(self, *words: str) -> str:
-        word = token_at(self._tokens, self._index).text
-        if word not in words:
-            return ""
-        self._index += 1
-        return word
-
-    def _expect(self, word: str) -> None:
-        if not self._accept(word):
-            raise self._expected(word)
+        self.accept("GRAPH")
+        return self.iri()
 
     def _finish(self) -> None:
-        if self._index < len(self._tokens):
-            self._expect(";")
-
-    def _expected(self, what: str) -> Exception:
-        token = self._tokens[min(self._index, len(self._tokens) - 1)]
-        return error_at(self._names.text, token.start, f"expected {what}")
+        if self.index < len(self.tokens):
+            self.expect(";")

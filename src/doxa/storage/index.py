@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from doxa.errors import BadInput
 from doxa.rdf.results import Result
 from doxa.rdf.terms import (
     NO_GRAPH,
@@ -29,7 +28,7 @@ from doxa.rdf.terms import (
     to_nquads,
     to_quads,
 )
-from doxa.sparql import Query, syntax_error
+from doxa.sparql import Query
 from doxa.storage.bulk_write import BulkWrite
 from doxa.storage.commits import Change, in_memory_order
 from doxa.storage.lookups import Lookups
@@ -154,20 +153,8 @@ class Index:
         return next(self.quads(None, None, None, graph), None) is None
 
     def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
-        """The one place where queries run. Both lists are always given, or Oxigraph reads all."""
         self.write_postponed()
-        try:
-            return self._store.query(
-                query.text,
-                base_iri=query.base,
-                prefixes={p: base for p, base in query.prefixes.items() if f"{p}:" in query.text},
-                default_graph=[_graph_node(graph) for graph in default],
-                named_graphs=[_graph_node(graph) for graph in named],  # type: ignore[misc]
-            )
-        except SyntaxError as error:
-            raise syntax_error(error, query.text, query.prefixes) from None
-        except RuntimeError as error:
-            raise BadInput("query-failed", f"The query cannot run: {error}") from None
+        return query.run(self._store, default, named)
 
     # Oxigraph rewrites literals. Where a value was written in any form but the canonical one,
     # a note for each of its forms says: <hash of the triple> <its graph> "the form".

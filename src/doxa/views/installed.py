@@ -5,6 +5,7 @@ from functools import lru_cache
 from doxa.access.graphs import Catalog
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
+from doxa.reasoner.pack_rules import parse_rule
 from doxa.reasoner.rules import Rule
 from doxa.storage.commits import Record
 from doxa.storage.log import Log
@@ -46,8 +47,6 @@ def rules_of(ontology: Ontology) -> tuple[Rule, ...]:
     rules: list[Rule] = []
     for pack in ontology.packs.values():
         for name, text in pack.folder("rules", ".rq").items():
-            from doxa.reasoner.pack_rules import parse_rule
-
             prefixes = {**ontology.prefixes, **pack.prefixes}
             rules += parse_rule(f"{pack.name}/{name}", text, prefixes)
     return tuple(rules)

@@ -15,7 +15,6 @@ from doxa.packs.ontology import Ontology
 from doxa.rdf.results import Result
 from doxa.rdf.terms import Quad, Term
 from doxa.sparql import Query, bind, parse_query
-from doxa.sparql.reach import predicates_reached
 from doxa.storage.commits import Change, Commit, timestamp
 from doxa.storage.side_index import Stamps
 from doxa.views.history import replica_at
@@ -172,7 +171,7 @@ class Reading:
 
     def _fill_snapshots(self, query: Query, graphs: list[Term]) -> None:
         if found := [s for graph in graphs if (s := self.snapshots.of_graph(graph))]:
-            self.snapshots.fill(found, predicates_reached(query))
+            self.snapshots.fill(found, query.predicates())
 
 
 def _time_in(text: str) -> datetime | None:

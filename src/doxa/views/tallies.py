@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from doxa.access.audiences import Audience
-from doxa.gate.totals import Sum, Total
 from doxa.rdf.graph import holds, subjects
 from doxa.rdf.terms import Term, Triple, canonical
+from doxa.sparql.evaluator.totals import Sum, Total
 from doxa.storage.index import Delta, Index
 from doxa.views.negation import negation_graph
 from doxa.views.view import View

@@ -1,11 +1,12 @@
 """One audience's default graph."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from doxa.access.audiences import Audience
 from doxa.access.graphs import Catalog, layer_graph, layer_of
-from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple, Triples
 from doxa.storage.index import Index
 
 _READ_AT_ONCE = 64
@@ -53,6 +54,11 @@ class View:
         sources = self.sources(triple) if self._index.was_rewritten(triple) else []
         return list(dict.fromkeys(quad[:3] for quad in sources)) or [triple]
 
+    def named(self, graph: Term | None) -> Iterator[tuple[Term, Triples]]:
+        """What one graph asserts, if that is part of the view. For None, each such graph."""
+        for name in filter(self.includes, [graph] if graph else self._index.graphs()):
+            yield name, _Asserted(self._index, name)
+
     @property
     def as_written(self) -> "WrittenView":
         return WrittenView(self)
@@ -60,6 +66,16 @@ class View:
     def for_gate(self) -> "PrefetchingView":
         """Make one for each check, because it remembers what it has read."""
         return PrefetchingView(self)
+
+
+@dataclass
+class _Asserted:
+    index: Index
+    graph: Term
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for quad in self.index.quads(s, p, o, self.graph):
+            yield from ((quad[0], quad[1], form) for form in self.index.forms(quad))
 
 
 class WrittenView:

@@ -36,9 +36,8 @@ def _result(sign: str, a: Value | None, b: Value | None) -> Value | None:
         case (Duration(), "+", Moment()) | (Number(), "*", Duration()):
             return _result(sign, b, a)
         case Moment(), "+", Duration() if a.datatype in _MOVABLE:
-            has_no_months = a.datatype == XSD.time and b.datatype == XSD.yearMonthDuration
-            is_too_long = a.datatype == XSD.time and b.months
-            return None if has_no_months or is_too_long else a.plus(b.months, b.seconds)
+            is_senseless = (a.datatype, b.datatype) == (XSD.time, XSD.yearMonthDuration)
+            return None if is_senseless else a.plus(b.months, b.seconds)
         case Moment(), "-", Moment() if a.datatype == b.datatype and a.datatype in _MOVABLE:
             return Duration(XSD.dayTimeDuration, 0, EXACT.subtract(a.instant, b.instant))
         case Duration(), "+", Duration():

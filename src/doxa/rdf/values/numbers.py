@@ -89,7 +89,7 @@ def floating(datatype: Term, amount: Decimal | float) -> Number:
 def promoted(numbers: Sequence[Number]) -> list[Number]:
     """All in the widest of their types."""
     datatype = max({number.datatype for number in numbers}, key=_PROMOTIONS.index)
-    convert = Number if datatype in (XSD.integer, XSD.decimal) else floating
+    convert = Number if datatype in _PROMOTIONS[:2] else floating
     return [n if n.datatype == datatype else convert(datatype, n.amount) for n in numbers]
 
 
@@ -108,13 +108,14 @@ def combine(sign: str, left: Number, right: Number) -> Number | None:
 
 def total(numbers: Sequence[Number]) -> Number:
     """The same in whichever order they come."""
-    numbers = promoted([Number(XSD.integer, Decimal(0)), *numbers])
-    datatype, zero = numbers[0]
-    if isinstance(zero, Decimal):
-        return Number(datatype, reduce(EXACT.add, (number.exact for number in numbers)))
-    if strays := [float(n.amount) for n in numbers if not math.isfinite(n.amount)]:
+    datatype = max({XSD.integer, *(number.datatype for number in numbers)}, key=_PROMOTIONS.index)
+    amounts = [Decimal(number.amount) for number in numbers]
+    if strays := [float(amount) for amount in amounts if not amount.is_finite()]:
         return Number(datatype, sum(strays))
-    return floating(datatype, float(reduce(EXACT.add, (Decimal(n.amount) for n in numbers))))
+    exact = reduce(EXACT.add, amounts, Decimal(0))
+    return (
+        Number(datatype, exact) if datatype in _PROMOTIONS[:2] else floating(datatype, float(exact))
+    )
 
 
 def product(a: Decimal, b: Decimal) -> Decimal:

@@ -1,20 +1,15 @@
 """What a constraint may ask of a view that keeps running totals."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from decimal import MAX_PREC, Context, Decimal
+from decimal import Decimal
 from typing import NamedTuple
 
-from doxa.rdf.graph import holds, objects
-from doxa.rdf.terms import Term, Triple, Triples, datatype_of, is_typed, literal, text_of
+from doxa.rdf.graph import Distinct, holds, objects
+from doxa.rdf.terms import Term, Triple, Triples
+from doxa.rdf.values import Number, term_of, value_of
+from doxa.rdf.values.numbers import EXACT
 from doxa.rdf.vocabulary import XSD
-
-_EXACT = Context(prec=MAX_PREC)
-_NUMERALS = {
-    XSD.integer: re.compile(r"[+-]?[0-9]+"),
-    XSD.decimal: re.compile(r"[+-]?[0-9]+(\.[0-9]+)?"),
-}
 
 
 @dataclass(frozen=True)
@@ -28,15 +23,14 @@ class Total:
 
     @classmethod
     def of(cls, value: Term) -> "Total":
-        numeral = _NUMERALS.get(datatype_of(value)) if is_typed(value) else None
-        if not (numeral and numeral.fullmatch(text_of(value))):
-            return cls(size=1, strays=1)
-        return cls(Decimal(text_of(value)), 1, decimals=int(datatype_of(value) == XSD.decimal))
+        match value_of(value):
+            case Number(datatype, Decimal() as amount):
+                return cls(amount, 1, decimals=int(datatype == XSD.decimal))
+        return cls(size=1, strays=1)
 
     @property
     def term(self) -> Term:
-        digits = f"{self.amount.normalize(_EXACT):f}"
-        return literal(digits, XSD.decimal if self.decimals else XSD.integer)
+        return term_of(Number(XSD.decimal if self.decimals else XSD.integer, self.amount))
 
     def __add__(self, other: "Total") -> "Total":
         return self._plus(other, 1)
@@ -46,7 +40,7 @@ class Total:
 
     def _plus(self, other: "Total", sign: int) -> "Total":
         return Total(
-            _EXACT.fma(other.amount, sign, self.amount),
+            EXACT.fma(other.amount, sign, self.amount),
             self.size + sign * other.size,
             self.decimals + sign * other.decimals,
             self.strays + sign * other.strays,
@@ -71,7 +65,7 @@ class Sum(NamedTuple):
             return Total(), []
         if not self.measure:
             return Total(Decimal(1), 1), premises
-        values = objects(view, node, self.measure)
+        values = objects(Distinct(view), node, self.measure)
         premises += [(node, self.measure, value) for value in values]
         return sum(map(Total.of, values), Total()), premises
 

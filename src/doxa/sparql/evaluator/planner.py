@@ -1,0 +1,124 @@
+"""From the algebra to the operators that solve it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from doxa.rdf.paths import Path
+from doxa.rdf.terms import Term
+from doxa.rdf.values import FALSE, TRUE, NoValue
+from doxa.sparql import algebra
+from doxa.sparql.algebra import Call, Exists, Expression, Grouping, Select, find, is_variable
+from doxa.sparql.evaluator import patterns
+from doxa.sparql.evaluator.expressions import Evaluate, compiled
+from doxa.sparql.evaluator.modifiers import Grouped, Projection, Summary
+from doxa.sparql.evaluator.patterns import Formula, Join, Link, Pattern, Routes, Scope
+from doxa.sparql.evaluator.reads import Read
+from doxa.sparql.evaluator.subtotals import WEIGHT, set_apart, summed_by
+
+
+def planned(
+    select: Select, given: Routes, paths: Mapping[Term, Path] = {}
+) -> tuple[Pattern, list[Read]]:
+    """A pattern, and what it reads. Raises Unsupported.
+
+    `given` has the variables that will be fixed, and `paths` those that stand for a path.
+    """
+    reads: list[Read] = []
+    pattern = _Planner(paths).part(select)
+    pattern.plan(given, {}, reads)
+    return pattern, reads
+
+
+class _Planner:
+    def __init__(self, paths: Mapping[Term, Path]) -> None:
+        self._paths = paths
+
+    def part(self, part: algebra.Part) -> Pattern:
+        match part:
+            case algebra.Triple(s, p, o):
+                return Link(s, self._paths.get(p, p) if isinstance(p, str) else p, o)
+            case algebra.Union(groups):
+                return patterns.Union(list(map(self.part, groups)))
+            case algebra.InGraph(graph, group):
+                return patterns.InGraph(graph, self.part(group))
+            case algebra.Values(variables, rows):
+                cells = (zip(variables, row, strict=True) for row in rows)
+                return patterns.Table([{v: term for v, term in row if term} for row in cells])
+            case Grouping():
+                return self._grouping(part)
+            case Select():
+                return self._select(part)
+        assert isinstance(part, algebra.Group)
+        inner = self._parts(part)
+        return patterns.Filter(inner, self._all_of(part.filters)) if part.filters else inner
+
+    def _parts(self, group: algebra.Group) -> Pattern:
+        joined: list[Pattern] = []
+        for part in group.parts:
+            match part:
+                case algebra.Bind(expression, variable):
+                    joined = [patterns.Bind(_join(joined), variable, self._formula(expression))]
+                case algebra.Clause("OPTIONAL", right):
+                    condition = self._all_of(right.filters)
+                    joined = [patterns.Optional(_join(joined), self._parts(right), condition)]
+                case algebra.Clause(keyword, right):
+                    kind = patterns.Minus if keyword == "MINUS" else patterns.Lateral
+                    joined = [kind(_join(joined), self.part(right))]
+                case _:
+                    pattern = self.part(part)
+                    joined += pattern.parts if isinstance(pattern, Join) else [pattern]
+        return _join(joined)
+
+    def _grouping(self, grouping: Grouping) -> Pattern:
+        inner, aggregates = self.part(grouping.group), dict(grouping.aggregates)
+        if summed := summed_by(grouping):
+            member, measure = summed[0], summed[1] or WEIGHT
+            inner = set_apart(inner, member, measure)
+            for variable, how in aggregates.items():
+                if how.function != "SAMPLE":
+                    aggregates[variable] = replace(how, function="SUM", argument=measure)
+        summaries = [
+            Summary(variable, how, self._formula(how.argument) if how.argument else None)
+            for variable, how in aggregates.items()
+        ]
+        is_ordered = any(select.order for select in find(Select, grouping))
+        return Grouped(inner, grouping.keys, summaries, is_ordered)
+
+    def _select(self, select: Select) -> Pattern:
+        every = (name for name in algebra.variables_in(select.group) if name[0] == "?")
+        end = None if select.limit is None else select.offset + select.limit
+        return Projection(
+            self.part(select.group),
+            sorted(set(select.variables or every)),
+            [(self._formula(key), descends) for key, descends in select.order],
+            select.distinct,
+            None if end is None and not select.offset else slice(select.offset, end),
+        )
+
+    def _all_of(self, filters: tuple[Expression, ...]) -> Formula:
+        return self._formula(Call("&&", filters))
+
+    def _formula(self, expression: Expression) -> Formula:
+        within: list[Pattern] = []
+
+        def exists(test: Exists) -> Evaluate:
+            within.append(self.part(test.group))
+            return _exists(within[-1], test.wanted)
+
+        variable = str(expression) if is_variable(expression) else None
+        return Formula(compiled(expression, exists), within, variable)
+
+
+def _join(parts: list[Pattern]) -> Pattern:
+    return parts[0] if len(parts) == 1 else Join(parts)
+
+
+def _exists(pattern: Pattern, wanted: bool) -> Evaluate:
+    def evaluate(row: Mapping[Term, Term], scope: Scope) -> Term:
+        inner = replace(scope, fixed=dict(row), errors=set())
+        found = next(pattern.solve(inner, {}), None) is not None
+        if inner.errors and not found:
+            raise NoValue(min(inner.errors))
+        return TRUE if found == wanted else FALSE
+
+    return evaluate
