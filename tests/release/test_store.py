@@ -72,7 +72,6 @@ def test_its_sound_verdicts_replay_the_same(admin):
     assert [v["action"] for v in sound if not replays_the_same(admin, v["id"])] == []
 
 
-@pytest.mark.xfail(reason="The gate still passes a year as two hours, and a line end before $.")
 def test_its_wrong_verdicts_replay_otherwise(admin):
     assert [replays_the_same(admin, verdict) for verdict in RELEASE["misjudged"]] == [False, False]
 
