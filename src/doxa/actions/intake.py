@@ -1,10 +1,9 @@
 """Take from a document only what its action's shape names. An action brings no evidence."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from doxa.actions.documents import PLAIN, Document, as_given, fields_within
+from doxa.actions.documents import PLAIN, Document, as_given, nested_fields
 from doxa.actions.hiding import Hiding, field_of
 from doxa.actions.recognition import is_bare
 from doxa.actions.values import as_meant, is_list_in_text
@@ -83,14 +82,14 @@ class Intake:
 
     def _check_members(self, own_fields: list[Field]) -> None:
         """Faults that show in the JSON, and leave no trace in its triples."""
-        nested = defaultdict[str, list[Field]](list)
-        for holder in fields_within([self._action.kind.form]):
-            nested[holder.name] += holder.node.fields.values() if holder.node else ()
+        nested = nested_fields(self._action.kind.term, self._ontology)
         hiding = Hiding(self._document, self._ontology)
         for member in self._document.members:
             if member.value is None:
                 continue
-            fields = nested[local_name(f"<{member.holder}>")] if member.holder else own_fields
+            fields = (
+                nested.get(local_name(f"<{member.holder}>"), []) if member.holder else own_fields
+            )
             found = field_of(member, fields)
             if cause := next(hiding.causes(member, fields), None):
                 message = (
