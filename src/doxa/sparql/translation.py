@@ -12,14 +12,13 @@ import pyoxigraph as ox
 
 from doxa.rdf import values
 from doxa.rdf.paths import Chain, Choice, Path, Repeat, Step
-from doxa.rdf.terms import Node, Term, is_iri, is_typed, literal, to_node
+from doxa.rdf.terms import Node, Term, is_iri, is_typed, literal
 from doxa.rdf.values import FALSE, TRUE, Moment, NoValue, Text, regexes
 from doxa.rdf.vocabulary import RDF, XSD
-from doxa.sparql import algebra
+from doxa.sparql import algebra, callbacks
 from doxa.sparql.algebra import Aggregate, Call, Exists, Expression, Select, Tree, is_variable
-from doxa.sparql.evaluator.aggregates import aggregate
 from doxa.sparql.evaluator.expressions import is_known, one_by_one
-from doxa.sparql.evaluator.functions import function_named, truth
+from doxa.sparql.evaluator.functions import function_named
 
 
 def _names(text: str) -> frozenset[str]:
@@ -43,7 +42,6 @@ _TESTS = (
     )
 )
 _NO_VALUE = "(1/0)"
-_ABSENT = "<urn:doxa:absent>"
 
 
 class Translation:
@@ -64,7 +62,7 @@ class Translation:
         head = head or f"SELECT {'DISTINCT' * select.distinct} {' '.join(select.variables or '*')}"
         words = [head, "WHERE", self._group(select.group), *["ORDER BY"] * bool(select.order)]
         for key, descends in select.order:
-            words.append(f"{'DESC' if descends else 'ASC'}({self._key(key, _sort_key)})")
+            words += (f"{'DESC' if descends else 'ASC'}({k})" for k in self._sort_keys(key))
         words += [f"OFFSET {select.offset}"] * bool(select.offset)
         return " ".join(words if select.limit is None else [*words, f"LIMIT {select.limit}"])
 
@@ -92,7 +90,7 @@ class Translation:
             case algebra.Grouping(group, keys, aggregates):
                 named = [*((key, Aggregate("SAMPLE", key)) for key in keys), *aggregates]
                 head = " ".join(f"({self._aggregate(how)} AS {name})" for name, how in named)
-                by = "".join(f"({self._key(key, values.identity)})" for key in keys)
+                by = "".join(f"({self._identity(key)})" for key in keys)
                 return f"{{ SELECT {head} {self._group(group)} {by and 'GROUP BY'} {by} }}"
         return f"{{ {self._select(part)} }}"
 
@@ -100,22 +98,36 @@ class Translation:
         if how.argument is None:
             return f"COUNT({'DISTINCT' * how.distinct} *)"
         if how.function == "COUNT" and how.distinct:
-            return f"COUNT(DISTINCT {self._key(how.argument, values.identity)})"
+            return f"COUNT(DISTINCT {self._identity(how.argument)})"
         argument = self._value(how.argument)
         if how.function in ("COUNT", "SAMPLE"):
             return f"{how.function}({argument})"
         if is_variable(how.argument) and how.argument not in self._computed:
-            argument = f"COALESCE({argument}, {_ABSENT})"
+            argument = f"COALESCE({argument}, {callbacks.ABSENT})"
         name = ox.NamedNode(f"urn:doxa:aggregate:{len(self.aggregates)}")
-        self.aggregates[name] = partial(_Accumulator, how)
+        self.aggregates[name] = partial(callbacks.Accumulator, how)
         return f"{name}({argument})"
 
-    def _key(self, expression: Expression, key: Callable[[Term], Term]) -> str:
-        """What to group or sort by. A node or a text stands for itself."""
-        called = self._call(key, [self._value(expression)])
-        if not isinstance(expression, str):
-            return called
-        return f"IF({_is_node_or_text(expression)}, {expression}, {called})"
+    def _identity(self, expression: Expression) -> str:
+        """What to group by. A node or a text stands for itself, and an integer as a decimal."""
+        x = self._value(expression)
+        called = self._call(values.identity, [x])
+        exact = f"IF(DATATYPE({x}) IN ({XSD.integer}, {XSD.decimal}), {x} + 0.0, {_NO_VALUE})"
+        return f"IF({_is_node_or_text(x)}, {x}, COALESCE({exact}, {called}))"
+
+    def _sort_keys(self, expression: Expression) -> tuple[str, str]:
+        """The nearest value that Oxigraph sorts rightly, and then what that leaves out."""
+        x = self._value(expression)
+        is_plain, zone = f"ISNUMERIC({x}) || {_is_node_or_text(x)}", f"TZ({x})"
+        in_utc = f'IF({zone} = "", ADJUST({x}, "PT0S"^^{XSD.dayTimeDuration}), {x})'
+        nearest, rest = (
+            self._call(callbacks.nearest, [x]),
+            self._call(callbacks.beyond_nearest, [x]),
+        )
+        return (
+            f"IF({is_plain}, {x}, COALESCE({in_utc}, {nearest}))",
+            f"IF({is_plain} || COALESCE(ISLITERAL({zone}), false), 0, {rest})",
+        )
 
     # Expressions
 
@@ -143,7 +155,7 @@ class Translation:
         is_a_test = isinstance(expression, Call) and expression.name in _TESTS
         if is_a_test or isinstance(expression, Exists) or expression in (TRUE, FALSE):
             return self._value(expression)
-        called = self._call(_truth_of, [self._value(expression)])
+        called = self._call(callbacks.truth_of, [self._value(expression)])
         is_simple = isinstance(expression, str)
         return f"COALESCE(IF({expression}, true, false), {called})" if is_simple else called
 
@@ -188,7 +200,7 @@ class Translation:
     def _call(self, function: Callable[..., Term], arguments: Iterable[str]) -> str:
         listed = ", ".join(arguments)
         name = ox.NamedNode(f"urn:doxa:function:{len(self.functions)}")
-        self.functions[name] = partial(_called_back, function)
+        self.functions[name] = partial(callbacks.called_back, function)
         return f"{name}({listed})"
 
 
@@ -258,39 +270,3 @@ def _path(path: Path) -> str:
             return f"({_path(part)}){times}"
         case Chain(parts) | Choice(parts):
             return f"({('/' if isinstance(path, Chain) else '|').join(map(_path, parts))})"
-
-
-# What Oxigraph calls
-
-
-def _term(node: object) -> Term:
-    return f"<<( {node} )>>" if isinstance(node, ox.Triple) else str(node)
-
-
-def _called_back(function: Callable[..., Term | None], *nodes: object) -> Node | None:
-    try:
-        result = function(*map(_term, nodes))
-    except NoValue:
-        return None
-    return to_node(result) if result else None
-
-
-def _truth_of(term: Term) -> Term:
-    return values.term_of(truth(term))
-
-
-def _sort_key(term: Term) -> Term:
-    return literal(values.sort_key(term)[1]) if is_typed(term) else term
-
-
-class _Accumulator:
-    def __init__(self, how: Aggregate) -> None:
-        self._how = how
-        self._terms: list[Term] = []
-
-    def accumulate(self, node: object) -> None:
-        if (term := _term(node)) != _ABSENT:
-            self._terms.append(term)
-
-    def finish(self) -> Node | None:
-        return _called_back(partial(aggregate, self._how, self._terms))

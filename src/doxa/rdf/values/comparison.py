@@ -12,7 +12,6 @@ from doxa.rdf.vocabulary import XSD
 _STARTS = [Moment(XSD.dateTime, *start) for start in [(1696, 9), (1697, 2), (1903, 3), (1903, 7)]]
 """XSD's four dates, from which months are as short and as long as they get."""
 _AVERAGE_MONTH = 2_629_746
-_COMPLEMENT = str.maketrans("0123456789", "9876543210")
 
 
 def are_equal(left: Term, right: Term) -> bool:
@@ -74,31 +73,17 @@ def identity(term: Term) -> Term:
     return term_of(value)
 
 
-def sort_key(term: Term | None) -> tuple[int, str]:
-    """SPARQL's order for ORDER BY, made total: no value, blank nodes, IRIs and then literals.
-
-    A literal's key is text, so that Oxigraph can sort by it too. Typed values come before words.
-    """
+def sort_key(term: Term | None) -> tuple[int, Decimal | str]:
+    """SPARQL's order for ORDER BY, made total: no value, blank nodes, IRIs and then literals."""
     if term is None or not is_literal(term):
         return (0, "") if term is None else (1 if is_blank(term) else 2, term[1:].rstrip(">"))
     match value := value_of(term):
-        case Text():
-            return 3, value.text
-        case Number():
-            return 3, f"\1{_sortable(value.exact)}"
+        case Number() if value.amount == value.amount:
+            return 3, value.exact
         case Moment():
-            return 3, f"\2{_sortable(value.instant)}"
+            return 4, value.instant
         case Duration():
-            return 3, f"\3{_sortable(EXACT.add(value.seconds, value.months * _AVERAGE_MONTH))}"
-    return 3, f"\4{text_of(canonical(term))}"
-
-
-def _sortable(amount: Decimal) -> str:
-    """Text that sorts as the number does: its sign, its magnitude and then its digits."""
-    if not amount.is_finite():
-        return "5" if amount.is_nan() else "4" if amount > 0 else "0"
-    if not amount:
-        return "2"
-    digits = f"{amount.copy_abs():e}".partition("e")[0].replace(".", "").rstrip("0")
-    size = f"{amount.adjusted() + 5 * 10**9}{digits}"
-    return f"3{size}" if amount > 0 else f"1{size.translate(_COMPLEMENT)}~"
+            return 5, EXACT.add(value.seconds, value.months * _AVERAGE_MONTH)
+        case Text():
+            return 6, value.text
+    return 6, text_of(canonical(term))

@@ -32,7 +32,7 @@ def count(size: int) -> Term:
     return values.term_of(Number(XSD.integer, Decimal(size)))
 
 
-def _rank(term: Term) -> tuple[tuple[int, str], Term]:
+def _rank(term: Term) -> tuple[tuple[int, Decimal | str], Term]:
     """Equal values are told apart too, so that the order of the rows makes no difference."""
     return values.sort_key(term), term
 
