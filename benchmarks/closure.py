@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.harness import DATASETS, Figure, main, scratch
-from doxa.bench.closure import close_files
+from doxa.api.bench.closure import close_files
 from doxa.rdf.formats import Source
 from doxa.rdf.terms import Triple, canonical, from_quad
 from doxa.rdf.vocabulary import OWL, RDF, RDFS, XSD

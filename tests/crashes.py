@@ -13,13 +13,13 @@ from pathlib import Path
 import httpx
 import psutil
 
-from doxa.commit.engine import Engine
 from doxa.rdf.vocabulary import RDF, XSD
 from doxa.settings import Settings
-from doxa.storage.folder import Folder
-from doxa.storage.index import Index
-from doxa.views.history import move
-from doxa.views.replica import open_replica
+from doxa.store.folder import Folder
+from doxa.store.index.index import Index
+from doxa.store.views.history import move
+from doxa.store.views.replica import open_replica
+from doxa.txn.engine import Engine
 from tests.servers import Server
 
 ADMIN = "ada"

@@ -8,7 +8,7 @@ from dataclasses import fields
 import pytest
 
 from doxa import KnowledgeBase
-from doxa.cli import main
+from doxa.api.cli import main
 from doxa.settings import Settings, variable
 from tests.outside_data import ROOT
 

@@ -1,3 +1,3 @@
-from doxa.cli import main
+from doxa.api.cli import main
 
 main(prog_name="doxa")

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.entities.support import create, link, patch, post, update
+from tests.features.entities.support import create, link, patch, post, update
 
 VISIBILITIES = ("public", "family", "private")
 WORDS = ("apple", "birch", "cedar", "daisy")

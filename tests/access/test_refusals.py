@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.entities.support import create, faults, link, ok, patch, register, task, update
+from tests.features.entities.support import create, faults, link, ok, patch, register, task, update
 from tests.servers import Server, select
 
 SECRET = "urn:x:secret"

@@ -9,15 +9,15 @@ import pytest
 
 from doxa import KnowledgeBase
 from tests.agents import connect
-from tests.entities.support import ok
-from tests.glossary.support import PEOPLE, start_run
+from tests.features.entities.support import ok
+from tests.features.glossary.support import PEOPLE, start_run
 from tests.servers import Server
 
 WITH_TALLY = """
-from doxa import registry
-registry.FEATURES += ("tally",)
+from doxa import features
+features.FEATURES += ("tally",)
 
-from doxa.cli import main
+from doxa.api.cli import main
 main()
 """
 CATS = """INSERT DATA {
@@ -30,8 +30,8 @@ import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
-import doxa.cli
-from doxa.registry import FEATURES
+import doxa.api.cli
+from doxa.features import FEATURES
 
 for feature in FEATURES:
     for module in iter_modules(import_module(feature).__path__):
@@ -85,5 +85,5 @@ async def test_its_tool_is_for_every_caller_but_a_run(server):
 def test_neither_jobs_nor_the_command_import_a_web_framework():
     output = subprocess.check_output([sys.executable, "-c", ALL_BUT_ROUTES_AND_TOOLS], text=True)
     loaded = set(output.split())
-    assert "doxa.graphs.query_pages" in loaded
+    assert "doxa.features.graphs.query_pages" in loaded
     assert not loaded & {"fastapi", "mcp", "pydantic", "starlette"}

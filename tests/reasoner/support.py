@@ -16,13 +16,13 @@ from doxa.reasoner.bulk import close
 from doxa.reasoner.clashes import clashes_in
 from doxa.reasoner.rules import is_worth_keeping
 from doxa.settings import Settings
-from doxa.storage.commits import Change
-from doxa.storage.folder import Folder
-from doxa.storage.index import Index
-from doxa.views.entailment import entail
-from doxa.views.explanation import Explainer
-from doxa.views.reading import Reading
-from doxa.views.replica import ChildContext, Replica
+from doxa.store.folder import Folder
+from doxa.store.index.index import Index
+from doxa.store.log.commits import Change
+from doxa.store.views.entailment import entail
+from doxa.store.views.explanation import Explainer
+from doxa.store.views.reading import Reading
+from doxa.store.views.replica import ChildContext, Replica
 from tests.reasoner.replay import construct
 
 NAMES = {**PREFIXES, "": "urn:x:"}

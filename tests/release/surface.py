@@ -8,7 +8,7 @@ import anyio
 import click
 
 import doxa
-from doxa.cli import main
+from doxa.api.cli import main
 from doxa.settings import Settings, variable
 from tests.agents import connect
 from tests.servers import Server

@@ -8,7 +8,7 @@ import pytest
 from doxa import DoxaError, KnowledgeBase, opening
 from doxa.errors import Invalid
 from tests.agents import connect
-from tests.beliefs.support import code, ok
+from tests.features.beliefs.support import code, ok
 from tests.release.questions import ARCHIVE, GATEWAY, QUESTIONS, RECORDED, ask
 from tests.servers import Server, doxa, select
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from doxa.commit.session import Session
+from doxa.txn.session import Session
 
 
 async def _session_of(request: HTTPConnection) -> Session:

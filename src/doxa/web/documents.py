@@ -4,7 +4,7 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from doxa.storage.spool import Document
+from doxa.store.workers.spool import Document
 
 
 def send(document: Document) -> Response:

@@ -12,10 +12,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from doxa.commit.session import Session
 from doxa.errors import Invalid
 from doxa.rdf.json_text import parse_json
 from doxa.results import JsonSchema
+from doxa.txn.session import Session
 from doxa.web import paging
 from doxa.web.paging import LARGEST_OFFSET, ToolResult
 from doxa.web.person import Person

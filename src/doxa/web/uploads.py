@@ -15,11 +15,11 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 
 from doxa.access.speakers import Tier
-from doxa.commit.session import Session
 from doxa.errors import BadInput, TooLarge, UnsupportedFormat
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.settings import Settings
-from doxa.storage.failures import explain
+from doxa.store.failures import explain
+from doxa.txn.session import Session
 from doxa.web.bodies import limited
 from doxa.web.documents import media_type_of
 

@@ -4,7 +4,7 @@ from doxa.rdf.graph import subjects
 from doxa.rdf.terms import given_iri
 from doxa.rdf.vocabulary import RDF
 from doxa.results import Result
-from doxa.views.reading import Reading
+from doxa.store.views.reading import Reading
 
 
 class Tally(Result):

@@ -1,0 +1,103 @@
+"""`doxa ontology`."""
+
+import json
+import sys
+import textwrap
+
+import click
+from click.core import ParameterSource
+
+from doxa import features
+from doxa.api.cli.remote import Remote
+from doxa.api.cli.target import Target, with_target
+from doxa.features.ontologies import drift, installing
+from doxa.features.ontologies.examples import try_alone
+from doxa.features.ontologies.findings import Findings
+from doxa.features.ontologies.prompt import as_markdown
+from doxa.packs.ontology import Ontology
+from doxa.packs.pack import MEMORY, read_pack
+from doxa.settings import Settings
+from doxa.store.views.schema import describe_packs, read_schema
+
+
+@click.group()
+def ontology() -> None:
+    """Work with ontology packs. PACK is a folder, or the name of a shipped pack."""
+
+
+@ontology.command()
+@click.argument("source", metavar="PACK")
+@click.option(
+    "--ontology", "beside", metavar="PACK", multiple=True, help="A pack that this one builds on."
+)
+@with_target
+def check(target: Target, source: str, beside: tuple[str, ...]) -> None:
+    """Lint a pack and run its examples. Exit with 1 on a problem or a changed verdict.
+
+    With --data or --url, also try that store's data and past actions. Nothing is changed.
+    """
+    pack = read_pack(source)
+    found = try_alone(
+        pack, map(read_pack, beside), Settings.from_environment(), features.modules("policies")
+    )
+    if _names_a_store(target):
+        with target.open() as store:
+            if isinstance(store, Remote):
+                path = f"/ontologies/{pack.name}/check"
+                found += Findings(**store.json("POST", path, json={"files": pack.files}))
+            else:
+                found += store.read(drift.try_on_store, pack)
+    lines = {"ok": found.confirmed, "warning": found.warnings, "FAILED": found.problems}
+    for label, sentences in lines.items():
+        for sentence in sentences:
+            click.echo(f"{label:8}{textwrap.indent(sentence, ' ' * 8).lstrip()}")
+    click.echo(f"{pack.name} {'failed' if found.problems else 'passed'} its check.")
+    sys.exit(1 if found.problems else 0)
+
+
+@ontology.command()
+@click.argument("source", metavar="PACK")
+@with_target
+def install(target: Target, source: str) -> None:
+    """Install a pack, or a new version of one, as a commit."""
+    pack = read_pack(source)
+    with target.open(create=True) as store:
+        if isinstance(store, Remote):
+            result = store.json("PUT", f"/ontologies/{pack.name}", json={"files": pack.files})
+        else:
+            result = store.write(installing.install, pack)
+    for warning in result["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    state = "Installed" if result["changed"] else "Already installed:"
+    click.echo(f"{state} {pack.name} ({pack.digest})")
+
+
+@ontology.command()
+@click.argument("source", metavar="[PACK]", required=False)
+@click.option(
+    "--format", "format_name", type=click.Choice(["markdown", "json"]), default="markdown"
+)
+@with_target
+def describe(target: Target, source: str | None, format_name: str) -> None:
+    """Print a pack as context for a prompt, or as JSON with a JSON Schema for each action.
+
+    Without PACK, describe all the installed packs. With --data or --url, PACK names one of them.
+    """
+    if source and not _names_a_store(target):
+        pack = read_pack(source)
+        schema = describe_packs(Ontology([read_pack(MEMORY), pack]), pack.name)
+    else:
+        with target.open() as store:
+            if isinstance(store, Remote):
+                schema = store.json("GET", "/schema", params={"pack": source})
+            else:
+                schema = store.read(read_schema, source)
+    if format_name == "json":
+        click.echo(json.dumps(schema, indent=2, ensure_ascii=False))
+    else:
+        click.echo(as_markdown(schema), nl=False)
+
+
+def _names_a_store(target: Target) -> bool:
+    source = click.get_current_context().get_parameter_source("data")
+    return bool(target.url) or source is not ParameterSource.DEFAULT

@@ -1,0 +1,60 @@
+"""A query's first rows, and canned queries made ready for the editor."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
+
+import pyoxigraph as ox
+
+from doxa.api.console.reads.labels import labels_of
+from doxa.api.console.reads.results import Table
+from doxa.features.entities import lookup
+from doxa.features.graphs.queries import Sparql, prepare
+from doxa.packs.canned import canned_queries, context_values
+from doxa.packs.results import (
+    Helper,
+)
+from doxa.rdf.results import evaluating
+from doxa.sparql import bind, parse_query
+from doxa.store.views.reading import Reading
+
+
+def table(reading: Reading, request: Sparql) -> Table:
+    start, limit = time.perf_counter(), reading.settings.console_rows
+    query = prepare(reading, request)
+    result = reading.run(query, request.infer)
+    solutions: Iterator[Sequence[object]]
+    if isinstance(result, ox.QueryBoolean):
+        return {"form": query.form, "answer": bool(result), "seconds": time.perf_counter() - start}
+    if isinstance(result, ox.QueryTriples):
+        columns, solutions = ["subject", "predicate", "object"], map(tuple, result)
+    else:
+        columns, solutions = [variable.value for variable in result.variables], map(tuple, result)
+    with evaluating():
+        found = islice(solutions, limit + 1)
+        rows = [[None if node is None else str(node) for node in row] for row in found]
+    return {
+        "form": query.form,
+        "seconds": time.perf_counter() - start,
+        "columns": columns,
+        "rows": rows[:limit],
+        "more": len(rows) > limit,
+        "labels": labels_of(reading.view, chain(*rows[:limit])),
+    }
+
+
+def examples(reading: Reading) -> dict[str, Helper]:
+    """A path helper runs its query once for each step, so its text alone finds no path."""
+    queries = canned_queries(reading.ontology)
+    return {name: query.as_json() for name, query in queries.items() if query.result != "path"}
+
+
+def filled_in(reading: Reading, name: str, given: Mapping[str, str]) -> str:
+    """A canned query as plain SPARQL, with values in place of its parameters."""
+    canned = canned_queries(reading.ontology)[name]
+    values = canned.values(given, lambda entity: lookup.require(reading, entity).term)
+    values |= context_values(reading.now, reading.speaker.id)
+    text = bind(parse_query(canned.text, reading.settings, prefixes=canned.prefixes), values).text
+    known = reading.ontology.prefixes
+    own = [f"PREFIX {p}: <{base}>" for p, base in canned.prefixes.items() if known.get(p) != base]
+    return "\n".join(own + [line for line in text.splitlines() if not line.startswith("# @")])

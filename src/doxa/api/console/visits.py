@@ -1,0 +1,111 @@
+"""One request to the console: whose it is, and how it is answered."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from fastapi import Depends
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from doxa.access.speakers import Caller, Tier
+from doxa.api.console.links import ROOT, link
+from doxa.api.console.reads.people import Viewer, speaker_labels, viewer
+from doxa.api.console.rendering import render
+from doxa.api.console.sign_ins import SignIn, SignIns
+from doxa.api.console.wording import Names
+from doxa.errors import Forbidden
+from doxa.features.credentials.keyring import Keyring
+from doxa.txn.session import Session
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    session: Session
+    """Speaks as the viewer."""
+    viewer: Viewer
+    sign_in: SignIn | None
+    admin: Viewer | None = None
+    """Who is really there, while they view the console as another speaker."""
+
+    @property
+    def at(self) -> str | None:
+        return self.session.at
+
+    @property
+    def present(self) -> Session:
+        """The session at the latest commit, whichever one the page is about."""
+        return self.session.using(at=None)
+
+    @property
+    def here(self) -> str:
+        return self.here_with() if self.request.method == "GET" else ROOT
+
+    def here_with(self, **changes: object) -> str:
+        """This page's address with other parameters. None removes one."""
+        path = self.request.url.path.removeprefix(ROOT).split("/")[1:]
+        return link(*path, **{**self.request.query_params, **changes})
+
+    def writer(self) -> Session:
+        if self.admin:
+            raise Forbidden(
+                "viewing-only",
+                f"Nothing can be done in {self.viewer.label}'s name. Stop viewing as them first.",
+            )
+        return self.session
+
+    def speaker_labels(self, records: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+        ids = [id for it in records for id in (it["speaker"], it.get("approved_by")) if id]
+        return self.present.read(speaker_labels, ids)
+
+    def names(self, data: Mapping[str, Any]) -> Names:
+        return Names(self.viewer.prefixes, data.get("labels", {}))
+
+    def page(
+        self, template: str, data: Mapping[str, Any], status: int = 200, **extras: Any
+    ) -> Response:
+        """`data` is also the page's JSON. The `extras` are only for its template."""
+        if self.request.query_params.get("format") == "json":
+            return JSONResponse(data, status)
+        json_link = self.here_with(format="json") if self.request.method == "GET" else None
+        lens = {"at": self.at, "speaker": self.request.query_params.get("speaker")}
+        frame = {"visit": self, "names": self.names(data), "json_link": json_link, "lens": lens}
+        return render(template, status, **{**frame, **data, **extras})
+
+
+def authenticate(
+    request: Request, token: str | None, speaker: str | None
+) -> tuple[Session, Viewer]:
+    """The session as the holder of a token may use it."""
+    keyring: Keyring = request.app.state.keyring
+    caller = keyring.authenticate(token, speaker)
+    if caller.run is not None:
+        raise Forbidden("run-token", "A run token is good only for its run's tools.")
+    return _speaking_as(request, caller)
+
+
+def sign_ins(request: Request) -> SignIns:
+    kept: SignIns = request.app.state.sign_ins
+    return kept
+
+
+def _speaking_as(request: Request, caller: Caller) -> tuple[Session, Viewer]:
+    session: Session = request.scope["doxa"]
+    session = replace(session, caller=caller)
+    return session, session.using(at=None).read(viewer)
+
+
+def _visit(request: Request) -> Visit:
+    """Without a sign-in, the request's own headers count: a gateway may have set them."""
+    sign_in = sign_ins(request).find(request)
+    credentials = (sign_in.token, sign_in.speaker) if sign_in else request.scope["credentials"]
+    session, person = authenticate(request, *credentials)
+    visit = Visit(request, session, person, sign_in)
+    if sign_in and sign_in.viewing_as and person.speaker.tier is Tier.ADMIN:
+        visit = Visit(request, *_speaking_as(request, Caller(sign_in.viewing_as)), sign_in, person)
+    request.state.visit = visit
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_visit)]

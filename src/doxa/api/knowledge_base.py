@@ -1,0 +1,213 @@
+"""Doxa in a Python program. Every public name here is kept in later releases."""
+
+import copy
+import json
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any, Self
+
+import pyoxigraph as ox
+
+from doxa import features
+from doxa.access.speakers import Caller
+from doxa.api.opening import open_store
+from doxa.features.actions import approvals, audit, submitting, trials
+from doxa.features.actions.audit import Selection
+from doxa.features.actions.results import Declined, Replay, StoredVerdict, Verdict
+from doxa.features.beliefs import history, snapshots, states
+from doxa.features.beliefs.results import Commit, Difference, Snapshot, Stale
+from doxa.features.graphs import exporting, loading, queries, reasons, updates
+from doxa.features.graphs.loading import Load
+from doxa.features.graphs.queries import Sparql
+from doxa.features.graphs.results import Changed, Explanation, Inconsistencies, Loaded
+from doxa.features.ontologies import drift, installing
+from doxa.features.ontologies.examples import try_alone
+from doxa.features.ontologies.prompt import as_markdown
+from doxa.features.ontologies.results import Installed
+from doxa.packs.pack import read_pack
+from doxa.packs.results import Schema
+from doxa.rdf.formats import Format, Source
+from doxa.rdf.terms import given_iri
+from doxa.results import JsonLd
+from doxa.settings import Settings
+from doxa.store.views.schema import read_schema
+
+_RESULTS = "application/sparql-results+json"
+
+
+class KnowledgeBase:
+    """A store in a folder, which is made if it is absent. Safe to share between threads.
+
+    Calls are the operator's, who may do everything; `speaking_as` gives a speaker's view. Keyword
+    arguments are settings, and win over `DOXA_*` variables. A refusal is a `DoxaError`.
+    """
+
+    def __init__(self, data: str | PathLike[str] = "doxa-data", **settings: Any) -> None:
+        self._session = open_store(Path(data), Settings.from_environment(**settings))
+
+    def close(self) -> None:
+        self._session.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def speaking_as(self, speaker: str | None) -> Self:
+        """The same store as a Person sees it, or as an anonymous caller does for None."""
+        return self._using(caller=Caller(speaker))
+
+    def at(self, when: int | str) -> Self:
+        """The same store, read-only, as it was at a commit, a snapshot or a time."""
+        return self._using(at=str(when))
+
+    @property
+    def commit(self) -> int:
+        """The number of the latest commit."""
+        return self._session.engine.commit
+
+    def load(
+        self,
+        *files: str | PathLike[str],
+        graph: str | None = None,
+        visibility: str | None = None,
+        format: str | None = None,
+        replace: bool = False,
+        lenient: bool = False,
+        strict: bool = False,
+    ) -> Loaded:
+        """Load files as one commit. Reports what was `read` and `inferred`, and any `warnings`."""
+        known = Format.named(format) if format else None
+        sources = tuple(Source.of_file(Path(file), known) for file in files)
+        name = given_iri(graph, "graph") if graph else None
+        return self._session.write(
+            loading.load, Load(sources, name, visibility, replace, lenient, strict)
+        )
+
+    def query(self, text: str, *, infer: bool = True) -> Any:
+        """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""
+        document = self._session.read(
+            queries.answer, Sparql(text, infer=infer), f"{_RESULTS}, text/turtle"
+        )
+        if document.media_type != _RESULTS:
+            return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
+        results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.JSON)
+        if isinstance(results, ox.QueryBoolean):
+            return bool(results)
+        names = [variable.value for variable in results.variables]
+        return [dict(zip(names, solution, strict=True)) for solution in results]
+
+    def update(self, text: str) -> Changed:
+        """Run a SPARQL update as one commit. Counts the quads `added` and `removed`, and lists
+        `warnings` if there are any."""
+        return self._session.write(updates.update, Sparql(text))
+
+    def export(
+        self,
+        output: IO[bytes],
+        *,
+        format: str = "nquads",
+        graph: str | None = None,
+        inferred: bool = False,
+    ) -> None:
+        name = given_iri(graph, "graph") if graph else None
+        output.writelines(
+            exporting.export(self._session, Format.named(format), name, inferred).chunks()
+        )
+
+    def explain(self, s: str, p: str, o: str) -> Explanation:
+        """Whether a triple holds, with its proof. Terms are N-Triples or prefixed names."""
+        return self._session.read(reasons.explain, s, p, o)
+
+    def inconsistencies(self, offset: int = 0) -> Inconsistencies:
+        """The `count` of clashes that stand, and a page of `clashes` with their proofs."""
+        return self._session.read(reasons.inconsistencies, offset)
+
+    def install(self, pack: str | PathLike[str]) -> Installed:
+        """Install a shipped pack by its name, or any pack from its folder."""
+        return self._session.write(installing.install, read_pack(pack))
+
+    def check(
+        self, pack: str | PathLike[str], *beside: str | PathLike[str]
+    ) -> dict[str, list[str]]:
+        """Try a pack on its examples, `beside` those that it builds on, and then on this store's
+        data and past actions. Lists what is `confirmed`, `warnings` and `problems`."""
+        tried = read_pack(pack)
+        alone = try_alone(
+            tried, map(read_pack, beside), self._session.settings, features.modules("policies")
+        )
+        return vars(alone + self._session.read(drift.try_on_store, tried))
+
+    def schema(self, pack: str | None = None) -> Schema:
+        """What the installed packs define, or one of them, with a JSON Schema for each action."""
+        return self._session.read(read_schema, pack)
+
+    def prompt(self, pack: str | None = None) -> str:
+        """The schema as short Markdown, for a model."""
+        return as_markdown(self.schema(pack))
+
+    def validate(self, action: Mapping[str, Any] | str) -> Verdict:
+        """Judge an action, or its JSON, and change no data. Returns the verdict."""
+        return submitting.validate(self._session, action)
+
+    def propose(
+        self, action: Mapping[str, Any] | str, *, idempotency_key: str | None = None
+    ) -> Verdict:
+        """Judge an action, and commit its effects if it conforms. Returns the verdict."""
+        return submitting.propose(self._session.using(idempotency_key=idempotency_key), action)
+
+    def verdicts(self, *, limit: int = 100, offset: int = 0) -> list[StoredVerdict]:
+        """The latest first, each with its `action` as proposed."""
+        return self._session.read(audit.page, Selection(), limit, offset)
+
+    def replay(self, verdict: str, *, current_shapes: bool = False) -> Replay:
+        """Judge a verdict's action again, given its id. Reports if the result is the `same`."""
+        return self._session.read(trials.replay, verdict, current_shapes)
+
+    def approvals(self, *, limit: int = 100, offset: int = 0) -> list[StoredVerdict]:
+        """The verdicts of the actions that wait for approval."""
+        return self._session.read(approvals.waiting, limit, offset)
+
+    def settle(self, approval: str, *, approve: bool) -> Verdict | Declined:
+        """Decline an action that waits, or have it judged again and committed."""
+        return self._session.write(approvals.settle, approval, approve)
+
+    def beliefs(self) -> JsonLd:
+        """The speaker's belief state, as JSON-LD."""
+        return self._session.read(states.read, None)
+
+    def restore_beliefs(self, document: JsonLd) -> JsonLd:
+        """Put back a belief state that `beliefs` gave. Returns the state that results."""
+        return self._session.write(states.restore, json.dumps(document).encode(), None)
+
+    def forget_beliefs(self) -> None:
+        self._session.write(states.forget, None)
+
+    def stale_beliefs(self) -> Stale:
+        """The `stale` facts of the speaker's view, and those `derived` only from them."""
+        return self._session.read(states.stale, None)
+
+    def snapshot(self, name: str, *, graph: str | None = None) -> Snapshot:
+        """Freeze the speaker's view, or one graph. Reports its named `graph` and its `commit`."""
+        return self._session.write(snapshots.take, name, graph)
+
+    def snapshots(self) -> list[Snapshot]:
+        return self._session.read(snapshots.listing, None)
+
+    def delete_snapshot(self, name: str) -> None:
+        self._session.write(snapshots.delete, name)
+
+    def diff(self, start: int | str, end: int | str | None = None) -> Difference:
+        """Triples `added` and `removed` since a commit, snapshot or time, up to another or now."""
+        return self._session.read(history.diff, str(start), None if end is None else str(end))
+
+    def commits(self, *, before: int | None = None, limit: int = 100) -> list[Commit]:
+        """The latest first."""
+        return self._session.read(history.commits, before, limit)
+
+    def _using(self, **changes: Any) -> Self:
+        other = copy.copy(self)
+        other._session = self._session.using(**changes)
+        return other

@@ -1,0 +1,43 @@
+"""Which tools a caller has, and the running of one."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from typing import Any
+
+from doxa import features
+from doxa.access.speakers import Caller
+from doxa.errors import NotFound
+from doxa.features.entities.refusals import unknown
+from doxa.features.glossary.runs import governed
+from doxa.txn.session import Session
+from doxa.web.paging import ToolResult
+from doxa.web.person import Person
+from doxa.web.tools import Call, Tool
+
+_MODULES = [import_module(name) for name in features.modules("tools")]
+_FIXED: list[Tool] = sorted(
+    (tool for module in _MODULES for tool in getattr(module, "TOOLS", ())),
+    key=lambda tool: not tool.for_runs,  # A model meets the glossary's tools first.
+)
+_FROM_PACKS = [m.tools_from_packs for m in _MODULES if hasattr(m, "tools_from_packs")]
+
+
+def tools_of(session: Session) -> dict[str, Tool]:
+    """The packs are no secret, and are read as nobody, so that a halted run keeps its list."""
+    nobody = session.using(caller=Caller(), precondition=None)
+    made = [tool for tools_from_packs in _FROM_PACKS for tool in tools_from_packs(nobody)]
+    return _open_to(session.caller, _FIXED + made)
+
+
+def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+    session = governed(session)
+    tools = _open_to(session.caller, _FIXED)
+    if name not in tools:
+        tools = tools_of(session)
+    if name not in tools:
+        raise NotFound("unknown-tool", unknown("tool", name, tools))
+    return tools[name].run(Call(session, person), arguments)
+
+
+def _open_to(caller: Caller, tools: Iterable[Tool]) -> dict[str, Tool]:
+    return {tool.name: tool for tool in tools if tool.for_runs or not caller.run}

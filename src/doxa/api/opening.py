@@ -1,0 +1,37 @@
+"""Open a store, for any way in: Python, HTTP or the command line."""
+
+import logging
+from pathlib import Path
+
+from doxa import features
+from doxa.errors import Conflict, Invalid
+from doxa.features.ontologies.installing import install
+from doxa.packs.pack import MEMORY, read_pack
+from doxa.settings import Settings
+from doxa.store.folder import Folder
+from doxa.txn.engine import Engine
+from doxa.txn.session import Session
+
+logger = logging.getLogger("doxa")
+
+
+def open_store(data: Path, settings: Settings) -> Session:
+    """The operator's session on a store, which is made if it is absent."""
+    session = Session(Engine(Folder(data.absolute()), settings, features.modules("policies")))
+    try:
+        _keep_memory_current(session)
+    except BaseException:
+        session.close()
+        raise
+    return session
+
+
+def _keep_memory_current(session: Session) -> None:
+    engine, memory = session.engine, read_pack(MEMORY)
+    if memory.digest not in engine.catalog().pack_digests:
+        try:
+            session.write(install, memory)
+        except (Invalid, Conflict) as error:
+            if not engine.commit:
+                raise
+            logger.warning("The store keeps its earlier memory pack: %s", error)

@@ -1,0 +1,260 @@
+"""Take from a document only what its action's shape names. An action brings no evidence."""
+
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from doxa.features.actions.documents import PLAIN, Document, as_given, nested_fields
+from doxa.features.actions.hiding import Hiding, field_of
+from doxa.features.actions.recognition import is_bare
+from doxa.features.actions.values import as_meant, is_list_in_text
+from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
+from doxa.packs.ontology import Ontology
+from doxa.rdf.graph import Graph, holds, objects
+from doxa.rdf.jsonld import Member
+from doxa.rdf.paths import follow
+from doxa.rdf.terms import (
+    Term,
+    Triples,
+    canonical,
+    datatype_of,
+    is_blank,
+    is_iri,
+    is_literal,
+    text_of,
+)
+from doxa.rdf.values import identity
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name, nearest_to
+from doxa.shacl.report import Violation
+from doxa.shacl.views import SUBCLASSES
+
+_STATUSES = tuple(
+    SCHEMA[f"{s}ActionStatus"] for s in ("Potential", "Active", "Completed", "Failed")
+)
+_STATUS = Field(SCHEMA.actionStatus, choices=_STATUSES, is_reference=True)
+"""Any action may say how it went."""
+
+
+@dataclass
+class Action:
+    kind: ActionClass
+    node: Term
+    graph: Graph = field(default_factory=Graph)
+    own: list[Term] = field(default_factory=list)
+    """The action and the nodes nested in it. Any other node is a reference."""
+    faults: list[Violation] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    failed: bool = False
+    """Whether it reports its own failure."""
+
+    @property
+    def references(self) -> set[Term]:
+        named = {o for _, p, o in self.graph if p != RDF.type and is_iri(o)}
+        return named.difference(self.own)
+
+
+class Intake:
+    def __init__(
+        self, document: Document, ontology: Ontology, visible: Triples, stored: Triples
+    ) -> None:
+        """`visible` is what the speaker reads, and `stored` what the action is judged against."""
+        self._document, self._given = document, document.graph
+        self._ontology = ontology
+        self._visible, self._stored = visible, stored
+        self._taken: dict[Term, Term] = {}
+        """The action's own nodes, by their names in the document."""
+
+    def action(self, given: Term, kind: ActionClass) -> Action:
+        self._action = action = Action(kind, self._own_name(given))
+        action.warnings += self._document.warnings
+        action.graph.add((action.node, RDF.type, kind.term))
+        fields = {_STATUS.path: _STATUS, **kind.form.fields}
+        self._check_members(list(fields.values()))
+        self._take(given, fields)
+        self._note_status()
+        for s, p, o in self._given:
+            if s not in self._taken and not is_blank(s):
+                self._check_claim(s, p, o)
+            elif s not in self._taken and not holds(self._given, None, None, s):
+                message = "Some of this document is no part of the action. Send the action alone."
+                self._fault(DOXA.OwnEvidence, action.node, None, None, message)
+        action.faults = list(dict.fromkeys(action.faults))
+        return action
+
+    def _check_members(self, own_fields: list[Field]) -> None:
+        """Faults that show in the JSON, and leave no trace in its triples."""
+        nested = nested_fields(self._action.kind.term, self._ontology)
+        hiding = Hiding(self._document, self._ontology)
+        for member in self._document.members:
+            if member.value is None:
+                continue
+            fields = (
+                nested.get(local_name(f"<{member.holder}>"), []) if member.holder else own_fields
+            )
+            found = field_of(member, fields)
+            if cause := next(hiding.causes(member, fields), None):
+                message = (
+                    f"The gate would not see {member.key} as it was sent: JSON-LD {cause}. "
+                    "Send plain JSON, or take that out of the @context."
+                )
+                path = found.path if found else PLAIN[quote(member.key, safe=":/@")]
+                self._fault(DOXA.HiddenField, self._action.node, path, None, message)
+            elif found and found.datatype != RDF.JSON:
+                self._check_for_list(member, found)
+
+    def _check_for_list(self, member: Member, holder: Field) -> None:
+        """Some tools would parse such a string, and take values that the gate did not count."""
+        if not any(map(is_list_in_text, member.scalars)):
+            return
+        message = f"{member.key} is a list written as a string. Send a JSON array, without quotes."
+        if isinstance(member.value, str) and holder.max_count != 1:
+            message += " If it is one text, put that string in an array."
+            self._fault(DOXA.ListAsString, self._action.node, holder.path, None, message)
+        else:
+            self._action.warnings.append(
+                f"{member.key} has a string that looks like a list. It was read as one text."
+            )
+
+    def _own_name(self, given: Term) -> Term:
+        """Without an id, a node has the same label in every verdict."""
+        if is_blank(given):
+            name = f"_:action{len(self._taken) or ''}"
+        else:
+            name = ACTION[PLAIN(given)] if given in PLAIN else given
+        self._taken[given] = name
+        return name
+
+    def _take(self, given: Term, fields: dict[Term, Field]) -> None:
+        node = self._taken[given]
+        self._action.own.append(node)
+        if is_iri(node) and not self._is_new(node):
+            message = f"The @id {self._show(given)} is taken. Give a new one, or none."
+            self._fault(DOXA.UsedId, node, None, node, message)
+        seen = set[tuple[Term, Term]]()
+        for _, key, term in self._given.match(given, None, None):
+            if key == RDF.type:
+                continue
+            if found := self._field(key, fields):
+                if taken := self._value(node, found, term):
+                    self._action.graph.add((node, found.path, taken))
+                    value = found.path, identity(taken)
+                    if value in seen or self._document.times[given, key, term] > 1:
+                        self._refuse_repeat(node, found, taken)
+                    seen.add(value)
+            else:
+                self._refuse_key(node, key, term, fields)
+
+    def _is_new(self, node: Term) -> bool:
+        reserved = node.startswith("<urn:doxa:") and node not in ACTION
+        stored = holds(self._stored, node, None, None) or holds(self._stored, None, None, node)
+        return not (reserved or stored or node in self._ontology.terms)
+
+    def _field(self, key: Term, fields: dict[Term, Field]) -> Field | None:
+        if key in fields or not is_bare(key, self._ontology):
+            return fields.get(key)
+        named = [found for found in fields.values() if found.name == local_name(key)]
+        return named[0] if len(named) == 1 else None
+
+    def _refuse_key(self, node: Term, key: Term, term: Term, fields: dict[Term, Field]) -> None:
+        named = [path for path, found in fields.items() if found is not _STATUS]
+        if key in STAMPS:
+            advice = "Doxa stamps each action itself. Leave it out."
+        elif close := nearest_to(key, named):
+            advice = f"Did you mean {self._show(close)}?"
+        else:
+            advice = f"It takes {', '.join(map(self._show, named)) or 'no fields'}."
+        holder = self._action.kind.name if node == self._action.node else "The nested node"
+        message = f"{holder} has no field {self._show(key)}. {advice}"
+        self._fault(DOXA.UnknownField, node, key, None if is_blank(term) else term, message)
+
+    def _refuse_repeat(self, node: Term, holder: Field, term: Term) -> None:
+        value = None if is_blank(term) else term
+        message = (
+            f"{holder.name} has {self._show(value) if value else 'one node'} more than once, "
+            "and would count it once. Give each value once, or send an action for each."
+        )
+        self._fault(DOXA.RepeatedValue, node, holder.path, value, message)
+
+    def _value(self, node: Term, holder: Field, given: Term) -> Term | None:
+        if given in self._taken:
+            return self._taken[given]
+        if holder.node and self._is_nested(given):
+            nested = self._own_name(given)
+            for kind in self._nested_types(given, holder):
+                self._action.graph.add((nested, RDF.type, kind))
+            self._take(given, dict(holder.node.fields))
+            return nested
+        term = as_meant(given, holder, self._document, self._ontology)
+        if is_blank(term) or term in PLAIN:
+            given_as = "describes one of its own" if is_blank(term) else f"has {PLAIN(term)!r}"
+            message = f"{holder.name} takes a value or a node's full @id, and this {given_as}."
+            self._fault(DOXA.OwnEvidence, node, holder.path, None, message)
+            return None
+        return term
+
+    def _is_nested(self, given: Term) -> bool:
+        if is_blank(given) or is_literal(given):
+            return is_blank(given)
+        described = any(p != RDF.type for _, p, _ in self._given.match(given, None, None))
+        return described and not holds(self._visible, given, None, None)
+
+    def _nested_types(self, given: Term, holder: Field) -> list[Term]:
+        """Only what the shape asks for, and never a class that has to be earned."""
+        assert holder.node
+        ontology, asked = self._ontology, {*holder.classes, *holder.node.classes}
+        allowed = {
+            kind
+            for kind in follow(ontology.graph, asked, SUBCLASSES)
+            if kind not in action_classes(ontology)
+            and ontology.kinds.get(kind) not in (DOXA.Derived, DOXA.Controllable)
+        }
+        if not (stated := objects(self._given, given, RDF.type)):
+            return sorted(asked & allowed)
+        by_name = {local_name(kind): kind for kind in sorted(allowed)}
+        meant = [by_name.get(local_name(k), k) if is_bare(k, ontology) else k for k in stated]
+        self._action.warnings += [
+            f"The type {self._show(kind)} under {holder.name} is not in the shape. Ignored."
+            for kind in meant
+            if kind not in allowed
+        ]
+        return [kind for kind in meant if kind in allowed]
+
+    def _check_claim(self, s: Term, p: Term, o: Term) -> None:
+        """What a document says of a node that it refers to must be what the store says."""
+        if p == RDF.type:
+            return
+        stored = {
+            (path, value)
+            for _, path, value in self._visible.match(s, None, None)
+            if path == p or (is_bare(p, self._ontology) and local_name(path) == local_name(p))
+        }
+        for path, value in stored:
+            like = Field(path, choices=(value,), is_reference=is_iri(value))
+            if is_literal(value):
+                like = Field(path, datatype=datatype_of(value))
+            if canonical(as_meant(o, like, self._document, self._ontology)) == canonical(value):
+                return
+        actual = ", ".join(sorted(self._show(value) for _, value in stored)) or "nothing"
+        said = "a nested node" if is_blank(o) else self._show(o)
+        message = (
+            f"An action cannot state facts about {self._show(s)}: it gives {said} for "
+            f"{self._show(p)}, where the store has {actual}. Send only the @id."
+        )
+        self._fault(DOXA.OwnEvidence, s, p, None if is_blank(o) else o, message)
+
+    def _note_status(self) -> None:
+        action = self._action
+        for status in objects(action.graph, action.node, _STATUS.path):
+            meant = as_meant(status, _STATUS, self._document, self._ontology)
+            action.failed |= meant == SCHEMA.FailedActionStatus
+            if _STATUS.path not in action.kind.form.fields and meant not in _STATUSES:
+                message = f"actionStatus is one of {', '.join(map(local_name, _STATUSES))}."
+                self._fault(DOXA.UnknownStatus, action.node, _STATUS.path, status, message)
+
+    def _fault(
+        self, constraint: Term, focus: Term, path: Term | None, value: Term | None, message: str
+    ) -> None:
+        shape = self._action.kind.term
+        self._action.faults.append(Violation(shape, constraint, focus, path, value, message))
+
+    def _show(self, term: Term) -> str:
+        return text_of(term) if is_literal(term) else as_given(term, self._ontology)

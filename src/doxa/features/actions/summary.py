@@ -1,0 +1,115 @@
+"""A refusal for a model to act on: each rule's own message, and the value that it met."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from doxa.packs.ontology import Ontology
+from doxa.rdf.graph import members, objects, subjects
+from doxa.rdf.paths import follow
+from doxa.rdf.terms import Term, Triples, is_blank, is_iri, is_literal, is_typed
+from doxa.rdf.vocabulary import OWL, RDF, RDFS, SH, local_name
+from doxa.reasoner.rules import Pattern
+from doxa.shacl.report import Violation, show
+from doxa.store.views.installed import rules_of
+from doxa.txn.shapes import HIDDEN
+
+_COUNTS = (SH.MinCountConstraintComponent, SH.MaxCountConstraintComponent)
+_LISTED = 5
+_LONGEST_VALUE = 120
+
+
+def summarise(violations: Iterable[Violation]) -> str:
+    """One line for each shape that failed."""
+    messages = defaultdict[Term, dict[str, None]](dict)
+    for violation in violations:
+        messages[violation.shape][violation.message] = None
+    return "\n".join(_some(list(said), " ") for said in messages.values())
+
+
+class Actuals:
+    def __init__(self, view: Triples, ontology: Ontology) -> None:
+        """The view must be one that the speaker may read."""
+        self._view, self._ontology = view, ontology
+
+    def added_to(self, violation: Violation) -> Violation:
+        """A SPARQL constraint's message has its values already."""
+        is_core = violation.constraint in SH and not violation.source_constraint
+        if violation.focus == HIDDEN or not is_core or not (actual := self._actual(violation)):
+            return violation
+        return replace(violation, message=f"{violation.message.rstrip('. ')}: {actual}.")
+
+    def _actual(self, v: Violation) -> str | None:
+        if v.details:
+            return _some(list(dict.fromkeys(filter(None, map(self._actual, v.details)))), "; ")
+        if v.constraint == SH.ClassConstraintComponent and v.value and v.source_shape:
+            classes = objects(self._ontology.graph, v.source_shape, SH["class"])
+            return self._membership(v.value, classes)
+        name = local_name(v.path) if v.path and is_iri(v.path) else "the value"
+        if v.path and not v.value:
+            route = v.complex_path
+            found = follow(self._view, [v.focus], route) if route else None
+            values = sorted(objects(self._view, v.focus, v.path) if found is None else found)
+            if not values:
+                return f"{name} is missing"
+            verb = f"has {len(values)} values," if v.constraint in _COUNTS else "is"
+            return f"{name} {verb} {_some(list(map(self._show, values)))}"
+        templates = objects(self._ontology.graph, v.source_shape or v.shape, SH.message)
+        if not v.value or is_blank(v.value) or any("value}" in text for text in templates):
+            return None
+        return f"{name} is {self._show(v.value)}"
+
+    def _membership(self, node: Term, classes: list[Term]) -> str:
+        if is_literal(node):
+            return f"{self._show(node)} is not a node's id, which is an IRI or a prefixed name"
+        name = local_name(node) if is_iri(node) else "the nested node"
+        if not is_blank(node) and next(self._view.match(node, None, None), None) is None:
+            return f"{self._show(node)} is not known"
+        defining = [p for kind in classes for p in defining_properties(self._ontology, kind)]
+        facts = []
+        for predicate in dict.fromkeys(defining or [RDF.type]):
+            found = (o for o in objects(self._view, node, predicate) if o != OWL.Thing)
+            values = sorted(
+                local_name(o) if is_iri(o) else self._show(o) for o in found if not is_blank(o)
+            )
+            label = local_name(predicate)
+            facts.append(f"{label} {_some(values)}" if values else f"no {label}")
+        return f"{name} has {' and '.join(facts)}"
+
+    def _show(self, term: Term) -> str:
+        text = show(term, self._ontology.prefixes)
+        text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+        return repr(text) if is_literal(term) and not is_typed(term) else text
+
+
+@lru_cache(maxsize=256)
+def defining_properties(ontology: Ontology, kind: Term) -> list[Term]:
+    """The properties whose values make a node a member of a class, by its axioms and rules."""
+    graph, found = ontology.graph, list[Term]()
+    expressions = [kind]
+    for node in expressions:
+        found += filter(is_iri, objects(graph, node, OWL.onProperty))
+        lists = (*objects(graph, node, OWL.intersectionOf), *objects(graph, node, OWL.unionOf))
+        parts = (
+            *objects(graph, node, OWL.equivalentClass),
+            *subjects(graph, OWL.equivalentClass, node),
+            *filter(is_blank, subjects(graph, RDFS.subClassOf, node)),
+            *(part for head in lists for part in members(graph, head) if is_blank(part)),
+        )
+        expressions += [part for part in dict.fromkeys(parts) if part not in expressions]
+    for rule in rules_of(ontology):
+        if rule.head and rule.head[1:] == (RDF.type, kind):
+            found += _predicates_of(rule.head[0], rule.body)
+    return list(dict.fromkeys(found))
+
+
+def _predicates_of(variable: Term, pattern: Pattern) -> Iterator[Term]:
+    yield from (p for s, p, _ in pattern.atoms if s == variable and is_iri(p) and p != RDF.type)
+    for absent in pattern.absent:
+        yield from _predicates_of(variable, absent)
+
+
+def _some(items: list[str], separator: str = ", ") -> str:
+    more = [f"and {len(items) - _LISTED} more"] if len(items) > _LISTED else []
+    return separator.join([*items[:_LISTED], *more])

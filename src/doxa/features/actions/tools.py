@@ -1,0 +1,89 @@
+"""One `propose_` tool for each action class, typed from its shapes."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from doxa.errors import Invalid
+from doxa.features.actions import submitting, verdicts
+from doxa.features.actions.results import Verdict
+from doxa.packs.results import ActionDescription
+from doxa.store.views.schema import read_schema
+from doxa.txn.session import Session
+from doxa.web.person import Question
+from doxa.web.tools import Call, Refused, Tool
+
+_PORTABLE_NAME = re.compile(r"[a-z0-9_]{1,64}")
+
+
+def tools_from_packs(session: Session) -> list[Tool]:
+    return tools_for(session.read(read_schema, None)["actions"])
+
+
+def tools_for(actions: list[ActionDescription]) -> list[Tool]:
+    taken = Counter(name for action in actions for name in set(_names(action)))
+    return [
+        Tool(
+            next(n for n in _names(action) if taken[n] == 1 and _PORTABLE_NAME.fullmatch(n)),
+            _description(action),
+            action["arguments"],
+            partial(_propose, action),
+            for_runs=True,
+        )
+        for action in actions
+    ]
+
+
+def _names(action: ActionDescription) -> list[str]:
+    """The plainest first. Classes that share a name both give it up, so that it misleads nobody."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", _title(action))
+    name, pack = (re.sub(r"\W", "_", text).lower() for text in (words, action["pack"]))
+    digest = hashlib.sha256(action["iri"].encode()).hexdigest()[:12]
+    return [f"propose_{name}", f"propose_{pack}_{name}", f"propose_{digest}"]
+
+
+def _title(action: ActionDescription) -> str:
+    return str(action["arguments"].get("title", ""))
+
+
+def _description(action: ActionDescription) -> str:
+    outcome = "once a person approves it" if action["needs_approval"] else "at once"
+    rules = [f"- {text}" for rule in action["rules"] for text in rule["messages"]]
+    opening = f"Proposes {action['name']}. If it conforms, it is committed {outcome}."
+    return "\n".join([f"{action['description']} {opening}".strip(), *rules])
+
+
+def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]) -> Verdict:
+    """The fields are left to the gate, which says what is wrong and keeps the verdict."""
+    if keywords := [key for key in arguments if key.startswith("@")]:
+        raise Invalid("bad-arguments", f"Leave out {keywords[0]}. Give only the action's fields.")
+    document = {"@type": action["iri"], **arguments}
+    if not (action["needs_approval"] and call.person.is_reachable):
+        return _conforming(submitting.propose(call.session, document))
+
+    question = _approval_of(action, arguments)
+    if not call.person.has_answered(question):  # Nobody is asked about what could not commit.
+        call.session.read(verdicts.require_right_to_commit, action["iri"])
+        _conforming(submitting.validate(call.session, document))
+    answer = call.person.ask(question)
+    if answer.to(question) is not True:
+        detail = f"{answer.refusal} Nothing was committed. Do not propose it again unasked."
+        raise Refused({"committed": False, "code": "not-approved", "detail": detail})
+    return _conforming(submitting.propose(call.session, document, confirmed=True))
+
+
+def _approval_of(action: ActionDescription, arguments: Mapping[str, Any]) -> Question:
+    """Values are shown as JSON, so that none can pass for a line of the question."""
+    fields = json.dumps(dict(arguments), indent=2, ensure_ascii=False, sort_keys=True)
+    heading = f"Approve {action['name']}? {action['description']}".strip()
+    return Question.yes_or_no(f"{heading}\n{fields}")
+
+
+def _conforming(verdict: Verdict) -> Verdict:
+    if not verdict["conforms"]:
+        raise Refused({"summary": verdict["summary"], **verdict})
+    return verdict

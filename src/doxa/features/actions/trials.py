@@ -1,0 +1,96 @@
+"""Judge an action and keep nothing: to replay a verdict, or to try a pack before installing it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from doxa.access.graphs import CATALOG, pack_graph
+from doxa.access.speakers import OPERATOR, Speaker, Tier
+from doxa.features.actions.audit import find
+from doxa.features.actions.judging import judge
+from doxa.features.actions.results import Assessment, Replay, Verdict
+from doxa.features.actions.verdicts import as_verdict
+from doxa.features.graphs.updates import contents
+from doxa.packs.pack import Pack
+from doxa.rdf import values
+from doxa.rdf.terms import literal
+from doxa.rdf.vocabulary import DOXA, XSD
+from doxa.store.log.commits import Record
+from doxa.store.views.history import replica_at
+from doxa.store.views.reading import Reading
+from doxa.store.views.replica import Replica
+from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.jobs import always_current
+from doxa.txn.pipeline import stage
+
+_FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
+
+
+def try_action(
+    replica: Replica, speaker: Speaker, now: datetime, text: str, id: str = "trial"
+) -> Assessment:
+    with trial(replica, speaker, now) as draft:
+        return judge(draft, text, id).as_json(draft.ontology.prefixes)
+
+
+@contextmanager
+def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[None]:
+    """For a while, the replica has these packs, whether or not its data keeps their shapes."""
+    with trial(replica, replica.speaker(OPERATOR), now) as draft:
+        added, removed = [], []
+        for pack in packs:
+            if draft.ontology.packs.get(pack.name) != pack:
+                graph = pack_graph(pack.name)
+                replica.context.packs.add(pack)
+                added += [(graph, DOXA.packDigest, literal(pack.digest), CATALOG)]
+                added += [(*triple, graph) for triple in pack.vocabulary]
+                removed += contents(draft, graph, with_entry=True)
+        if added:
+            stage(draft, Edit(Origin.PACK, add=added, remove=removed))
+        yield
+
+
+def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Verdict:
+    """A stored verdict's action, under its pins, speaker and id, and with any packs put in."""
+    earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
+    past = replica_at(reading.replica, earlier["pins"]["commit"])
+    speaker = Speaker(Tier[record.body["tier"].upper()], record.speaker)
+    with having(past, packs, now):
+        said = try_action(past, speaker, now, record.body["action"], record.key)
+        pins = earlier["pins"] | {"shapes": past.ontology.digest}
+    return as_verdict(said, record.key, pins, committed=False)
+
+
+@always_current
+def replay(reading: Reading, id: str, current_shapes: bool) -> Replay:
+    record = find(reading, id)
+    verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())
+    same = _findings(verdict) == _findings(record.body["verdict"])
+    # The past may hold what a user can no longer see.
+    return {"same": same, "verdict": verdict} if reading.speaker.is_staff else {"same": same}
+
+
+def _findings(verdict: Verdict) -> list[str]:
+    """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
+    found = (
+        repr([v["shape"], v["constraint"], v["focus"], v["path"], _respelt(v["value"] or "")])
+        for v in verdict["violations"]
+    )
+    return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
+
+
+def _respelt(shown: str) -> str:
+    """A constraint's sum may have been recorded as `600.00`, and now come out as `600`."""
+    kinds = XSD.decimal, XSD.double, XSD.dateTime, XSD.duration
+    return next((str(value) for kind in kinds if (value := values.read(shown, kind))), shown)
+
+
+@contextmanager
+def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
+    """A draft that is undone afterwards, so that a reader may have one too."""
+    draft = Draft(replica, speaker, now, is_trial=True)
+    try:
+        yield draft
+    finally:
+        draft.undo(keep_clone=True)

@@ -1,0 +1,97 @@
+"""List commits, and compare two moments."""
+
+from collections.abc import Collection
+from typing import NamedTuple, cast
+
+from doxa.access.audiences import Audience
+from doxa.access.graphs import layer_graph
+from doxa.access.speakers import Tier
+from doxa.errors import TooLarge
+from doxa.features.beliefs.results import Commit, Difference
+from doxa.features.beliefs.snapshots import find
+from doxa.features.graphs.updates import unknown_graph
+from doxa.rdf.terms import Triple
+from doxa.reasoner.negation import Net
+from doxa.store.views.entailment import entail
+from doxa.store.views.history import change_between, replica_at
+from doxa.store.views.reading import Reading
+from doxa.store.views.replica import Replica
+from doxa.store.views.results import Statement, statement
+from doxa.store.views.snapshots import Snapshot
+
+
+def commits(reading: Reading, before: int | None, limit: int) -> list[Commit]:
+    """The latest first."""
+    reading.speaker.require(Tier.AGENT, "list commits")
+    last = reading.commit if before is None else min(before - 1, reading.commit)
+    _check_size(reading, min(limit, last), "Lower the limit")
+    found = reading.log.commits(max(last - limit, 0), last)
+    return [cast(Commit, c._asdict() | {"speaker": c.speaker or None}) for c in reversed(found)]
+
+
+class _Side(NamedTuple):
+    commit: int
+    audience: Audience
+    snapshot: Snapshot | None = None
+
+    @property
+    def layers(self) -> set[Audience]:
+        return set() if self.snapshot and self.snapshot.source else set(self.audience.lineage)
+
+    def triples_outside(self, layers: set[Audience], past: Replica) -> set[Triple]:
+        graphs = self.snapshot.graphs_in(past) if self.snapshot else past.view(self.audience).graphs
+        own = set(graphs).difference(map(layer_graph, layers))
+        return {quad[:3] for graph in own for quad in past.index.quads(None, None, None, graph)}
+
+
+def diff(reading: Reading, start: str, end: str | None) -> Difference:
+    """Of the layers that both sides have, only what the commits between them changed is read."""
+    reading.speaker.require(Tier.USER, "compare snapshots")
+    old, new = _sides(reading, start, end)
+    common = old.layers & new.layers
+
+    before = replica_at(reading.replica, old.commit)
+    net = Net(lost=old.triples_outside(common, before))
+    if common:
+        change = change_between(reading.log, old.commit, new.commit)
+        for layer, step in entail(before, change, limited=False).layers.items():
+            if layer in common:
+                net.then(step)
+    net.then(Net(gained=new.triples_outside(common, replica_at(reading.replica, new.commit))))
+
+    _check_size(reading, len(net), "Compare closer commits, or two snapshots by SPARQL")
+    added, removed = as_json(net.gained), as_json(net.lost)
+    return {"from": old.commit, "to": new.commit, "added": added, "removed": removed}
+
+
+def as_json(triples: Collection[Triple]) -> list[Statement]:
+    return [statement(triple) for triple in sorted(triples)]
+
+
+def _sides(reading: Reading, start: str, end: str | None) -> tuple[_Side, _Side]:
+    """A commit or a time takes the view or graph of the snapshot that it is compared with."""
+    old = _moment(reading, start)
+    new = reading.commit if end is None else _moment(reading, end)
+    snapshot = next((side for side in (old, new) if isinstance(side, Snapshot)), None)
+    if end is None and snapshot and snapshot.source and not reading.may_read(snapshot.source):
+        raise unknown_graph(snapshot.source)
+
+    def side(moment: Snapshot | int) -> _Side:
+        if isinstance(moment, Snapshot):
+            return _Side(moment.commit, moment.audience, moment)
+        return _Side(moment, (snapshot or reading.speaker).audience, snapshot)
+
+    return side(old), side(new)
+
+
+def _moment(reading: Reading, when: str) -> Snapshot | int:
+    if not when[:1].isdigit() or reading.snapshots.named(when):
+        return find(reading, when)
+    reading.speaker.require(Tier.AGENT, "compare commits or times. Compare your own snapshots")
+    return reading.locate(when)[0]
+
+
+def _check_size(reading: Reading, size: int, remedy: str) -> None:
+    if size > reading.settings.max_changes:
+        limit = reading.settings.cite("max_changes")
+        raise TooLarge("too-large", f"There are {size} changes, too many ({limit}). {remedy}.")

@@ -1,0 +1,38 @@
+"""Speaker tokens."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.responses import JSONResponse, Response
+
+from doxa.features.credentials import tokens
+from doxa.features.credentials.results import NewToken, Revoked, Token
+from doxa.web.context import RequestSession
+from doxa.web.json_route import JsonRoute
+
+router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRoute)
+
+
+class TokenRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    speaker: str = Field(min_length=1, description="A Person's `speaker_id` or entity id.")
+    label: str = Field("", description="What the token is for, as a reminder.")
+
+
+@router.post("", response_model=NewToken)
+def create_token(session: RequestSession, request: TokenRequest) -> Response:
+    """Create a token that speaks as one Person. From then on every request needs a token."""
+    made = tokens.issue(session, request.speaker, request.label)
+    return JSONResponse(made, headers={"Cache-Control": "no-store"})
+
+
+@router.get("")
+def list_tokens(session: RequestSession) -> list[Token]:
+    """List the speaker tokens, the latest first. Admins only."""
+    return session.read(tokens.listing)
+
+
+@router.delete("/{id}")
+def revoke_token(session: RequestSession, id: str) -> Revoked:
+    """Revoke a token, with effect from the next request. Admins only."""
+    return session.write(tokens.revoke, id)

@@ -1,0 +1,56 @@
+"""Answer a SPARQL query."""
+
+from dataclasses import dataclass, replace
+from typing import IO, cast
+
+from doxa.rdf.negotiation import negotiate
+from doxa.rdf.results import evaluating, media_types, write_results
+from doxa.rdf.terms import Term
+from doxa.sparql import Query
+from doxa.store.views.reading import Reading
+from doxa.store.workers.spool import Document, Spool
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The graphs that the SPARQL protocol names beside the text."""
+
+    default: tuple[Term, ...] = ()
+    named: tuple[Term, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.default or self.named)
+
+    def impose(self, query: Query) -> Query:
+        return (
+            replace(query, default_graphs=self.default, named_graphs=self.named) if self else query
+        )
+
+
+@dataclass(frozen=True)
+class Sparql:
+    """A query or an update, as a client sent it."""
+
+    text: str
+    base: str | None = None
+    dataset: Dataset = Dataset()
+    infer: bool = True
+
+
+def prepare(reading: Reading, request: Sparql) -> Query:
+    query = request.dataset.impose(reading.parse(request.text, request.base))
+    if query.ranges_over_graphs:
+        # Only here: an update that matched in a snapshot would go on to write in it.
+        frozen = {snapshot.graph for snapshot in reading.snapshots.all()}
+        query = replace(query, mentioned_graphs=query.mentioned_graphs | frozen)
+    return query
+
+
+def answer(reading: Reading, request: Sparql, accept: str) -> Document:
+    query = prepare(reading, request)
+    media_type = negotiate(accept, media_types(query.form))
+    spool = Spool(reading.replica.context.home, reading.settings)
+    result = reading.run(query, request.infer)
+    with evaluating():
+        write_results(result, media_type, cast(IO[bytes], spool), reading.ontology.prefixes)
+    return spool.finish(media_type)

@@ -1,0 +1,41 @@
+"""What updates, loads and questions about reasoning answer."""
+
+from typing import NotRequired
+
+from doxa.results import Result
+from doxa.store.views.results import Clash, Proof
+
+
+class Changed(Result):
+    """Counts of quads."""
+
+    added: int
+    removed: int
+    warnings: NotRequired[list[str]]
+    """Left out if there are none."""
+
+
+class Loaded(Result):
+    read: int
+    """Quads in the files."""
+    inferred: int
+    graph: str
+    """Where triples without a graph went."""
+    created: bool
+    warnings: list[str]
+    clash_count: int
+    clashes: list[Clash]
+
+
+class Explanation(Result):
+    holds: bool
+    asserted: bool
+    kind: str | None
+    """Exogenous, Controllable, Static or Derived."""
+    stale: bool
+    proof: Proof | None
+
+
+class Inconsistencies(Result):
+    count: int
+    clashes: list[Clash]

@@ -1,0 +1,156 @@
+"""Which focus nodes of which shapes a change can affect.
+
+The contract is one-sided. If a shape's results for a focus node differ between the view before a
+change and the view after it, that pair is selected. A selected pair may well be unaffected.
+
+It holds because judging a node is a series of look-ups in the view. If the results differ, some
+look-up is the first to give another answer, and so it matches a triple of the delta. Each look-up
+that a shape can make is listed as a `Read`, with the route from the focus node to the node that it
+asks about. Following that route backward from the changed triple finds the focus node.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from doxa.rdf.graph import objects
+from doxa.rdf.paths import HERE, Path, follow, inverse
+from doxa.rdf.terms import Term, Triple, canonical, is_typed
+from doxa.rdf.vocabulary import RDF, RDFS, SH
+from doxa.shacl.constraints import constraints_of
+from doxa.shacl.paths import IllFormed
+from doxa.shacl.shapes import Shapes, is_set
+from doxa.shacl.views import Amended, Remembered
+from doxa.sparql.evaluator.reads import Read, reads_along
+
+_PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
+
+
+class Selector:
+    def __init__(self, shapes: Shapes) -> None:
+        self._shapes = shapes
+        self._reads: defaultdict[Term | None, list[tuple[Term, Read]]] = defaultdict(list)
+        self._tests: defaultdict[Term, list[tuple[Term, Path]]] = defaultdict(list)
+        """For each class, the shapes that ask who belongs to it, and the route to whom they ask."""
+        self._parents: defaultdict[Term, list[tuple[Term, Path]]] = defaultdict(list)
+        self._targeting: defaultdict[Term, list[tuple[Term, int]]] = defaultdict(list)
+        self._targeting_class: defaultdict[Term, list[Term]] = defaultdict(list)
+
+        for root, targets in shapes.data_targets.items():
+            for kind in targets.classes:
+                self._targeting_class[kind].append(root)
+            for end, predicates in (0, targets.subjects_of), (2, targets.objects_of):
+                for predicate in predicates:
+                    self._targeting[predicate].append((root, end))
+        for shape in shapes.below(shapes.data_targets):
+            self._watch_shape(shape)
+
+    def _watch(self, shape: Term, reads: Iterable[Read]) -> None:
+        for read in reads:
+            if (shape, read) not in self._reads[read.predicate]:
+                self._reads[read.predicate].append((shape, read))
+
+    def _watch_shape(self, shape: Term) -> None:
+        graph = self._shapes.graph
+        try:
+            path, constraints = self._shapes.path(shape), list(constraints_of(self._shapes, shape))
+        except IllFormed:
+            return self._watch(shape, [Read(None, None)])
+        self._watch(shape, reads_along(path, HERE))
+        self._watch(shape, [read for constraint in constraints for read in constraint.reads])
+        self._watch(shape, [Read(p, HERE) for pair in _PAIRS for p in objects(graph, shape, pair)])
+        if is_set(graph, shape, SH.closed):
+            self._watch(shape, [Read(None, path)])
+        for kind in objects(graph, shape, SH["class"]):
+            self._tests[kind].append((shape, path))
+        for child in self._shapes.children(shape):
+            self._parents[child].append((shape, path))
+        return None
+
+    def select(
+        self, view: Remembered, gained: Collection[Triple], lost: Collection[Triple]
+    ) -> dict[Term, set[Term]]:
+        """The focus nodes to judge, by shape."""
+        if not any(self._is_watched(p) for triples in (gained, lost) for _, p, _ in triples):
+            return {}
+        either = Remembered(Amended(view, (), lost)) if lost else view
+        suspects = _Suspects(either)
+        for triples, are_gained in (gained, True), (lost, False):
+            for triple in triples:
+                self._suspect(suspects, view, triple, are_gained)
+        suspects.spread(self._parents)
+
+        selected = {}
+        for shape in suspects.everywhere | suspects.nodes.keys():
+            if targets := self._shapes.data_targets.get(shape):
+                if shape in suspects.everywhere:
+                    nodes = set(targets.every(view))
+                else:
+                    nodes = set(targets.among(view, suspects.nodes[shape]))
+                if nodes:
+                    selected[shape] = nodes
+        return selected
+
+    def _is_watched(self, p: Term) -> bool:
+        is_read = p in self._reads or None in self._reads
+        return is_read or p in self._targeting or p in (RDF.type, RDFS.subClassOf)
+
+    def _suspect(
+        self, suspects: "_Suspects", view: Remembered, triple: Triple, gained: bool
+    ) -> None:
+        s, p, o = triple
+        for shape, read in (*self._reads.get(p, ()), *self._reads.get(None, ())):
+            if read.only in (None, o):
+                suspects.add(shape, read.route, _written(view, triple) if read.backward else [s])
+        if gained:
+            for root, end in self._targeting.get(p, ()):
+                suspects.add(root, HERE, _written(view, triple) if end else [s])
+        if p in (RDF.type, RDFS.subClassOf) and (self._tests or self._targeting_class):
+            kinds = suspects.view.superclasses(o)
+            askers = [asker for kind in kinds for asker in self._tests.get(kind, ())]
+            if gained:
+                askers += [(root, HERE) for k in kinds for root in self._targeting_class.get(k, ())]
+            if askers:
+                members = [s] if p == RDF.type else list(suspects.view.instances(s))
+                for shape, route in askers:
+                    suspects.add(shape, route, members)
+
+
+def _written(view: Remembered, triple: Triple) -> Iterator[Term]:
+    """A triple's object, as the delta gives it and as the view has it."""
+    s, p, o = triple
+    yield o
+    if is_typed(o):
+        yield from (form for form in objects(view, s, p) if canonical(form) == canonical(o))
+
+
+class _Suspects:
+    """The nodes at which each shape's results may have changed."""
+
+    def __init__(self, view: Remembered) -> None:
+        self.view = view
+        self.nodes: defaultdict[Term, set[Term]] = defaultdict(set)
+        self.everywhere: set[Term] = set()
+        self._pending: defaultdict[tuple[Term, Path | None], set[Term]] = defaultdict(set)
+
+    def add(self, shape: Term, route: Path | None, reached: Iterable[Term]) -> None:
+        """Suspect each node from which the route leads to one of these."""
+        self._pending[shape, route].update(reached)
+
+    def spread(self, parents: dict[Term, list[tuple[Term, Path]]]) -> None:
+        """Walk back to the suspects, and on to those of every shape that calls on theirs."""
+        if not self._pending:
+            return
+        back = cache(lambda route, reached: follow(self.view, reached, inverse(route)))
+        while self._pending:
+            (shape, route), reached = self._pending.popitem()
+            if shape in self.everywhere:
+                continue
+            if route is None:
+                self.everywhere.add(shape)
+                for parent, _ in parents.get(shape, ()):
+                    self.add(parent, None, ())
+            elif new := back(route, frozenset(reached)) - self.nodes[shape]:
+                self.nodes[shape] |= new
+                for parent, path in parents.get(shape, ()):
+                    self.add(parent, path, new)

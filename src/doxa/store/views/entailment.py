@@ -1,0 +1,152 @@
+"""Work out all that a change to the asserted quads does to the index."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import filterfalse
+from typing import NamedTuple
+
+from doxa.access.audiences import Audience, Audiences, layers_holding
+from doxa.access.graphs import CATALOG, layer_graph, layer_of
+from doxa.rdf.terms import Quad, Term, Triple
+from doxa.reasoner.budget import Budget, Exhausted
+from doxa.reasoner.bulk import close
+from doxa.reasoner.incremental import Maintenance
+from doxa.reasoner.negation import Net
+from doxa.reasoner.program import Program
+from doxa.store.index.index import Delta
+from doxa.store.log.commits import Change
+from doxa.store.views.installed import rules_of
+from doxa.store.views.replica import Replica, allowance_for, over_budget
+
+# Maintaining one changed triple costs about as much as recomputing 15 stored ones, and one step of
+# maintenance about as much as recomputing 4.
+_RECOMPUTE_RATIO = 15
+_ALWAYS_MAINTAINED = 1000
+_STEP_RATIO = 4
+_LEAST_WORK = 10_000
+
+
+class Entailed(NamedTuple):
+    delta: Delta
+    layers: dict[Audience, Net]
+    program: Program | None
+    """The program after the change, where working out the change produced it."""
+
+
+def entail(replica: Replica, change: Change, limited: bool = True, ahead: bool = False) -> Entailed:
+    """What the log holds already is never `limited`.
+
+    This changes nothing, unless the index may write many asserted quads `ahead`, meanwhile.
+    """
+    settings, position = replica.settings, replica.index.position
+    allowance = allowance_for(change, settings)
+    job = _Entailment(replica, change, allowance if limited else float("inf"))
+    try:
+        if (program := job.maintain()) is None:
+            job.recompute(ahead)
+    except Exhausted:
+        raise over_budget(settings) from None
+    size = position.size + sum(len(net.gained) - len(net.lost) for net in job.layers.values())
+    delta = Delta(job.added, job.removed, position._replace(size=size))
+    return Entailed(delta, job.layers, program)
+
+
+class _Entailment:
+    def __init__(self, replica: Replica, change: Change, allowance: float) -> None:
+        self._replica = replica
+        self._index = replica.index
+        self._allowance = allowance
+        self.added, removed = self._index.to_stored(change.added, change.removed)
+        self.removed = set(removed)
+        self.layers: dict[Audience, Net] = {}
+        self._catalog = replica.catalog.after(self.added, self.removed)
+        is_same, packs = self._catalog is replica.catalog, replica.context.packs
+        self._rules = rules_of(replica.ontology if is_same else packs.ontology(self._catalog))
+
+    def maintain(self) -> Program | None:
+        """The program after the change, or None where starting again would be quicker."""
+        size = self._index.position.size
+        most = max(_ALWAYS_MAINTAINED, size // _RECOMPUTE_RATIO)
+        if size == 0 or len(self.added) + len(self.removed) > most:
+            return None
+        if len(touched := self._touched()) > most:
+            return None
+        stored = self._replica.facts()
+        asserted: dict[Triple, Audiences] = {}
+        for triple, entering in touched.items():
+            staying = (g for g in stored.graphs(triple) if (*triple, g) not in self.removed)
+            audiences = map(self._catalog.audience_of, (*staying, *entering))
+            asserted[triple] = frozenset(filter(None, audiences))
+
+        work, growth = Budget(_LEAST_WORK + size // _STEP_RATIO), Budget(self._allowance)
+        run = Maintenance(stored, self._replica.program, asserted, self._rules, work, growth)
+        try:
+            run.run()
+        except Exhausted as error:
+            if error.budget is work:
+                return None
+            raise
+        layers: dict[Audience, Net] = defaultdict(Net)
+        for triple, now in run.facts.changed.items():
+            before, after = layers_holding(stored.audiences(triple)), layers_holding(now)
+            for layer in after - before:
+                layers[layer].gained.add(triple)
+            for layer in before - after:
+                layers[layer].lost.add(triple)
+        for layer, net in layers.items():
+            self._lay(layer, net.gained, net.lost)
+        return run.program
+
+    def _touched(self) -> dict[Triple, list[Term]]:
+        """Each triple whose assertions change, with the graphs that it enters."""
+        old, new = self._replica.catalog, self._catalog
+        touched: dict[Triple, list[Term]] = {}
+        for s, p, o, graph in (*self.removed, *self.added):
+            if graph == CATALOG and old.audience_of(s) != new.audience_of(s):
+                for quad in self._index.quads(None, None, None, s):
+                    touched.setdefault(quad[:3], [])
+            elif old.audience_of(graph) or new.audience_of(graph):
+                entering = touched.setdefault((s, p, o), [])
+                if (s, p, o, graph) not in self.removed:
+                    entering.append(graph)
+        return touched
+
+    def recompute(self, ahead: bool) -> None:
+        self._replica.context.notify("reasoning")
+        stored = _by_graph(
+            q for q in map(_shared, self._index.everything()) if q not in self.removed
+        )
+        if ahead:
+            self._index.add_ahead(self.added)
+        asserted: dict[Audience, list[Triple]] = defaultdict(list)
+        for graphs in (stored, _by_graph(self.added)):
+            for graph, triples in graphs.items():
+                if audience := self._catalog.audience_of(graph):
+                    asserted[audience] += triples
+        budget = Budget(self._index.position.size + len(self.added) + self._allowance)
+        after = close(asserted, self._rules, budget)
+        before = {layer: ts for graph, ts in stored.items() if (layer := layer_of(graph))}
+        for layer in before.keys() | after.keys():
+            old, new = set(before.get(layer, ())), after.get(layer, [])
+            # A list keeps the triples in the order in which they lie in memory.
+            self._lay(layer, list(filterfalse(old.__contains__, new)), old.difference(new))
+
+    def _lay(self, layer: Audience, gained: Collection[Triple], lost: Collection[Triple]) -> None:
+        """Only appends to `added`, whose first quads may be on their way to the index already."""
+        graph = layer_graph(layer)
+        self.added += [(s, p, o, graph) for s, p, o in gained]
+        self.removed.update([(s, p, o, graph) for s, p, o in lost])
+        self.layers[layer] = Net(set(gained), set(lost))
+
+
+def _shared(quad: Quad) -> Quad:
+    s, p, o, graph = quad
+    return sys.intern(s), sys.intern(p), sys.intern(o), graph
+
+
+def _by_graph(quads: Iterable[Quad]) -> dict[Term, list[Triple]]:
+    graphs = defaultdict(list)
+    for quad in quads:
+        graphs[quad[3]].append(quad[:3])
+    return graphs

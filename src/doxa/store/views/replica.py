@@ -1,0 +1,172 @@
+"""A child's own copy of the store, and all that it has worked out from that copy."""
+
+import gc
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar, cast
+
+from doxa.access.audiences import PUBLIC, Audience
+from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph, layer_of
+from doxa.access.speakers import Caller, Speaker
+from doxa.errors import Invalid
+from doxa.packs.ontology import Ontology
+from doxa.rdf.terms import Term
+from doxa.reasoner.budget import Budget, Exhausted
+from doxa.reasoner.negation import Net
+from doxa.reasoner.program import Program
+from doxa.reasoner.strata import may_run_away
+from doxa.settings import Settings
+from doxa.store.folder import Folder
+from doxa.store.index.index import Delta, Index
+from doxa.store.log.commits import Change, Record
+from doxa.store.log.log import Log
+from doxa.store.side_index import SideIndex
+from doxa.store.views.identity import People, bears_on_identity
+from doxa.store.views.installed import PackCache, may_negate, rules_of
+from doxa.store.views.layers import AllLayers, AxiomSources
+from doxa.store.views.merges import Merges
+from doxa.store.views.negation import NegationGraphs, negation_graph
+from doxa.store.views.tallies import Tallies
+from doxa.store.views.view import View
+from doxa.store.workers.children import Notify
+
+Side = TypeVar("Side", bound=SideIndex)
+
+_SPEAKERS_KEPT = 10_000
+
+
+@dataclass
+class ChildContext:
+    """What the replicas in one child have in common."""
+
+    folder: Folder
+    home: Path
+    """The child's own scratch folder."""
+    settings: Settings
+    policies: tuple[str, ...]
+    """The modules whose `POLICY` every write keeps."""
+    notify: Notify
+    """Sends a progress event to whoever waits for the job."""
+
+    def __post_init__(self) -> None:
+        self.log: Log = self.folder.open_log()
+        self.packs = PackCache(self.log)
+        self._sides: dict[type[SideIndex], SideIndex] = {}
+
+    def side(self, kind: type[Side]) -> Side:
+        if kind not in self._sides:
+            self._sides[kind] = kind(self.folder.side, self.log, self.notify)
+        return cast(Side, self._sides[kind])
+
+
+def open_replica(
+    folder: Folder, home: Path, settings: Settings, policies: tuple[str, ...], notify: Notify
+) -> "Replica":
+    """Open a child's clone."""
+    gc.set_threshold(200_000, 20, 20)  # A closure is millions of tuples, and none is in a cycle.
+    return Replica(Index(home / "index"), ChildContext(folder, home, settings, policies, notify))
+
+
+class Replica:
+    def __init__(self, index: Index, context: ChildContext) -> None:
+        self.index = index
+        self.context = context
+        self.settings = context.settings
+        self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
+        self.ontology: Ontology = context.packs.ontology(self.catalog)
+        self.people = People(index)
+        self.merges = Merges(index)
+        self.tallies = Tallies(index)
+        self.past: Replica | None = None
+        """Another clone, kept at whichever earlier commit was read last."""
+        self.snapshots: dict[Term, tuple[Record, frozenset[Term] | None]] = {}
+        """The snapshot graphs that this clone has filled, and with which predicates if not all."""
+        self._negation = NegationGraphs(index)
+        self._program: Program | None = None
+        self._axioms = AxiomSources()
+        self._views: dict[Audience, View] = {}
+        self._speakers: dict[Caller, Speaker] = {}
+
+    def apply(self, delta: Delta, program: Program | None = None) -> None:
+        """Pass the program that holds after the delta, if it is at hand."""
+        self.index.apply(delta)
+        self._negation.notice(delta)
+        self.merges.notice(delta)
+        self.tallies.notice(delta)
+        self._axioms.notice(delta)
+        self._views.clear()
+        graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
+        changed = chain(delta.added, delta.removed)
+        if any(map(is_speaker_graph, graphs)) and any(map(bears_on_identity, changed)):
+            self._speakers.clear()
+        if CATALOG in graphs:
+            self.catalog = self.catalog.after(delta.added, delta.removed)
+            self.ontology = self.context.packs.ontology(self.catalog)
+        if program or (self._program and self._outdates(self._program, delta)):
+            self._program = program
+
+    def rest(self) -> None:
+        self.index.write_postponed()
+
+    def speaker(self, caller: Caller) -> Speaker:
+        if caller not in self._speakers:
+            if len(self._speakers) > _SPEAKERS_KEPT:
+                self._speakers.clear()
+            self._speakers[caller] = self.people.identify(caller)
+        return self._speakers[caller]
+
+    def facts(self) -> AllLayers:
+        return AllLayers(self.index, self.catalog, self._axioms)
+
+    @property
+    def program(self) -> Program:
+        if self._program is None:
+            self._program = Program.of(self.facts(), rules_of(self.ontology))
+        return self._program
+
+    def view(self, audience: Audience) -> View:
+        """Good until the next delta."""
+        if audience not in self._views:
+            self.refresh_negation(audience)
+            extra = [negation_graph(audience)] if self._negation else []
+            self._views[audience] = View(self.index, self.catalog, audience, extra)
+        return self._views[audience]
+
+    def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
+        """Returns how what rests on absence has changed in a view, since it was last read.
+
+        Only a new `change` has a budget: what the log holds already must stay readable.
+        """
+        if not (self._negation or may_negate(self.ontology)):
+            return Net()
+        budget = Budget() if change is None else Budget(allowance_for(change, self.settings))
+        try:
+            return self._negation.refresh(audience, self.program, budget)
+        except Exhausted:
+            raise over_budget(self.settings) from None
+
+    def views_at_risk(self) -> set[Audience]:
+        """Every distinct view, if a rule could run away in one that lacks what the others see."""
+        if not (may_negate(self.ontology) and may_run_away(self.program)):
+            return set()
+        return {PUBLIC, *filter(None, map(layer_of, self.index.graphs()))}
+
+    def _outdates(self, program: Program, delta: Delta) -> bool:
+        changed = (quad[:3] for quads in (delta.added, delta.removed) for quad in quads)
+        return rules_of(self.ontology) != program.pack_rules or any(
+            map(program.depends_on, changed)
+        )
+
+
+def allowance_for(change: Change, settings: Settings) -> int:
+    return max(settings.max_derived, settings.max_derived_per_quad * len(change.added))
+
+
+def over_budget(settings: Settings) -> Invalid:
+    limits = f"{settings.cite('max_derived')}, or {settings.cite('max_derived_per_quad')} if more"
+    return Invalid(
+        "derivation-budget",
+        f"This would derive more triples than one write may ({limits}). Nothing was changed. "
+        "Look for a rule or axiom that runs away, or raise the limit.",
+    )

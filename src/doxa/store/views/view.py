@@ -1,0 +1,122 @@
+"""One audience's default graph."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from doxa.access.audiences import Audience
+from doxa.access.graphs import Catalog, layer_graph, layer_of
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple, Triples
+from doxa.store.index.index import Index
+
+_READ_AT_ONCE = 64
+_SUBJECTS_KEPT = 8192
+
+
+class View:
+    """The closure of what an audience may see, each triple once, with canonical literals."""
+
+    def __init__(self, index: Index, catalog: Catalog, audience: Audience, extra: list[Term]):
+        self.audience = audience
+        self._index = index
+        self._catalog = catalog
+        layers = map(layer_graph, audience.lineage)
+        # Each graph slows a join, so those that were never used are left out.
+        self.graphs = [g for g in (*layers, *extra) if g == NO_GRAPH or index.has_graph(g)]
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for graph in self.graphs:
+            for quad in self._index.quads(s, p, o, graph):
+                yield quad[:3]
+
+    def layers(self) -> Iterator[tuple[Audience, Iterator[Triple]]]:
+        """The view's triples, under the widest audience that is sure to see each."""
+        for graph in self.graphs:
+            quads = self._index.quads(None, None, None, graph)
+            yield layer_of(graph) or self.audience, (quad[:3] for quad in quads)
+
+    def includes(self, graph: Term) -> bool:
+        """Whether what this graph asserts is part of the view."""
+        audience = self._catalog.audience_of(graph)
+        return audience is not None and self.audience.sees(audience)
+
+    def sources(self, triple: Triple) -> list[Quad]:
+        """The quads that assert a triple in this view, as they were written."""
+        return sorted(
+            (quad[0], quad[1], form, quad[3])
+            for quad in self._index.quads(*triple)
+            if self.includes(quad[3])
+            for form in self._index.forms(quad)
+        )
+
+    def spellings(self, triple: Triple) -> list[Triple]:
+        """One of this view's triples, in each way that it was written."""
+        sources = self.sources(triple) if self._index.was_rewritten(triple) else []
+        return list(dict.fromkeys(quad[:3] for quad in sources)) or [triple]
+
+    def named(self, graph: Term | None) -> Iterator[tuple[Term, Triples]]:
+        """What one graph asserts, if that is part of the view. For None, each such graph."""
+        for name in filter(self.includes, [graph] if graph else self._index.graphs()):
+            yield name, _Asserted(self._index, name)
+
+    @property
+    def as_written(self) -> "WrittenView":
+        return WrittenView(self)
+
+    def for_gate(self) -> "PrefetchingView":
+        """Make one for each check, because it remembers what it has read."""
+        return PrefetchingView(self)
+
+
+@dataclass
+class _Asserted:
+    index: Index
+    graph: Term
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for quad in self.index.quads(s, p, o, self.graph):
+            yield from ((quad[0], quad[1], form) for form in self.index.forms(quad))
+
+
+class WrittenView:
+    """A view with its literals as they were written. A lookup finds one by its value."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        for triple in self._view.match(s, p, o):
+            yield from self._view.spellings(triple)
+
+
+class PrefetchingView(WrittenView):
+    """Reads all that is said of a subject at once, unless that is a lot.
+
+    A shape asks a node for many predicates, and each look-up costs as much as several triples.
+    """
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._known: dict[Term, dict[Term, list[Triple]] | None] = {}
+
+    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        if s and p and not o and (about := self._about(s)) is not None:
+            return (form for triple in about.get(p, ()) for form in self._view.spellings(triple))
+        return super().match(s, p, o)
+
+    def _about(self, subject: Term) -> dict[Term, list[Triple]] | None:
+        if subject not in self._known:
+            if len(self._known) >= _SUBJECTS_KEPT:
+                self._known.clear()
+            self._known[subject] = _by_predicate(self._view, subject)
+        return self._known[subject]
+
+
+def _by_predicate(view: View, subject: Term) -> dict[Term, list[Triple]] | None:
+    triples = list(islice(view.match(subject, None, None), _READ_AT_ONCE + 1))
+    if len(triples) > _READ_AT_ONCE:
+        return None
+    found: dict[Term, list[Triple]] = {}
+    for triple in triples:
+        found.setdefault(triple[1], []).append(triple)
+    return found

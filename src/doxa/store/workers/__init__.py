@@ -1,0 +1,1 @@
+"""Child processes, which run whatever a caller can make slow."""

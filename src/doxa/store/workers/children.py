@@ -1,0 +1,248 @@
+"""Child processes. Whatever a caller can make slow runs in one, so that it can be killed.
+
+pyoxigraph cannot cancel a query, and crashes on some deep input.
+"""
+
+import os
+import pickle
+import resource
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, cast
+
+from doxa.errors import DoxaError, Unavailable
+from doxa.settings import MIB, Settings, variable
+from doxa.store.failures import explain
+from doxa.store.index.index import Delta
+
+_POLL_MS = 100
+_START_SECONDS = 60
+
+# Waits until the server closes its end of standard input, however the server ends. Then it stops
+# its process group, which the children have joined, and removes their clones.
+_JANITOR = """trap '' TERM; read _; kill -TERM 0
+for _ in 1 2 3 4 5 6 7 8 9; do rm -rf -- "$1"; sleep 0.2; [ -e "$1" ] || exit; done"""
+
+
+class ChildState(Protocol):
+    """The state that a child keeps between jobs."""
+
+    def apply(self, delta: Delta) -> None: ...
+
+    def rest(self) -> None:
+        """Finish the work that deltas left for later. This is called between jobs."""
+
+
+Notify = Callable[[Any], None]
+Message = tuple[str, Any]
+"""Progress, or how a job ended: done, refused, failed or crashed. The last two end the child."""
+
+
+class Watch(NamedTuple):
+    """How a caller follows a job."""
+
+    deadline: float
+    """On the clock of `time.monotonic`."""
+    limit: str
+    """The setting that the deadline comes from."""
+    on_progress: Notify | None = None
+    abandoned: Callable[[], bool] | None = None
+
+
+class _Clock(Enum):
+    STOP = auto()
+    GO = auto()
+
+
+@contextmanager
+def off_the_clock(notify: Notify) -> Iterator[None]:
+    """In a child: work that an earlier write left to do, and that has a load's deadline."""
+    notify(_Clock.STOP)
+    try:
+        yield
+    finally:
+        notify(_Clock.GO)
+
+
+class ProcessGroup:
+    """A scratch folder and a process group, which both end with this process."""
+
+    def __init__(self, parent: Path, settings: Settings) -> None:
+        shutil.rmtree(parent, ignore_errors=True)
+        parent.mkdir(exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(dir=parent))
+        self.settings = settings
+        self._janitor = subprocess.Popen(
+            ["/bin/sh", "-c", _JANITOR, "doxa-janitor", self.path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        self.id = self._janitor.pid
+
+    def close(self) -> None:
+        self._janitor.kill()
+        self._janitor.communicate()
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+class Child:
+    def __init__(
+        self, group: ProcessGroup, home: Path, start: Callable[[Notify], ChildState], memory: str
+    ) -> None:
+        """`start` builds the child's state, in the child. `memory` names its cap's setting."""
+        self.backlog: list[bytes] = []
+        """Pickled deltas that the child applies before its next job."""
+        self.drift = 0
+        self.retired = False
+        self._started = False
+        self._home = home
+        self._settings = group.settings
+        self._memory = memory
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({theirs.fileno()})"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                process_group=group.id,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        self._connection = Connection(ours.detach())
+        self._readable = select.poll()
+        self._readable.register(self._connection, select.POLLIN)
+        _send(self._connection, (start, getattr(self._settings, memory) * MIB))
+
+    @property
+    def is_usable(self) -> bool:
+        return not self.retired and self._process.poll() is None
+
+    def call(self, job: Callable[[Any], Any], backlog: list[bytes], watch: Watch) -> Any:
+        """Run a job on the child's state. Raises what it raises."""
+        outcome = None
+        try:
+            outcome, value = self._exchange((backlog, job), watch)
+        finally:
+            if outcome not in ("done", "refused"):
+                self.retired = True
+        if outcome == "done":
+            return value
+        raise value or Unavailable(
+            "resources-exceeded",
+            "The request ran out of memory or crashed its process "
+            f"({self._settings.cite(self._memory)}). Nothing was changed. Ask for less at a time.",
+        )
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def stop(self) -> None:
+        self.kill()
+        self._connection.close()
+        shutil.rmtree(self._home, ignore_errors=True)
+
+    def _exchange(self, request: object, watch: Watch) -> Message:
+        if not self._started:
+            # The start is not charged to the job, or a short limit could kill every new child.
+            began = time.monotonic()
+            greeting = self._receive(watch._replace(deadline=watch.deadline + _START_SECONDS))
+            if greeting[0] != "done":
+                return greeting
+            self._started = True
+            watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
+        with suppress(ConnectionError):  # The next read finds that the child has gone.
+            _send(self._connection, request)
+        return self._follow(watch)
+
+    def _follow(self, watch: Watch) -> Message:
+        """Pass on progress until the job ends, or until its clock is to go again."""
+        while (message := self._receive(watch))[0] == "progress" and message[1] is not _Clock.GO:
+            check(watch, self._settings)
+            if message[1] is _Clock.STOP:
+                stopped = time.monotonic()
+                deadline = stopped + self._settings.load_timeout
+                message = self._follow(watch._replace(deadline=deadline, limit="load_timeout"))
+                if message[0] != "progress":
+                    break
+                watch = watch._replace(deadline=watch.deadline + time.monotonic() - stopped)
+            elif watch.on_progress:
+                watch.on_progress(message[1])
+        return message
+
+    def _receive(self, watch: Watch) -> Message:
+        while not self._readable.poll(_POLL_MS):
+            check(watch, self._settings)
+        try:
+            return cast(Message, self._connection.recv())
+        except (EOFError, OSError):
+            return "crashed", None
+
+
+def check(watch: Watch, settings: Settings) -> None:
+    """Raise if there is no longer any point in waiting."""
+    if time.monotonic() > watch.deadline:
+        raise Unavailable(
+            "timeout",
+            f"The request passed its deadline ({settings.cite(watch.limit)} seconds) and was "
+            f"stopped. Nothing was changed. Ask for less, or raise {variable(watch.limit)}.",
+        )
+    if watch.abandoned and watch.abandoned():
+        raise Unavailable("abandoned", "The client went away.")
+
+
+def serve(descriptor: int) -> None:
+    """The life of a child."""
+    connection = Connection(descriptor)
+    try:
+        start, memory = connection.recv()
+        _lower(resource.RLIMIT_CORE, 0)
+        _lower(resource.RLIMIT_DATA, memory)
+        state = start(lambda event: _send(connection, ("progress", event)))
+        _send(connection, ("done", None))
+        while True:
+            backlog, job = connection.recv()
+            for delta in backlog:
+                state.apply(pickle.loads(delta))
+            state.rest()  # So that a job finds quads in the same order as the next one will.
+            _send(connection, _answer(state, job))
+            os.sched_yield()  # The kernel may have woken the server on this very core.
+            state.rest()
+    except (EOFError, ConnectionError, MemoryError):
+        pass
+    except Exception as error:
+        with suppress(ConnectionError):
+            _send(connection, ("failed", explain(error)))
+    os._exit(0)
+
+
+def _answer(state: ChildState, job: Callable[[Any], Any]) -> Message:
+    """A refusal leaves the child's state sound. Anything else may not have."""
+    try:
+        return "done", job(state)
+    except DoxaError as error:
+        refusal = explain(error)
+        return "failed" if isinstance(refusal, Unavailable) else "refused", refusal
+
+
+def _send(connection: Connection, message: object) -> None:
+    """`Connection.send` would set up a pickler of its own for each message."""
+    connection.send_bytes(pickle.dumps(message))
+
+
+def _lower(kind: int, limit: int) -> None:
+    if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
+        limit = min(limit, ceiling)
+    resource.setrlimit(kind, (limit, limit))

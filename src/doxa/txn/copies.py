@@ -1,0 +1,203 @@
+"""The index and the children's clones of it, and how each of them follows a commit."""
+
+import pickle
+import shutil
+import tempfile
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial, reduce
+from pathlib import Path
+
+from doxa.access.graphs import CATALOG, Catalog
+from doxa.errors import DoxaError, Unavailable
+from doxa.settings import Settings
+from doxa.store.failures import behind, explain
+from doxa.store.folder import Folder
+from doxa.store.index.index import Delta, Index, Position
+from doxa.store.views.replica import open_replica
+from doxa.store.workers.children import Child, ProcessGroup
+from doxa.store.workers.pool import Pool
+from doxa.txn.outcome import PickledDelta
+
+_MOST_OWED = 32
+_MOST_QUADS_OWED = 1000
+
+
+class Copies:
+    """No query runs on the index itself, and the log can stand in for it. So it is owed the latest
+    deltas, and takes them a batch at a time, or just before it is used.
+
+    After any failure it is closed, and what it was owed is left for a replay of the log. Opening it
+    again finishes a half-applied delta, and clears the error that RocksDB would otherwise keep
+    giving when the disk has room again.
+    """
+
+    def __init__(self, folder: Folder, settings: Settings, policies: tuple[str, ...]) -> None:
+        self.position = Position()
+        """Where each child stands, once it has applied its backlog."""
+        self.trusted = False
+        """False from when the position jumps until it has been squared with the log."""
+        self.closed = False
+        self._folder = folder
+        self._settings = settings
+        self._policies = policies
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        self._owed: list[PickledDelta] = []
+        self._group = ProcessGroup(folder.scratch, settings)
+        self.scratch = self._group.path
+        self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
+        self.writer = Pool(self._spawn_writer, self._lock, settings.max_clone_drift)
+
+    def catalog(self) -> Catalog:
+        with self._using() as index:
+            return Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
+
+    def open(self) -> None:
+        """Learn where the index stands."""
+        with self._lock:
+            self.require_open()
+            if self._index is None:
+                self._update_index(may_jump=True)
+
+    def publish(self, update: PickledDelta | Path) -> None:
+        """Follow the writer, which has applied this update to its own clone."""
+        with self._lock, self._closing_on_failure():
+            if isinstance(update, PickledDelta):
+                self._pass_on(update)
+            else:
+                with self._using():
+                    self._swap_in(update)
+
+    def compact(self) -> None:
+        with self._using() as index:
+            index.compact()
+
+    def forget_draft(self) -> None:
+        """Replace a writer whose clone may hold what the log does not."""
+        self.writer.retire()
+        for staged in self.scratch.glob("staged-*"):
+            shutil.rmtree(staged, ignore_errors=True)
+
+    def discard_index(self) -> None:
+        with self._lock:
+            self._jump_to(Position())
+            self._close_index()
+            self._folder.discard(self._folder.side, self._folder.index)
+
+    def discard_side_indexes(self) -> None:
+        with self._lock:
+            self._retire_children()
+            self._folder.discard(self._folder.side)
+
+    def stop(self) -> None:
+        """End every job, and start no more."""
+        with self._lock:
+            self.closed = True
+            self.readers.stop()
+            self.writer.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self.stop()
+            if self._index:
+                with suppress(DoxaError), self._closing_on_failure():
+                    self._apply_owed(self._index)
+            self._close_index()
+            self._group.close()
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise Unavailable("closed", "The store has been closed. Nothing was changed.")
+
+    @contextmanager
+    def _using(self, may_jump: bool = False) -> Iterator[Index]:
+        """The index, at the position of the children."""
+        with self._lock:
+            self.require_open()
+            with self._closing_on_failure():
+                if self._index is None:
+                    self._index = Index(self._folder.index)
+                self._apply_owed(self._index)
+                if self._index.position != self.position:
+                    self._jump_to(self._index.position)
+                    if not may_jump:
+                        raise behind()
+                yield self._index
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # Their iterators keep the store open.
+            self._close_index()
+            if isinstance(error, Exception):
+                raise explain(error) from None
+            raise
+
+    def _update_index(self, may_jump: bool = False) -> None:
+        with self._using(may_jump):
+            pass
+
+    def _apply_owed(self, index: Index) -> None:
+        if owed := self._owed:
+            self._owed = []
+            index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in owed)))
+
+    def _pass_on(self, update: PickledDelta) -> None:
+        if self._index is None:
+            self._update_index()
+        if update.start != self.position:  # It reopened behind while the writer was at work.
+            raise behind()
+        self._owed.append(update)
+        self.position = update.end
+        self.readers.publish(update.delta, update.size)
+        self.writer.publish(None, update.size)
+        if len(self._owed) > _MOST_OWED or sum(p.size for p in self._owed) > _MOST_QUADS_OWED:
+            self._update_index()
+
+    def _swap_in(self, staged: Path) -> None:
+        """If the process dies between the two renames, the next start rebuilds the index."""
+        self._retire_children()
+        self._close_index()
+        old = self._folder.index.rename(staged.with_suffix(".old"))
+        staged.rename(self._folder.index)
+        self._index = Index(self._folder.index)
+        self.position = self._index.position
+        shutil.rmtree(old, ignore_errors=True)
+
+    def _jump_to(self, position: Position) -> None:
+        self.trusted = False
+        self._retire_children()
+        self.position = position
+
+    def _retire_children(self) -> None:
+        self.readers.retire()
+        self.writer.retire()
+
+    def _close_index(self) -> None:
+        index, self._index, self._owed = self._index, None, []
+        if index:
+            index.close()
+
+    def _spawn_reader(self) -> Child:
+        if not self.trusted:
+            raise behind()
+        return self._spawn("reader_memory_mb")
+
+    def _spawn_writer(self) -> Child:
+        return self._spawn("writer_memory_mb")
+
+    def _spawn(self, memory: str) -> Child:
+        with self._using() as index:
+            home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="child-"))
+            try:
+                index.clone(home / "index")
+                start = partial(open_replica, self._folder, home, self._settings, self._policies)
+                return Child(self._group, home, start, memory)
+            except BaseException:
+                shutil.rmtree(home, ignore_errors=True)
+                raise

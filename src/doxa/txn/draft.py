@@ -1,0 +1,191 @@
+"""A commit in the making: what it changes so far, applied to the writer's clone."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from doxa.access.audiences import STAFF, Audience
+from doxa.access.speakers import Speaker
+from doxa.rdf.terms import Quad, Term
+from doxa.reasoner.negation import Net
+from doxa.store.index.index import Delta
+from doxa.store.log.commits import Change, Commit, Entry, Record, seal, timestamp
+from doxa.store.views.entailment import Entailed
+from doxa.store.views.reading import Reading
+from doxa.store.views.replica import Replica
+
+
+class Origin(Enum):
+    """Who chose an edit's quads, which decides how far the pipeline and its policies trust it."""
+
+    RAW = auto()
+    """The caller, triple by triple, as in a SPARQL update."""
+    LOAD = auto()
+    """The caller, a file or a whole graph at a time."""
+    RESTORE = auto()
+    """The caller, to put a speaker's own graph back as it was, or to start it afresh."""
+    MANAGED = auto()
+    """A feature, from a request that it has checked and authorised."""
+    EFFECT = auto()
+    """An update in an installed pack."""
+    PACK = auto()
+    """A pack that is being installed: these are its vocabulary."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Quads to remove, by value, and then quads to add. Every one names its graph."""
+
+    origin: Origin
+    add: Collection[Quad] = ()
+    remove: Collection[Quad] = ()
+
+    @cached_property
+    def graphs(self) -> set[Term]:
+        return {quad[3] for quads in (self.add, self.remove) for quad in quads}
+
+
+class Draft(Reading):
+    """Reads see the edits made so far."""
+
+    def __init__(
+        self, replica: Replica, speaker: Speaker, now: datetime, is_trial: bool = False
+    ) -> None:
+        super().__init__(replica, speaker, now)
+        self.is_trial = is_trial
+        """A trial is always undone, and its clone is kept."""
+        self.timings: dict[str, float] = defaultdict(float)
+        self.author: str | None = None
+        """Whose commit it is, if the speaker only approves it."""
+        self.dirty = False
+        """Whether the clone holds some or all of a change that is too large to be worth undoing."""
+        self.start = replica.index.position
+        self._first_ontology = replica.ontology
+        self._reset()
+
+    def _reset(self) -> None:
+        self.change = Change()
+        self.records: list[Record] = []
+        self.layers: dict[Audience, Net] = defaultdict(Net)
+        self._negation: dict[Audience, Net] = {}
+        """For each view that must hold, the net change in what rests on absence."""
+        self._views: dict[Audience, Net] | None = None
+        self.judged = True
+        self.delta = Delta((), (), self.start)
+        """The net change to the index."""
+
+    @property
+    def views(self) -> dict[Audience, Net]:
+        """The views that must hold, and the change that each answers for.
+
+        Shared data is judged once, in the staff's view. Each believer's view answers only for the
+        rest, so that a load with many speakers' beliefs does not judge it again for each.
+        """
+        if self._views is None:
+            self._views = {audience: self._net_of(audience) for audience in self._negation}
+        return self._views
+
+    @property
+    def changes_ontology(self) -> bool:
+        return self.ontology is not self._first_ontology
+
+    def keep(self, record: Record) -> None:
+        """Log a record with this commit. It gets the speaker and the time, unless it has them."""
+        speaker, when = record.speaker or self.speaker.id, record.time or timestamp(self.now)
+        self.records.append(record._replace(speaker=speaker, time=when))
+
+    def resolve(self, edit: Edit) -> Change:
+        """What an edit changes, given what is asserted now."""
+        index = self.replica.index
+        added = set(edit.add)
+        occupied = set(filter(index.has_graph, edit.graphs))
+        doubtful = [quad for quad in edit.add if quad[3] in occupied] if occupied else []
+        # One lookup settles all that is said of a new node, and the index remembers it.
+        described = (s for s, count in Counter(quad[0] for quad in doubtful).items() if count > 2)
+        new = {s for s in described if not any(index.quads(s, None, None))}
+        standing = {q for q in doubtful if q[0] not in new and q in index.written(q)}
+        removed = {found for quad in edit.remove for found in index.written(quad)}
+        added -= standing
+        return Change(added, removed - standing, standing)
+
+    def apply(self, change: Change, entailed: Entailed) -> None:
+        """Apply a change tentatively, and note what it does to each view that must hold."""
+        for audience in self._views_touched(change):
+            if audience not in self._negation:
+                self.replica.refresh_negation(audience)
+                self._negation[audience] = Net()
+        for audience in self.replica.views_at_risk():
+            self.replica.refresh_negation(audience)
+        delta = entailed.delta
+        self.replica.apply(delta, entailed.program)
+        self.judged, self._views = False, None
+        if self.change:
+            self.change.then(change)
+            self.delta = self.delta.then(delta)
+        else:
+            self.change, self.delta = change, delta
+        for layer, net in entailed.layers.items():
+            self.layers[layer].then(net)
+        for audience, net in self._negation.items():
+            net.then(self.replica.refresh_negation(audience, change))
+        for audience in self.replica.views_at_risk():
+            self.replica.refresh_negation(audience, change)
+
+    def undo(self, keep_clone: bool = False) -> None:
+        """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
+        if self.replica.index.is_ahead or (self.delta.is_large and not keep_clone):
+            self.dirty = True
+        elif self.delta.size:
+            self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))
+        self._reset()
+
+    def seal(self) -> Entry:
+        """What the log is to hold. The clone now stands at the new commit."""
+        if not self.change:
+            return Entry(None, [], self.records)
+        chunks, change = self.change.chunks(), self.change
+        author = self.speaker.id if self.author is None else self.author
+        fields = self.start.commit + 1, timestamp(self.now), author
+        digest = seal(self.start.hash or self.log.store_id, *fields, chunks)
+        counts = len(change.added), len(change.removed), len(change.reaffirmed)
+        commit = Commit(fields[0], digest, fields[1], fields[2], *counts)
+        position = self.delta.position._replace(commit=commit.number, hash=digest)
+        self.replica.index.position, self.delta = position, self.delta._replace(position=position)
+        return Entry(commit, chunks, self.records)
+
+    def report(self, event: Any) -> None:
+        """Tell the waiting caller of progress: a step's name, or a count of bytes read."""
+        self.replica.context.notify(event)
+
+    @contextmanager
+    def timing(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.timings[step] += time.perf_counter() - start
+
+    def _views_touched(self, change: Change) -> set[Audience]:
+        graphs = {quad[3] for quads in (change.added, change.removed) for quad in quads}
+        believers = {a.believer for g in graphs if (a := self.catalog.audience_of(g))} - {""}
+        return {STAFF} | {self.people.speaker(b).audience for b in believers}
+
+    def _net_of(self, audience: Audience) -> Net:
+        """A triple that moved between the parts of a view was neither gained nor lost."""
+        parts = [self.layers.get(layer, Net()) for layer in audience.lineage]
+        parts.append(self._negation[audience])
+        if audience.believer:
+            own = {triple for net in parts[-2:] for triple in (*net.gained, *net.lost)}
+            parts = [Net(net.gained & own, net.lost & own) for net in parts]
+        if len(changed := list(filter(None, parts))) == 1:
+            return changed[0]
+        total = Net()
+        for net in changed:
+            total.then(net)
+        return total

@@ -1,0 +1,164 @@
+"""An open store. It lines requests up, has children run them, and logs what they change."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from doxa.access.graphs import Catalog
+from doxa.errors import DoxaError, Unavailable
+from doxa.settings import Settings
+from doxa.store.failures import Behind, Damaged, explain
+from doxa.store.folder import Folder
+from doxa.store.log.commits import Entry, Record, timestamp
+from doxa.store.workers.children import Watch, check
+from doxa.store.workers.pool import FairSemaphore
+from doxa.txn.copies import Copies
+from doxa.txn.follower import Follower
+from doxa.txn.outcome import Outcome
+from doxa.txn.requests import ReadRequest, WriteRequest
+
+T = TypeVar("T")
+
+_CLOCK = "clock"
+"""A record of the time of the latest write that made no commit, such as a refused action."""
+_ATTEMPTS = 3
+
+
+class Engine:
+    def __init__(self, folder: Folder, settings: Settings, policies: tuple[str, ...]) -> None:
+        """`policies` names the modules whose `POLICY` every write keeps."""
+        self.folder = folder = replace(folder, settings=settings)
+        self.settings = settings
+        self.reading = FairSemaphore(settings.readers, settings)
+        self.writing = FairSemaphore(1, settings)
+        self._revisions = Counter[str]()
+        self._closing = threading.Lock()
+        with ExitStack() as resources:
+            resources.enter_context(folder.lock())
+            # Two connections, so that reading the log never waits for a write.
+            self._write_log = resources.enter_context(closing(folder.open_log(create=True)))
+            self.log = resources.enter_context(closing(folder.open_log()))
+            try:
+                self.copies = resources.enter_context(closing(Copies(folder, settings, policies)))
+            except OSError as error:
+                raise explain(error) from None
+            self.follower = Follower(self.log, self.copies, settings)
+            self.catch_up()
+            self._resources = resources.pop_all()
+
+    @property
+    def commit(self) -> int:
+        """The latest commit that this node has taken in."""
+        return self.follower.head.number if self.follower.head else 0
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for temporary files, which ends with this process."""
+        return self.copies.scratch
+
+    def revision_of(self, *kinds: str) -> int | None:
+        """Rises whenever records of these kinds change. None where only the log can tell."""
+        return None if self.folder.shares_log else sum(self._revisions[kind] for kind in kinds)
+
+    def catalog(self) -> Catalog:
+        """The catalog as it stands, without troubling a child."""
+        return self._at_head(self._long_watch(), self.copies.catalog)
+
+    def catch_up(self) -> None:
+        """Bring the index to the head of the log. Each read and write does so for itself."""
+        self._at_head(self._long_watch(), lambda: None)
+
+    def read(self, request: ReadRequest, watch: Watch) -> Any:
+        with self.reading.acquire(watch):
+            return self._at_head(watch, partial(self.copies.readers.call, request, watch))
+
+    def write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
+        """Returns the commit that stands after it, too."""
+        with self.writing.acquire(watch):
+            return self._mending(watch, partial(self._write, request, watch))
+
+    def close(self) -> None:
+        """Requests under way are refused, but for a write that is already being logged."""
+        with self._closing:
+            self.copies.stop()
+            self._resources.close()
+
+    def _write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
+        """Take the log's lock; catch up; try the change in the writer; log it; publish it."""
+        self.follower.sync(watch)  # A node that is far behind must not keep the others waiting.
+        with ExitStack() as until_published:
+            with self._write_log.locked(self.settings.log_timeout, partial(self._check, watch)):
+                until_published.enter_context(self.follower.leading(watch))
+                now = self._now()
+                outcome: Outcome = self.copies.writer.call(partial(request, now), watch)
+                until_published.enter_context(self.follower.holding_draft())
+                start = time.perf_counter()
+                if outcome.dirty:
+                    self.copies.writer.retire()
+                kinds = [record.kind for record in outcome.entry.records]
+                until_published.callback(self._revisions.update, kinds)
+                self._append(outcome.entry, now)
+            self._publish(outcome)
+            spent = outcome.timings.get("commit", 0) + time.perf_counter() - start
+            return replace(outcome, timings=outcome.timings | {"commit": spent}), self.commit
+
+    def _now(self) -> datetime:
+        """Never before the last write, whichever node made it."""
+        times = [
+            last.time for last in (self.follower.head, self._write_log.record(_CLOCK, "")) if last
+        ]
+        return max([datetime.now(UTC), *map(datetime.fromisoformat, times)])
+
+    def _append(self, entry: Entry, now: datetime) -> None:
+        if entry.commit:
+            self._write_log.append(entry)
+        elif entry.records:
+            clock = Record(_CLOCK, "", {}, time=timestamp(now))
+            self._write_log.append(entry._replace(records=[*entry.records, clock]))
+
+    def _publish(self, outcome: Outcome) -> None:
+        if outcome.entry.commit and outcome.update:
+            try:
+                self.copies.publish(outcome.update)
+            except DoxaError:
+                # The commit is durable. No read is answered until the index has caught up.
+                self.copies.trusted = False
+                self.copies.forget_draft()
+            self.follower.head = outcome.entry.commit
+
+    def _at_head(self, watch: Watch, work: Callable[[], T]) -> T:
+        def attempt() -> T:
+            self.follower.sync(watch)
+            return work()
+
+        return self._mending(watch, attempt)
+
+    def _mending(self, watch: Watch, work: Callable[[], T]) -> T:
+        """Work that meets a damaged index has changed nothing, and runs again on a rebuilt one."""
+        attempts = _ATTEMPTS
+        while True:
+            repairs, attempts = self.follower.repairs, attempts - 1
+            try:
+                self.copies.require_open()
+                return work()
+            except Unavailable as failure:
+                if failure.code != "outcome-unknown":
+                    self.copies.require_open()
+                if not (attempts and isinstance(failure, Damaged | Behind)):
+                    raise
+                if isinstance(failure, Damaged):
+                    self.follower.repair(failure, repairs, watch)
+
+    def _check(self, watch: Watch) -> None:
+        self.copies.require_open()
+        check(watch, self.settings)
+
+    def _long_watch(self) -> Watch:
+        return Watch(time.monotonic() + self.settings.load_timeout, "load_timeout")

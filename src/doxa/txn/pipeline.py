@@ -1,0 +1,78 @@
+"""The steps of every write: evaluate → authorise → reason → apply tentatively → gate.
+
+A job evaluates a request into edits and calls `stage` with each. `attempt` runs one in the writer.
+What a feature demands of every write comes in through its `Policy`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from doxa.access.graphs import is_speaker_graph
+from doxa.errors import DoxaError
+from doxa.reasoner.clashes import Clash
+from doxa.store.failures import damage_in
+from doxa.store.views.entailment import entail
+from doxa.txn.authority import authorise, catalogue
+from doxa.txn.consistency import find_clashes, refuse_clashes
+from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.outcome import Outcome, conclude
+from doxa.txn.policy import policies_of
+from doxa.txn.shapes import check_shapes
+
+
+def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
+    """The change is whole or not at all: a refusal at any step undoes it."""
+    try:
+        result = job(draft)
+        judge(draft)
+        for policy in policies_of(draft):
+            policy.finish(draft)
+    except DoxaError as refusal:
+        if damage := damage_in(refusal):
+            raise damage from None
+        draft.undo()
+        return conclude(draft, refusal=refusal)
+    return conclude(draft, result=result)
+
+
+def stage(draft: Draft, edit: Edit) -> None:
+    """Make one edit, with all that it entails. Later edits and reads see it."""
+    authorise(draft, edit)
+    for policy in policies_of(draft):
+        edit = policy.revise(draft, edit)
+    edit = catalogue(draft, edit)
+    change = draft.resolve(edit)
+    with draft.timing("reason"):
+        entailed = entail(draft.replica, change, ahead=_may_write_ahead(draft, edit))
+    with draft.timing("gate"):
+        for policy in policies_of(draft):
+            policy.check(draft, edit.origin, change, entailed)
+    with draft.timing("commit"):
+        draft.apply(change, entailed)
+
+
+def _may_write_ahead(draft: Draft, edit: Edit) -> bool:
+    """Whether asserted quads may reach the clone while they are reasoned about.
+
+    The steps until `apply` read only the layers, and the speakers' graphs for their tiers.
+    """
+    is_load = edit.origin is Origin.LOAD and not draft.is_trial
+    return is_load and not any(map(is_speaker_graph, edit.graphs))
+
+
+def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
+    """Refuse the edits so far, or return the clashes that were tolerated.
+
+    A job calls this itself when its result depends on the answer.
+    """
+    if draft.judged:
+        return []
+    with draft.timing("gate"):
+        for policy in policies_of(draft):
+            policy.judge(draft)
+        clashes = find_clashes(draft)
+        if not tolerate_clashes:
+            refuse_clashes(draft, clashes)
+        check_shapes(draft)
+    draft.judged = True
+    return clashes

@@ -1,0 +1,33 @@
+"""The hooks through which a feature has a say in every write, whoever makes it."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import NamedTuple
+
+from doxa.store.log.commits import Change
+from doxa.store.views.entailment import Entailed
+from doxa.txn.draft import Draft, Edit, Origin
+
+
+class Policy(NamedTuple):
+    """The hooks that one feature needs, in the order that they run. Each may raise a refusal."""
+
+    revise: Callable[[Draft, Edit], Edit] = lambda draft, edit: edit
+    """Takes an edit that is authorised, and returns the one to make in its place."""
+    check: Callable[[Draft, Origin, Change, Entailed], None] = lambda *_: None
+    """Sees what an edit changes and entails, before it is applied."""
+    judge: Callable[[Draft], None] = lambda draft: None
+    """Sees the draft with its edits applied, before the search for clashes and broken shapes."""
+    finish: Callable[[Draft], None] = lambda draft: None
+    """Sees a draft that has passed the gate, and may keep records with it."""
+
+
+def policies_of(draft: Draft) -> tuple[Policy, ...]:
+    return _load(draft.replica.context.policies)
+
+
+@cache
+def _load(modules: tuple[str, ...]) -> tuple[Policy, ...]:
+    """On the first write or trial, so that a child that only reads imports none."""
+    return tuple(import_module(name).POLICY for name in modules)

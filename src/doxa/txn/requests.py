@@ -1,0 +1,71 @@
+"""Jobs as they travel to a child, and how each starts there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from doxa.access.speakers import Caller
+from doxa.errors import Invalid
+from doxa.store.log.commits import Record
+from doxa.store.views.history import move
+from doxa.store.views.reading import Reading
+from doxa.store.views.replica import Replica
+from doxa.txn.draft import Draft
+from doxa.txn.outcome import Outcome, PickledDelta, package
+from doxa.txn.pipeline import attempt
+
+_IDEMPOTENCY = "idempotency"
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    caller: Caller
+    job: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    at: str | None
+
+    def __call__(self, replica: Replica) -> tuple[Any, int]:
+        """The answer, and the commit that it is true of."""
+        reading = Reading(replica, replica.speaker(self.caller), datetime.now(UTC))
+        if self.at is not None:
+            reading = reading.at(self.at)
+        return self.job(reading, *self.arguments), reading.commit
+
+
+@dataclass(frozen=True)
+class WriteRequest:
+    caller: Caller
+    job: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    key: str | None = None
+    """An idempotency key. The job's result is kept under it, so results must be JSON."""
+    fingerprint: str = ""
+    """Tells this request from another with the same key."""
+
+    def __call__(self, now: datetime, replica: Replica) -> Outcome:
+        return attempt(Draft(replica, replica.speaker(self.caller), now), self._once)
+
+    def _once(self, draft: Draft) -> Any:
+        if self.key is None:
+            return self.job(draft, *self.arguments)
+        # By name too, because a speaker who registers has no id until the request has run.
+        owners = [f"id {draft.speaker.id}"] if draft.speaker.id or self.caller.operator else []
+        keys = [f"{owner}\n{self.key}" for owner in (*owners, f"name {self.caller.name or ''}")]
+        if earlier := next(filter(None, (draft.log.record(_IDEMPOTENCY, k) for k in keys)), None):
+            if earlier.body["request"] != self.fingerprint:
+                raise Invalid(
+                    "idempotency-key-reused",
+                    f"The Idempotency-Key {self.key!r} went with another request. Use a new one.",
+                )
+            return earlier.body["result"]
+        result = self.job(draft, *self.arguments)
+        draft.keep(Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result}))
+        return result
+
+
+def catch_up(commit: int, replica: Replica) -> PickledDelta | Path:
+    """Apply commits that are in the log already."""
+    start = replica.index.position
+    return package(replica, start, move(replica, commit))

@@ -1,0 +1,114 @@
+"""One caller's way to the engine. A feature hands it a function, and that runs in a child."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+
+from doxa.access.speakers import OPERATOR, Caller, Speaker
+from doxa.errors import BadInput
+from doxa.settings import Settings
+from doxa.store.views.reading import Reading
+from doxa.store.workers.children import Notify, Watch
+from doxa.txn.draft import Draft
+from doxa.txn.engine import Engine
+from doxa.txn.jobs import always_current, is_always_current, limit_of
+from doxa.txn.requests import ReadRequest, WriteRequest
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def fingerprint_of(request: Sequence[object], body: bytes = b"") -> str:
+    """The log keeps this for later releases to compare, so give only what the caller sent."""
+    return hashlib.sha256(json.dumps(request).encode() + body).hexdigest()
+
+
+@dataclass
+class Trace:
+    """What the session's latest call saw."""
+
+    commit: int | None = None
+    timings: dict[str, float] = field(default_factory=dict)
+    """Seconds spent in each step of a write."""
+
+
+@dataclass(frozen=True)
+class Session:
+    engine: Engine
+    caller: Caller = OPERATOR
+    at: str | None = None
+    """The commit that reads look at, if not the latest."""
+    idempotency_key: str | None = None
+    fingerprint: str = ""
+    """Stands for the request under its idempotency key. See `fingerprint_of`."""
+    limit: str | None = None
+    """The setting that gives the deadline, if not the job's own."""
+    on_progress: Notify | None = None
+    abandoned: Callable[[], bool] | None = None
+    trace: Trace = field(default_factory=Trace)
+    precondition: Callable[[Reading], None] | None = None
+    """Runs with each job, just before it, and may refuse it. A run's token does nothing without."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.engine.settings
+
+    def using(self, **changes: Any) -> Self:
+        """The same store with other fields, such as another caller, and a trace of its own."""
+        return replace(self, trace=Trace(), **changes)
+
+    def close(self) -> None:
+        """Close the store, for every session on it."""
+        self.engine.close()
+
+    def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
+        """Run a module-level function in a reader. Arguments go by position."""
+        at = None if is_always_current(job) else self.at
+        request = ReadRequest(self.caller, self._admitted(job), args, at)
+        answer, self.trace.commit = self.engine.read(request, self._watch(job, "query_timeout"))
+        return cast(R, answer)
+
+    def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
+        """Run a module-level function in the writer, and commit what it stages. It returns JSON."""
+        if self.at is not None:
+            raise BadInput("read-only", "The past cannot be changed. Leave out `at` to write.")
+        assert self.fingerprint or self.idempotency_key is None
+        request = WriteRequest(
+            self.caller, self._admitted(job), args, self.idempotency_key, self.fingerprint
+        )
+        outcome, self.trace.commit = self.engine.write(request, self._watch(job, "write_timeout"))
+        self.trace.timings = outcome.timings
+        if outcome.refusal:
+            raise outcome.refusal
+        return cast(R, outcome.result)
+
+    def speaker(self) -> Speaker:
+        """Who the caller is at the latest commit. Asking leaves no trace."""
+        return self.using().read(_speaker_of)
+
+    def _admitted(self, job: Callable[..., R]) -> Callable[..., R]:
+        if self.precondition:
+            return partial(_provided, self.precondition, job)
+        self.caller.refuse_run()
+        return job
+
+    def _watch(self, job: Callable[..., object], usual: str) -> Watch:
+        limit = self.limit or limit_of(job, usual)
+        deadline = time.monotonic() + getattr(self.settings, limit)
+        return Watch(deadline, limit, self.on_progress, self.abandoned)
+
+
+@always_current
+def _speaker_of(reading: Reading) -> Speaker:
+    return reading.speaker
+
+
+def _provided(
+    precondition: Callable[[Reading], None], job: Callable[..., R], reading: Reading, *args: Any
+) -> R:
+    precondition(reading)
+    return job(reading, *args)

@@ -1,0 +1,67 @@
+"""Ways to drive the console, and to give the demo something to show."""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from doxa.packs.pack import SHIPPED
+from tests.agents import connect
+
+CHROMIUM = shutil.which("chromium")
+needs_browser = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed.")
+
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 360, "height": 740}
+UNDELIVERED = {"@type": "Refund", "forOrder": "shop:order8812", "amount": 19.99}
+
+_EXPLORE = Path(__file__).parents[3] / "examples" / "explore.py"
+
+
+def sign_in(page, speaker):
+    page.goto("/console/sign-in")
+    page.locator(f"button[value='{speaker}']").click()
+    page.wait_for_url("**/console/browse")
+
+
+def explore(server, speaker):
+    command = [sys.executable, _EXPLORE, "--url", server.url, "--speaker", speaker]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def hold_for_approval(server, token=None):
+    """The id of a new action that waits for an admin."""
+    example = min((SHIPPED / "ontology/invoices/examples/conforming").iterdir())
+    response = server.client("scout", token).post("/actions", content=example.read_bytes())
+    assert response.status_code == 202, response.text
+    return response.json()["approval"]
+
+
+def halt_a_run(server, term):
+    """The id of a new run, halted by asking for a term that the glossary lacks."""
+    run = server.client("scout").post("/runs").json()
+
+    async def ask():
+        async with connect(server, token=run["token"]) as agent:
+            assert (await agent.refused("define_term", term=term))["halted"]
+
+    with ThreadPoolExecutor() as thread:  # Playwright has this one's event loop.
+        thread.submit(asyncio.run, ask()).result()
+    return run["id"]
+
+
+def create(server, speaker, type, **properties):
+    response = server.client(speaker).post(
+        "/entities", json={"type": type, "properties": properties}
+    )
+    assert response.is_success, response.text
+    return response.json()["id"]
+
+
+def update(server, speaker, text):
+    response = server.client(speaker).post("/sparql", data={"update": text})
+    assert response.is_success, response.text
