@@ -1,8 +1,7 @@
 """Doxa may fail a W3C test only if bare pyoxigraph and the `oxigraph` server both fail it.
 
 Run with `DOXA_TEST_BASELINE=1 pytest -s tests/features/graphs/test_baseline.py`.
-Tests with a SERVICE or
-a LOAD are left out, because Oxigraph would try to connect.
+Tests with a SERVICE or a LOAD are left out, because Oxigraph would try to connect.
 """
 
 import os
