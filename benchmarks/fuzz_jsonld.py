@@ -14,7 +14,9 @@ import atheris
 
 with atheris.instrument_imports(include=["doxa"]):
     from doxa.errors import DoxaError
-    from doxa.rdf.jsonld import Vocabulary, parse_json, read_jsonld
+    from doxa.rdf.formats.jsonld import read_jsonld
+    from doxa.rdf.formats.jsonld.contexts import Vocabulary
+    from doxa.rdf.json_text import parse_json
     from doxa.rdf.terms import from_quad, to_quads
     from doxa.rdf.vocabulary import PREFIXES
     from doxa.settings import Settings

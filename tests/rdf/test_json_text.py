@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from doxa.errors import BadInput
-from doxa.rdf.jsonld import parse_json
+from doxa.rdf.json_text import parse_json
 from doxa.settings import Settings
 
 

@@ -11,7 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doxa.errors import BadInput, DoxaError
-from doxa.rdf.jsonld import Vocabulary, parse_json, read_jsonld, resolve_context
+from doxa.rdf.formats.jsonld import read_jsonld
+from doxa.rdf.formats.jsonld.contexts import Vocabulary, resolve_context
+from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import NO_GRAPH, from_quad, literal, to_nquads, to_quads
 from doxa.rdf.vocabulary import PREFIXES, RDF, SCHEMA, XSD
 from doxa.settings import Settings
@@ -278,3 +280,10 @@ def test_every_value_reaches_a_quad_or_is_reported(node, lenient):
         with suppress(SyntaxError):
             unprepared = ox.parse(json.dumps(document), ox.RdfFormat.JSON_LD)
             assert canonical_form(to_quads(quads)) == canonical_form(unprepared)
+
+
+@pytest.mark.parametrize("prefix", [{"tel": "tel:"}, {"urn": "http://example.org/"}])
+def test_a_known_prefix_that_is_also_a_scheme_harms_no_document_that_leaves_it_out(prefix):
+    vocabulary = Vocabulary({"e": "urn:x:", **prefix})
+    quads = read_jsonld({"@id": "e:a", "e:p": "b"}, vocabulary, warn=pytest.fail)
+    assert quads == [("<urn:x:a>", "<urn:x:p>", '"b"', "")]

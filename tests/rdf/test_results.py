@@ -6,7 +6,7 @@ import pyoxigraph as ox
 import pytest
 
 from doxa.errors import NotAcceptable
-from doxa.rdf.results import SPREADSHEET, media_types, write_results
+from doxa.rdf.formats.results import SPREADSHEET, media_types, write_results
 
 
 def written(query, media_type):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from doxa.packs.pack import Pack
-from doxa.rdf.contexts import Vocabulary
+from doxa.rdf.formats.jsonld.contexts import Vocabulary
 from doxa.rdf.graph import Graph, subjects
 from doxa.rdf.terms import Quad, Term, Triple, is_iri, text_of
 from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF

@@ -46,7 +46,7 @@ class Faults:
         self.warn(f"{message} {outcome}")
 
 
-class _Unfit(Exception):
+class _InvalidTerm(Exception):
     """A term that cannot be stored. Its arguments are a code and a cause."""
 
 
@@ -79,8 +79,8 @@ class Screen:
                     known(str(o)) or admit(o),
                     NO_GRAPH if type(g) is ox.DefaultGraph else known(str(g)) or admit(g),
                 )
-            except _Unfit as unfit:
-                code, cause = unfit.args
+            except _InvalidTerm as invalid:
+                code, cause = invalid.args
                 self._faults.report(f"{cause}, in {str(quad)[:300]}", self._line(), code=code)
 
     def blank(self, label: str) -> Term:
@@ -96,9 +96,9 @@ class Screen:
         elif isinstance(node, ox.Literal):
             term = self._literal(node)
         else:
-            raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no triple terms")
+            raise _InvalidTerm("unsupported-rdf", "Doxa holds RDF 1.1, which has no triple terms")
         if is_too_long(term):
-            raise _Unfit("too-large", f"a term is longer than {LONGEST_TERM:,} bytes")
+            raise _InvalidTerm("too-large", f"a term is longer than {LONGEST_TERM:,} bytes")
         if len(self._terms) > REMEMBERED_TERMS:
             self._terms.clear()
         term = self._terms[spelling] = sys.intern(term)
@@ -110,7 +110,9 @@ class Screen:
             _check_iri(node.datatype.value)
             return str(node)
         if node.direction and not self._drops_directions:
-            raise _Unfit("unsupported-rdf", "Doxa holds RDF 1.1, which has no text directions")
+            raise _InvalidTerm(
+                "unsupported-rdf", "Doxa holds RDF 1.1, which has no text directions"
+            )
         if node.direction:
             self._faults.warn(f"{self._faults.name}: {str(node)[:300]} loses its direction.")
         if not tag:  # xml:lang="" switches an outer language off
@@ -120,7 +122,7 @@ class Screen:
         except ValueError as error:
             cause = f"{tag!r} is not a valid language tag ({error})"
         if not _WRITABLE_TAG.fullmatch(tag):
-            raise _Unfit("syntax-error", cause)
+            raise _InvalidTerm("syntax-error", cause)
         if tag not in self._reported_tags:
             self._reported_tags.add(tag)
             self._faults.report(cause, self._line(), outcome="Kept, wherever it is used.")
@@ -146,4 +148,4 @@ def iri_fault(text: str) -> str | None:
 
 def _check_iri(text: str) -> None:
     if cause := iri_fault(text):
-        raise _Unfit("syntax-error", cause)
+        raise _InvalidTerm("syntax-error", cause)

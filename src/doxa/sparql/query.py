@@ -9,8 +9,8 @@ from typing import Any
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
+from doxa.rdf.formats.results import Result, evaluating
 from doxa.rdf.paths import may_be_empty
-from doxa.rdf.results import Result, evaluating
 from doxa.rdf.terms import Term, is_iri, to_node
 from doxa.settings import Settings
 from doxa.sparql.algebra import (

@@ -10,9 +10,11 @@ from typing import Any
 from doxa.errors import BadInput
 from doxa.packs.action_classes import Field, Form, action_classes
 from doxa.packs.ontology import Ontology
-from doxa.rdf.contexts import Context, as_list, resolve_context
+from doxa.rdf.formats.jsonld import read_jsonld
+from doxa.rdf.formats.jsonld.contexts import Context, as_list, resolve_context
+from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph
-from doxa.rdf.jsonld import Member, parse_json, read_jsonld
+from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import Term, Triple, is_blank, text_of
 from doxa.rdf.vocabulary import Namespace, local_name, shorten
 from doxa.settings import Settings

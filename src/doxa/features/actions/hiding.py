@@ -12,9 +12,9 @@ from doxa.features.actions.documents import Document, as_given, iri_in, takes_no
 from doxa.features.actions.recognition import respelt
 from doxa.packs.action_classes import Field
 from doxa.packs.ontology import Ontology
-from doxa.rdf.contexts import Context, Definition
+from doxa.rdf.formats.jsonld.contexts import Context, Definition
+from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import holds, objects, subjects
-from doxa.rdf.jsonld import Member
 from doxa.rdf.terms import Term, text_of
 from doxa.rdf.values import read
 from doxa.rdf.vocabulary import NUMBERS, RDF, SH, XSD, local_name

@@ -9,8 +9,8 @@ from doxa.features.actions.recognition import is_bare
 from doxa.features.actions.values import as_meant, is_list_in_text
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
+from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph, holds, objects
-from doxa.rdf.jsonld import Member
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import (
     Term,

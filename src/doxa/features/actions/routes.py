@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from doxa.features.actions import approvals, audit, submitting, trials
 from doxa.features.actions.audit import Selection
 from doxa.features.actions.results import Approval, Declined, Replay, Stats, StoredVerdict, Verdict
-from doxa.rdf.negotiation import negotiate
+from doxa.rdf.formats.negotiation import negotiate
 from doxa.txn.session import Session
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of

@@ -13,9 +13,9 @@ import pyoxigraph as ox
 
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
-from doxa.rdf.contexts import as_list
+from doxa.rdf.formats.jsonld import read_jsonld
+from doxa.rdf.formats.jsonld.contexts import as_list
 from doxa.rdf.graph import objects, subjects
-from doxa.rdf.jsonld import read_jsonld
 from doxa.rdf.terms import (
     Term,
     Triple,

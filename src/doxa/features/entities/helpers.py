@@ -12,7 +12,7 @@ from doxa.features.entities.results import Entity, Step
 from doxa.features.entities.values import from_term
 from doxa.packs.canned import CannedQuery, canned_queries, context_values
 from doxa.packs.results import Helper
-from doxa.rdf.results import evaluating
+from doxa.rdf.formats.results import evaluating
 from doxa.rdf.terms import Term, text_of
 from doxa.sparql import Query, bind, parse_query
 from doxa.store.views.reading import Reading, rows

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import IO, cast
 
 from doxa.rdf.formats import Format, write_quads
-from doxa.rdf.negotiation import negotiate
-from doxa.rdf.results import media_types
+from doxa.rdf.formats.negotiation import negotiate
+from doxa.rdf.formats.results import media_types
 from doxa.rdf.terms import NO_GRAPH, Term, Triple, iri
 from doxa.rdf.vocabulary import RDF, Namespace
 from doxa.store.views.reading import Reading

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import IO, cast
 
-from doxa.rdf.negotiation import negotiate
-from doxa.rdf.results import evaluating, media_types, write_results
+from doxa.rdf.formats.negotiation import negotiate
+from doxa.rdf.formats.results import evaluating, media_types, write_results
 from doxa.rdf.terms import Term
 from doxa.sparql import Query
 from doxa.store.views.reading import Reading

@@ -8,7 +8,7 @@ import pyoxigraph as ox
 from doxa.features.entities.values import from_term
 from doxa.features.graphs.hints import hints_for
 from doxa.features.graphs.queries import Sparql, prepare
-from doxa.rdf.results import Result, evaluating
+from doxa.rdf.formats.results import Result, evaluating
 from doxa.rdf.terms import Term, is_literal
 from doxa.rdf.vocabulary import shorten
 from doxa.results import JsonObject

@@ -10,7 +10,7 @@ from doxa.errors import BadInput, Conflict, NotFound
 from doxa.features.graphs.modifying import Losses, Spellings
 from doxa.features.graphs.queries import Sparql
 from doxa.features.graphs.results import Changed
-from doxa.rdf.results import evaluating
+from doxa.rdf.formats.results import evaluating
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 from doxa.reasoner.profile import limitations
 from doxa.sparql import Clear, Create, Modify, Transfer, parse_update

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from doxa.errors import BadInput
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack
-from doxa.rdf.jsonld import parse_json, read_jsonld
+from doxa.rdf.formats.jsonld import read_jsonld
+from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import Term, is_iri, text_of
 from doxa.rdf.vocabulary import DOXA
 from doxa.settings import Settings

@@ -11,7 +11,7 @@ from doxa.features.ontologies.prompt import as_markdown
 from doxa.features.ontologies.results import Installed
 from doxa.packs.pack import Pack
 from doxa.packs.results import Schema
-from doxa.rdf.negotiation import negotiate
+from doxa.rdf.formats.negotiation import negotiate
 from doxa.store.views.schema import read_schema
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of

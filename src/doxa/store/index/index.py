@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from doxa.rdf.results import Result
+from doxa.rdf.formats.results import Result
 from doxa.rdf.terms import (
     NO_GRAPH,
     Quad,

@@ -12,7 +12,7 @@ from doxa.access.graphs import Catalog, is_loaded_graph
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import NotFound
 from doxa.packs.ontology import Ontology
-from doxa.rdf.results import Result
+from doxa.rdf.formats.results import Result
 from doxa.rdf.terms import Quad, Term
 from doxa.sparql import Query, bind, parse_query
 from doxa.store.log.commits import Change, Commit, timestamp

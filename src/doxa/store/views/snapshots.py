@@ -10,7 +10,7 @@ from typing import Self
 
 from doxa.access.audiences import Audience
 from doxa.access.speakers import Speaker
-from doxa.rdf.results import Result
+from doxa.rdf.formats.results import Result
 from doxa.rdf.terms import Quad, Term
 from doxa.sparql import Query
 from doxa.store.log.commits import Change, Record

@@ -12,7 +12,7 @@ from doxa.api.console.visits import Visit, Visiting
 from doxa.errors import DoxaError, NotFound
 from doxa.features.graphs import queries
 from doxa.features.graphs.queries import Sparql
-from doxa.rdf.results import SPREADSHEET
+from doxa.rdf.formats.results import SPREADSHEET
 
 router = guarded_router()
 

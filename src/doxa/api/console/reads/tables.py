@@ -14,7 +14,7 @@ from doxa.packs.canned import canned_queries, context_values
 from doxa.packs.results import (
     Helper,
 )
-from doxa.rdf.results import evaluating
+from doxa.rdf.formats.results import evaluating
 from doxa.sparql import bind, parse_query
 from doxa.store.views.reading import Reading
 

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from doxa.errors import BadInput, UnsupportedFormat
 from doxa.features.graphs import description, queries, updates
 from doxa.features.graphs.queries import Dataset, Sparql
-from doxa.rdf.results import media_types
+from doxa.rdf.formats.results import media_types
 from doxa.rdf.terms import given_iri, text_of
 from doxa.results import JsonObject
 from doxa.txn.session import Session

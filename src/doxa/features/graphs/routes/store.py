@@ -16,8 +16,8 @@ from doxa.features.graphs import exporting, loading, updates
 from doxa.features.graphs.loading import Load
 from doxa.features.graphs.results import Changed, Loaded
 from doxa.rdf.formats import Format
-from doxa.rdf.negotiation import negotiate
-from doxa.rdf.results import media_types
+from doxa.rdf.formats.negotiation import negotiate
+from doxa.rdf.formats.results import media_types
 from doxa.rdf.terms import NO_GRAPH, Term, given_iri, text_of
 from doxa.txn.session import Session, fingerprint_of
 from doxa.web.context import RequestSession

@@ -17,9 +17,9 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from doxa.errors import BadInput, NotAcceptable
+from doxa.rdf.formats.xml_literals import Namespaces, XmlLiteral, declarations_in, expanded
 from doxa.rdf.terms import Quad, Term, is_blank, is_literal, text_of, to_node
 from doxa.rdf.vocabulary import RDF, XSD
-from doxa.rdf.xml_literals import Namespaces, XmlLiteral, declarations_in, expanded
 from doxa.settings import Settings
 
 _NAME_BACKWARDS = re.compile(r"[\w.-]*[^\W\d]")
@@ -37,7 +37,7 @@ _SYNTAX_NAMES = (
 )
 
 
-class PlainXml:
+class NormalisedXml:
     """Yields a document tag by tag, in UTF-8 and with entities expanded, and knows its line."""
 
     def __init__(self, blocks: Iterable[bytes], name: str, settings: Settings) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias
 
 from doxa.errors import BadInput
-from doxa.rdf import schema_org
+from doxa.rdf.formats.jsonld import schema_org
 from doxa.rdf.vocabulary import PREFIXES
 
 LocalContext: TypeAlias = dict[str, Any] | None

@@ -8,7 +8,7 @@ from typing import IO, cast
 import pyoxigraph as ox
 
 from doxa.errors import TooLarge
-from doxa.rdf.file_bytes import BlockFile, whole_lines
+from doxa.rdf.formats.blocks import BlockFile, whole_lines
 from doxa.rdf.ntriples import PlainLines
 from doxa.rdf.screening import LONGEST_TERM, Faults, Screen
 from doxa.rdf.terms import Quad

@@ -1,30 +1,25 @@
-"""JSON-LD as people write it, read with nothing fetched and nothing dropped in silence.
-
-The standard has a processor ignore whatever it cannot map. So a document is first prepared: walked
-to find those parts, and rewritten where Doxa knows more than its context says. Then pyoxigraph
-converts it.
-"""
+"""Walk a document as a processor would, report what that would drop, and rewrite the rest."""
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-import pyoxigraph as ox
-
 from doxa.errors import BadInput
-from doxa.rdf import schema_org
-from doxa.rdf.contexts import Context, Definition, Vocabulary, as_list, resolve_context
-from doxa.rdf.json_text import below, parse_json
-from doxa.rdf.screening import Faults, Screen, iri_fault
-from doxa.rdf.terms import Quad
+from doxa.rdf.formats.jsonld.contexts import (
+    Context,
+    Definition,
+    Vocabulary,
+    as_list,
+    resolve_context,
+)
+from doxa.rdf.formats.jsonld.members import Member, flattened
+from doxa.rdf.json_text import below
+from doxa.rdf.screening import Faults, iri_fault
 from doxa.rdf.vocabulary import SCHEMA, XSD
-
-__all__ = ["Context", "Member", "Vocabulary", "parse_json", "read_jsonld", "resolve_context"]
 
 _UNDEFINED = Definition(None)
 _GRAPH = Definition(None, containers=("@graph",))
@@ -35,77 +30,7 @@ _FLOATING_POINT = (f"{XSD}double", f"{XSD}float")
 _LARGEST_EXPONENT = 308  # a double's
 
 
-@dataclass(frozen=True)
-class Member:
-    """A key of an object, with its value and the context in force there."""
-
-    key: str
-    value: Any
-    context: Context
-    holder: str | None
-    """The IRI of the property that has the object as a value."""
-
-    @cached_property
-    def definition(self) -> Definition:
-        return self.context.definition_of(self.key)
-
-    @cached_property
-    def context_for_values(self) -> Context:
-        return self.context.updated(*self.definition.scoped)
-
-    @property
-    def definition_for_values(self) -> Definition:
-        """A key's scoped context may define the key anew."""
-        return self.context_for_values.definition_of(self.key)
-
-    @property
-    def scalars(self) -> list[Any]:
-        """Its strings, numbers and booleans, through any arrays, sets and lists."""
-        return list(self._scalars(self.value))
-
-    def _scalars(self, value: Any) -> Iterator[Any]:
-        for item, _ in _items(value, ""):
-            if isinstance(item, dict):
-                context = self.context_for_values
-                for key, members in item.items():
-                    if context.expand(key) in ("@set", "@list"):
-                        yield from self._scalars(members)
-            elif item is not None:
-                yield item
-
-
-def read_jsonld(
-    document: Any,
-    vocabulary: Vocabulary,
-    *,
-    base: str | None = None,
-    lenient: bool | None = None,
-    warn: Callable[[str], None],
-    name: str = "JSON-LD",
-    exact: bool = False,
-    notice: Callable[[Member], None] | None = None,
-) -> list[Quad]:
-    """The quads of a document from `parse_json`, with fresh blank nodes. Errors call it `name`.
-
-    With `exact`, a fraction is the decimal that was written, and not the standard's double, and
-    schema.org's context leaves a string as it is.
-    Leave out `lenient` where the user has no such choice. `notice` hears of each key.
-    """
-    faults = Faults(name, bool(lenient), warn, offers_lenience=lenient is not None)
-    try:
-        if not exact:
-            vocabulary = replace(vocabulary, schema_org=schema_org.context(_keys_in(document)))
-        text = _Preparation(vocabulary, faults, exact, base, notice).text(document)
-        # Only a lenient parser shows the invalid IRIs that a strict one drops.
-        parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
-    except (SyntaxError, ValueError) as error:
-        raise BadInput("syntax-error", f"{name}: {error.args[0]}.") from None
-    except RecursionError:
-        raise BadInput("too-deep", f"{name}: the document nests too deeply. Flatten it.") from None
-    return list(Screen(faults, drops_directions=True).quads(parsed))
-
-
-class _Preparation:
+class Preprocessor:
     """Each method returns a prepared copy of one part, or `None` for a part that is skipped."""
 
     def __init__(
@@ -125,7 +50,7 @@ class _Preparation:
         """A context that the document refers to, and that is filled in last."""
 
     def text(self, document: Any) -> str:
-        """Only the prefixes that appear are declared, or they would be most of a small document."""
+        """Only the prefixes that appear are declared: one like `tel: <tel:>` spoils a context."""
         write = partial(json.dumps, self._document(document), default=float, allow_nan=False)
         bare = write(ensure_ascii=False)
         for prefix, base in self._vocabulary.prefixes.items():
@@ -150,7 +75,7 @@ class _Preparation:
     def _nodes(self, value: Any, context: Context, under: Definition, place: str) -> list[Any]:
         """The members of a graph, where a value or a list would belong to nothing."""
         nodes = []
-        for item, at in _items(value, place):
+        for item, at in flattened(value, place):
             if isinstance(item, dict):
                 node, keys = self._object(item, context, under, at)
                 if isinstance(node, list):
@@ -258,7 +183,7 @@ class _Preparation:
                     inner = context.updated(*context.definitions.get(key, _UNDEFINED).scoped)
                     prepared[key] = [
                         self._members(item, self._entered(item, inner, under), _UNDEFINED, within)
-                        for item, within in _items(value, at)
+                        for item, within in flattened(value, at)
                     ]
                 case str(keyword) if keyword.startswith("@"):
                     self._fault(at, f"{keyword} has no meaning here. Check its spelling and value")
@@ -406,24 +331,6 @@ class _Preparation:
 
     def _fault(self, place: str, cause: str) -> None:
         self._faults.report(f"at {place}, {cause}", code="bad-jsonld")
-
-
-def _items(value: Any, place: str) -> Iterator[tuple[Any, str]]:
-    """The members of a list, however deeply nested, or the value itself."""
-    if isinstance(value, list):
-        for position, item in enumerate(value):
-            yield from _items(item, below(place, position))
-    else:
-        yield value, place
-
-
-def _keys_in(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    if isinstance(value, list):
-        for member in value:
-            yield from _keys_in(member)
 
 
 def _scoped_by_types(source: dict[str, Any], context: Context) -> Context:

@@ -10,7 +10,7 @@ from typing import IO, Any, TypeAlias, cast
 import pyoxigraph as ox
 
 from doxa.errors import BadInput, NotAcceptable
-from doxa.rdf import rdfxml
+from doxa.rdf.formats import rdfxml
 from doxa.rdf.terms import NO_GRAPH
 from doxa.rdf.vocabulary import NUMBERS
 
@@ -80,12 +80,12 @@ def write_results(
     elif media_type == SPREADSHEET and isinstance(result, ox.QuerySolutions):
         _write_spreadsheet(result, output)
     elif offered[media_type] == ox.QueryResultsFormat.XML:
-        result.serialize(cast(IO[bytes], _FaithfulXml(output)), _TABLES[media_type])
+        result.serialize(cast(IO[bytes], _EscapingWriter(output)), _TABLES[media_type])
     else:
         result.serialize(output, _TABLES[media_type])
 
 
-class _FaithfulXml(io.RawIOBase):
+class _EscapingWriter(io.RawIOBase):
     """pyoxigraph writes control characters bare. A parser drops a return, and stops at the rest."""
 
     def __init__(self, output: IO[bytes]) -> None:
