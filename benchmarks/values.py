@@ -3,6 +3,7 @@
 import itertools
 import statistics
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -12,6 +13,7 @@ import pyoxigraph as ox
 from benchmarks.harness import Figure, main, medians, milliseconds, scratch
 from doxa import KnowledgeBase
 from doxa.rdf.terms import NO_GRAPH
+from doxa.rdf.vocabulary import XSD
 from doxa.settings import Settings
 from doxa.sparql import parse_query
 
@@ -21,6 +23,7 @@ FILTERS = {"without a filter": "", "with a filter": "FILTER (?total * 1.19 > 0)"
 QUERIES = {
     "arithmetic in a filter": "SELECT (COUNT(*) AS ?n) { ?o :total ?t FILTER (?t * 1.19 > 100) }",
     "a sum": "SELECT (SUM(?t) AS ?n) { ?o :total ?t }",
+    "the latest time": "SELECT (MAX(?at) AS ?n) { ?o :at ?at }",
     "the ten largest": "SELECT ?t { ?o :total ?t } ORDER BY DESC(?t) LIMIT 10",
     "a count by IRI": "SELECT ?c (COUNT(?o) AS ?n) { ?o :customer ?c } GROUP BY ?c ORDER BY ?c",
 }
@@ -30,7 +33,8 @@ def orders(rows: int) -> str:
     """Every total is different, so that no cache of values helps."""
     chance = Random(0)
     said = (
-        f":order{n} :total {n + 1}.{chance.randrange(100):02} ; :customer :customer{n % 500} .\n"
+        f":order{n} :total {n + 1}.{chance.randrange(100):02} ; :customer :customer{n % 500} ; "
+        f':at "{datetime.fromtimestamp(1e9 + 97 * n, UTC).isoformat()}"^^{XSD.dateTime} .\n'
         for n in range(rows)
     )
     return HEADING + "".join(said)

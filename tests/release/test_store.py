@@ -5,7 +5,8 @@ import tarfile
 
 import pytest
 
-from doxa import DoxaError, KnowledgeBase, opening
+from doxa import DoxaError, KnowledgeBase
+from doxa.api import opening
 from doxa.errors import Invalid
 from tests.agents import connect
 from tests.features.beliefs.support import code, ok

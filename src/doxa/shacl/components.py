@@ -1,4 +1,4 @@
-"""The SHACL Core components that look into values: datatype, range, pattern and property pair.
+"""The SHACL Core components that look into values: datatype, range, pattern, pair and choice.
 
 pySHACL would compare a year with two hours as text, and let `$` match before a line break.
 """
@@ -10,14 +10,14 @@ from functools import partial
 from typing import TypeAlias
 
 from doxa.rdf import values
-from doxa.rdf.graph import objects, value
+from doxa.rdf.graph import members, objects, value
 from doxa.rdf.terms import Term, Triples, datatype_of, is_blank, is_literal, is_typed, text_of
 from doxa.rdf.values import NoValue, regexes
 from doxa.rdf.vocabulary import RDFS, SH
 from doxa.shacl.paths import IllFormed
 
-Check: TypeAlias = Callable[[Triples, Term, set[Term]], Iterable[Term]]
-"""From a view, a focus node and its value nodes, to the value of each violation."""
+Check: TypeAlias = Callable[[Triples, Term, set[Term]], Iterable[Term | None]]
+"""From a view, a focus node and its value nodes, to the value of each violation, if it has one."""
 
 _BOUNDS = {
     SH.minExclusive: operator.gt,
@@ -26,7 +26,9 @@ _BOUNDS = {
     SH.maxInclusive: operator.le,
 }
 _PAIRS = {SH.lessThan: operator.lt, SH.lessThanOrEquals: operator.le}
-KEYWORDS = frozenset([*_BOUNDS, *_PAIRS, SH.equals, SH.disjoint, SH.datatype, SH.pattern, SH.flags])
+KEYWORDS = frozenset([*_BOUNDS, *_PAIRS]) | {
+    SH[name] for name in ("equals", "disjoint", "datatype", "pattern", "flags", "in", "hasValue")
+}
 
 
 def checks_of(shapes: Triples, shape: Term) -> Iterator[tuple[Term, Check]]:
@@ -41,6 +43,10 @@ def checks_of(shapes: Triples, shape: Term) -> Iterator[tuple[Term, Check]]:
             check = partial(_failing, partial(_is_ordered, _BOUNDS[keyword], right=parameter))
         elif keyword == SH.datatype:
             check = partial(_failing, partial(_has_datatype, parameter))
+        elif keyword == SH["in"]:
+            check = partial(_not_among, set(map(values.identity, members(shapes, parameter))))
+        elif keyword == SH.hasValue:
+            check = partial(_lacking, values.identity(parameter))
         elif keyword == SH.pattern:
             check = partial(_failing, _matcher(parameter, value(shapes, shape, SH.flags)))
         else:
@@ -70,6 +76,14 @@ def _unmatched(other: Term, view: Triples, focus: Term, nodes: set[Term]) -> Ite
 def _shared(other: Term, view: Triples, focus: Term, nodes: set[Term]) -> Iterable[Term]:
     theirs = set(map(values.identity, objects(view, focus, other)))
     return (node for node in nodes if values.identity(node) in theirs)
+
+
+def _not_among(choices: set[Term], view: Triples, focus: Term, nodes: set[Term]) -> Iterable[Term]:
+    return (node for node in nodes if values.identity(node) not in choices)
+
+
+def _lacking(wanted: Term, view: Triples, focus: Term, nodes: set[Term]) -> Iterable[None]:
+    return [] if wanted in map(values.identity, nodes) else [None]
 
 
 def _is_ordered(test: Callable[[int, int], bool], left: Term, right: Term) -> bool:

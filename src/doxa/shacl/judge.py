@@ -150,7 +150,10 @@ class PreparedShape(Shape):
                 _, found = component.evaluate(run, target_graph, value_nodes, [*trail, component])
                 results += found
             for name, check in self.checks:
-                rows = ({"?this": node, "?value": each} for each in check(run.view, node, values))
+                rows = (
+                    {"?this": node} | ({"?value": v} if v else {})
+                    for v in check(run.view, node, values)
+                )
                 results += [("", self._violation(name, row, []), []) for row in rows]
         results += self._sparql_results(run, node, values, trail)
         return not results, [self._finish(result) for result in results]

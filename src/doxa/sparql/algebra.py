@@ -102,6 +102,8 @@ class Grouping:
     group: Group
     keys: tuple[Term, ...]
     aggregates: tuple[tuple[Term, Aggregate], ...]
+    joined: frozenset[Term]
+    """Keys that a pattern outside binds too. A join matches terms, so these group by term."""
 
 
 @dataclass(frozen=True)

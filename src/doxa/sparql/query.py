@@ -23,6 +23,7 @@ from doxa.sparql.algebra import (
     is_variable,
     predicates_of,
 )
+from doxa.sparql.evaluator.expressions import Unsupported
 from doxa.sparql.guard import check_without_service, mentions_service, within_limits
 from doxa.sparql.names import Names
 from doxa.sparql.parser.queries import QueryParser
@@ -83,7 +84,7 @@ class Query:
 
     @cached_property
     def _translation(self) -> Translation:
-        with _shallow():
+        with _refusing():
             translation = Translation(self.tree)
         if mentions_service(translation.text):
             check_without_service(check_query, translation.text, {}, self.tree.base)
@@ -102,7 +103,7 @@ def parse_tree(text: str, prefixes: Mapping[str, str]) -> Tree:
     """A pack's query that only the evaluator runs."""
     text = clean(text)
     tokens = list(tokenize(text, prefixes, whole_names=True))
-    with _shallow():
+    with _refusing():
         return QueryParser(tokens, Names(text, dict(prefixes), None)).query()
 
 
@@ -119,7 +120,7 @@ def _parse(
             reason += "; send this as an update"
         raise error_at(text, first.start if first.text else len(text), reason)
     check_without_service(check_query, text, prefixes, base)
-    with _shallow():
+    with _refusing():
         tree = QueryParser(tokens, Names(text, dict(prefixes), base)).query()
     graphs = [each.graph for each in find(InGraph, tree)]
     dataset = tree.default_graphs, tree.named_graphs
@@ -133,8 +134,10 @@ _parse_once = lru_cache(maxsize=1024)(_parse)
 
 
 @contextmanager
-def _shallow() -> Iterator[None]:
+def _refusing() -> Iterator[None]:
     try:
         yield
+    except Unsupported as reason:
+        raise BadInput("query-failed", f"The query {reason}.") from None
     except RecursionError:
         raise BadInput("too-deep", "The query nests too deeply to be read. Flatten it.") from None

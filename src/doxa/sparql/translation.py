@@ -5,6 +5,7 @@ first and calls the evaluator when it has no answer. Everywhere else it calls th
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -12,12 +13,12 @@ import pyoxigraph as ox
 
 from doxa.rdf import values
 from doxa.rdf.paths import Chain, Choice, Path, Repeat, Step
-from doxa.rdf.terms import Node, Term, is_iri, is_typed, literal
+from doxa.rdf.terms import Node, Term, is_blank, is_iri, is_typed, literal
 from doxa.rdf.values import FALSE, TRUE, Moment, NoValue, Text, regexes
 from doxa.rdf.vocabulary import RDF, XSD
 from doxa.sparql import algebra, callbacks
 from doxa.sparql.algebra import Aggregate, Call, Exists, Expression, Select, Tree, is_variable
-from doxa.sparql.evaluator.expressions import is_known, one_by_one
+from doxa.sparql.evaluator.expressions import checked_function, compiled, is_known, one_by_one
 from doxa.sparql.evaluator.functions import function_named
 
 
@@ -30,7 +31,9 @@ _AGREED = _names(
     STRSTARTS STRENDS CONTAINS STRBEFORE STRAFTER ENCODE_FOR_URI CONCAT LANGMATCHES MD5 SHA1 SHA256
     SHA384 SHA512"""
 )
-_ATTEMPTED = _names("ABS CEIL FLOOR SUBSTR YEAR MONTH DAY HOURS MINUTES SECONDS TIMEZONE TZ")
+_ATTEMPTED = _names(
+    "ABS CEIL FLOOR ROUND SUBSTR YEAR MONTH DAY HOURS MINUTES SECONDS TIMEZONE TZ"
+) | {XSD.string, XSD.boolean, XSD.date, XSD.time, XSD.dateTime}
 """With arithmetic, those for which Oxigraph gives our value or none."""
 _EQUALITIES, _ORDERINGS = frozenset({"=", "!=", "IN", "NOT IN"}), _names("< <= > >=")
 _TESTS = (
@@ -48,7 +51,7 @@ class Translation:
     def __init__(self, tree: Tree) -> None:
         self.functions: dict[ox.NamedNode, Callable[..., Node | None]] = {}
         self.aggregates: dict[ox.NamedNode, Callable[[], Any]] = {}
-        self._computed = algebra.computed_in(tree)
+        self._within_exists = 0
         head = {
             "ask": "ASK",
             "construct": f"CONSTRUCT {self._group(algebra.Group(tree.template))}",
@@ -73,7 +76,7 @@ class Translation:
     def _part(self, part: algebra.Part) -> str:
         match part:
             case algebra.Triple(s, p, o):
-                return f"{s} {p if isinstance(p, str) else _path(p)} {o} ."
+                return f"{self._node(s)} {p if isinstance(p, str) else _path(p)} {self._node(o)} ."
             case algebra.Group():
                 return self._group(part)
             case algebra.Clause(keyword, group):
@@ -87,14 +90,28 @@ class Translation:
             case algebra.Values(variables, rows):
                 table = "".join(f"({' '.join(term or 'UNDEF' for term in row)})" for row in rows)
                 return f"VALUES ({' '.join(variables)}) {{ {table} }}"
-            case algebra.Grouping(group, keys, aggregates):
-                named = [*((key, Aggregate("SAMPLE", key)) for key in keys), *aggregates]
-                head = " ".join(f"({self._aggregate(how)} AS {name})" for name, how in named)
-                by = "".join(f"({self._identity(key)})" for key in keys)
-                return f"{{ SELECT {head} {self._group(group)} {by and 'GROUP BY'} {by} }}"
+            case algebra.Grouping():
+                return self._grouping(part)
         return f"{{ {self._select(part)} }}"
 
-    def _aggregate(self, how: Aggregate) -> str:
+    def _node(self, term: Term) -> str:
+        """An expression may be written twice, and a blank node's label may be used only once."""
+        return f"?blank{term.encode().hex()}" if self._within_exists and is_blank(term) else term
+
+    def _grouping(self, grouping: algebra.Grouping) -> str:
+        group, head, by = grouping.group, [], []
+        for key in grouping.keys:
+            head.append(key if key in grouping.joined else f"(SAMPLE({key}) AS {key})")
+            by.append(key if key in grouping.joined else f"({self._identity(key)})")
+        may_fail = algebra.computed_in(group) - algebra.optional_in(group)
+        head += (
+            f"({self._aggregate(how, may_fail)} AS {name})" for name, how in grouping.aggregates
+        )
+        return (
+            f"{{ SELECT {' '.join([*head, self._group(group), *['GROUP BY'] * bool(by), *by])} }}"
+        )
+
+    def _aggregate(self, how: Aggregate, may_fail: set[Term]) -> str:
         if how.argument is None:
             return f"COUNT({'DISTINCT' * how.distinct} *)"
         if how.function == "COUNT" and how.distinct:
@@ -102,7 +119,7 @@ class Translation:
         argument = self._value(how.argument)
         if how.function in ("COUNT", "SAMPLE"):
             return f"{how.function}({argument})"
-        if is_variable(how.argument) and how.argument not in self._computed:
+        if is_variable(how.argument) and how.argument not in may_fail:
             argument = f"COALESCE({argument}, {callbacks.ABSENT})"
         name = ox.NamedNode(f"urn:doxa:aggregate:{len(self.aggregates)}")
         self.aggregates[name] = partial(callbacks.Accumulator, how)
@@ -132,15 +149,18 @@ class Translation:
     # Expressions
 
     def _value(self, expression: Expression) -> str:
-        match expression:
+        match expression := _folded(expression):
             case Exists(group, wanted):
-                return f"{'EXISTS' if wanted else 'NOT EXISTS'} {self._group(group)}"
+                self._within_exists += 1
+                text = f"{'EXISTS' if wanted else 'NOT EXISTS'} {self._group(group)}"
+                self._within_exists -= 1
+                return text
             case Call("!" | "&&" | "||" as name, tests):
                 return _spelt(name, map(self._truth, tests))
             case Call("IF", (test, *options)):
                 return _spelt("IF", [self._truth(test), *map(self._value, options)])
-            case Call("IN" | "NOT IN") if spelt_out := one_by_one(expression):
-                return self._value(spelt_out)
+            case Call("IN" | "NOT IN", (_, *options)) if not all(map(_is_no_time, options)):
+                return self._value(one_by_one(expression))
             case Call("REGEX", (text, *rest)) if pattern := _native_pattern(tuple(rest)):
                 return _spelt("REGEX", [self._value(text), pattern])
             case Call(name, arguments):
@@ -167,6 +187,12 @@ class Translation:
             name, parts = expression.name, list(map(self._attempt, expression.arguments))
             if all(parts) and (name in _AGREED or name in _ATTEMPTED or _is_arithmetic(name)):
                 return _spelt(name, filter(None, parts))
+            if name in (XSD.integer, XSD.decimal) and _is_agreed_throughout(
+                expression.arguments[0]
+            ):
+                # It casts a double by way of a product, which loses digits.
+                is_floating = f"DATATYPE({parts[0]}) IN ({XSD.float}, {XSD.double})"
+                return f"IF({is_floating}, {_NO_VALUE}, {name}({parts[0]}))"
         return None
 
     def _test(self, call: Call) -> str | None:
@@ -185,7 +211,7 @@ class Translation:
         if _is_no_time(call.arguments[0]) or all(map(_is_no_time, call.arguments[1:])):
             return native
         differs = f'COALESCE((TZ({a}) = "") != (TZ({others[0]}) = ""), false)'
-        return None if others[1:] else f"IF({differs}, {_NO_VALUE}, {native})"
+        return f"IF({differs}, {_NO_VALUE}, {native})"
 
     def _fallback(self, expression: Expression) -> str:
         if not isinstance(expression, Call) or _is_agreed_throughout(expression):
@@ -202,6 +228,19 @@ class Translation:
         name = ox.NamedNode(f"urn:doxa:function:{len(self.functions)}")
         self.functions[name] = partial(callbacks.called_back, function)
         return f"{name}({listed})"
+
+
+def _folded(expression: Expression) -> Expression:
+    """With each call on constants worked out, once. Raises Unsupported."""
+    if not isinstance(expression, Call):
+        return expression
+    call = Call(expression.name, tuple(map(_folded, expression.arguments)))
+    if function_named(call.name):
+        checked_function(call)
+        if all(isinstance(each, str) and not is_variable(each) for each in call.arguments):
+            with suppress(NoValue):
+                return compiled(call)({}, None)
+    return call
 
 
 def _is_agreed(call: Call) -> bool:
@@ -237,7 +276,7 @@ def _native_pattern(arguments: tuple[Expression, ...]) -> Term | None:
         values.value_of(a) if isinstance(a, str) and not is_typed(a) else None for a in arguments
     ]
     texts = [each.text for each in given if isinstance(each, Text) and not each.language]
-    if len(texts) < len(given):
+    if len(texts) < len(given) or "[:" in texts[0]:  # Its POSIX classes are ASCII only.
         return None
     pattern, flags = [*texts, ""][:2]
     try:

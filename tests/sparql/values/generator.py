@@ -22,7 +22,7 @@ ODD = [
     '"--02-29"^^xsd:gMonthDay',
     '"2026-03+02:00"^^xsd:gYearMonth',
     *_typed("gYear", "1990 2026Z"),
-    *_typed("double", "NaN INF -0 2.5e2 0.1 -2.5 1e300"),
+    *_typed("double", "NaN INF -0 2.5e2 0.1 -2.5 1e300 -0.4 19.99 0.49999999999999994"),
     *_typed("duration", "P1Y P12M P30D P1M P1Y2M3DT4H -P1M1D"),
 ]
 ZONES = ["", "", "Z", "+01:00", "-05:00", "+05:30", "+14:00"]
@@ -91,11 +91,27 @@ FORMS = {
     ],
 }
 SPARQL_ONLY = {
-    "money": ["COALESCE({money}, {money})", "xsd:double({any})", "IF({any}, 1, 0)"],
-    "instant": ["ADJUST({instant}, {span})", "(+{instant})"],
+    "money": [
+        "COALESCE({money}, {money})",
+        "xsd:double({any})",
+        "IF({any}, 1, 0)",
+        "xsd:decimal({any})",
+        "xsd:integer({any})",
+        "ROUND({any})",
+    ],
+    "instant": ["ADJUST({instant}, {span})", "(+{instant})", "xsd:dateTime({any})"],
+    "date": ["xsd:date({any})"],
+    "time": ["xsd:time({any})"],
     "span": ["(-{span})", "({span} / {money})"],
     "text": [
-        *("STR({any})", "LANG({any})", "TZ({instant})", "MD5({text})", "STR(DATATYPE({any}))"),
+        *(
+            "STR({any})",
+            "xsd:string({any})",
+            "LANG({any})",
+            "TZ({instant})",
+            "MD5({text})",
+            "STR(DATATYPE({any}))",
+        ),
         'REPLACE({text}, {pattern}, "$1_$2")',
         *(
             "STRLANG({text}, 'en')",

@@ -59,6 +59,8 @@ def test_days_are_added_to_a_date(shop, days):
         ("FILTER (?before > 'none') BIND (0 AS ?after)", "cannot be compared"),
         ("OPTIONAL { v:it v:fee ?fee } BIND (?before - ?fee AS ?after)", "?fee has no value"),
         ("{ SELECT (MAX(?n) AS ?after) { v:it v:none ?n } }", "?after has no value"),
+        ("OPTIONAL { BIND (?before AS ?after) }", "nothing binds ?before before it"),
+        ("BIND (1 / ?x AS ?n) FILTER (BOUND(?n)) BIND (1 AS ?after)", "/ has no result"),
         ("{ BIND (1 AS ?after) } UNION { BIND (1 / 0 AS ?after) }", "/ has no result"),
     ],
 )
@@ -82,6 +84,8 @@ def test_an_absent_value_is_no_error(shop):
     ("where", "after"),
     [
         ("VALUES ?after { 1 2 } MINUS { v:it v:not ?after }", ["2"]),
+        ("VALUES ?n { 0 4 } BIND (?before / ?n AS ?after) FILTER (?n != 0)", ["25"]),
+        ("BIND (1 / 0 AS ?fee) BIND (?before - COALESCE(?fee, 1) AS ?after)", ["99"]),
         ("GRAPH v:g { v:it v:in ?after }", ["5"]),
         ("GRAPH ?g { v:it v:in ?n } BIND (STRAFTER(STR(?g), 'urn:') AS ?after)", ["{}:g"]),
         ("LATERAL { SELECT ?before (?before + 1 AS ?after) {} }", ["101"]),
@@ -109,6 +113,12 @@ def test_an_effect_may_say_all_that_an_update_may(shop, where, after):
         ),
         (REPLACE % "BIND (?before / 0 AS ?part) BIND (?part + 1 AS ?after)", "/ has no result"),
         (REPLACE % "BIND (?before AS ?aftr)", "nothing binds it"),
+        (REPLACE % "OPTIONAL { SELECT (1 / 0 AS ?after) {} }", "its subquery gave none"),
+        (
+            "DELETE { ?s v:has ?v } INSERT { ?heir v:has ?v } "
+            "WHERE { ?s v:has ?v OPTIONAL { ?s v:heir ?heir } }",
+            "?heir has no value",
+        ),
         (REPLACE % "OPTIONAL { v:it v:next ?after }", "nothing matched it"),
         (REPLACE % "{ SELECT (SUM(?n) AS ?after) { VALUES ?n { 1 'a' } } }", "?after has no value"),
         (
@@ -122,6 +132,13 @@ def test_an_update_says_what_it_lost_and_why(shop, update, cause):
     shop.update("INSERT DATA { v:it v:has 100.0 }")
     [warning] = shop.update(update)["warnings"]
     assert f"deleted a value and inserted none for {shop.name}:has" in warning and cause in warning
+
+
+def test_an_update_that_loses_nothing_gives_no_warning(shop):
+    shop.install(ACT)
+    shop.update("INSERT DATA { v:it v:draft 1 }")
+    insert = "INSERT { v:it v:has ?n } WHERE { BIND (1 / 0 AS ?n) }"
+    assert "warnings" not in shop.update(f"DELETE DATA {{ v:it v:draft 1 }} ; {insert}")
 
 
 def test_the_warning_reaches_python(kb):

@@ -1,10 +1,15 @@
 """What a query does with values, beyond one expression's result."""
 
+from collections import Counter
 from decimal import Decimal
 from random import Random
 
+import pyoxigraph as ox
 import pytest
 
+from doxa.rdf.terms import NO_GRAPH
+from doxa.settings import Settings
+from doxa.sparql import parse_query
 from tests.sparql.values.support import evaluated, queried, term
 
 
@@ -39,10 +44,32 @@ def test_times_and_durations_sort_by_value(shop, datatype, texts):
     assert [int(row["n"]["value"]) for row in shop.rows(query)] == list(range(len(texts.split())))
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * { ?s :n ?n LATERAL { SELECT ?s (COUNT(*) AS ?c) { ?s :p ?o } GROUP BY ?s } }",
+        "SELECT (SUM(IF(EXISTS { ?s :p [] }, 1, 0)) AS ?c) { ?s :n ?n }",
+        "SELECT ?s { ?s :n ?n FILTER (EXISTS { ?s :p [] } IN (?n, true)) }",
+        "SELECT ?s (COUNT(*) AS ?c) { ?s :p ?o } GROUP BY (STR(?s) AS ?s)",
+        "SELECT * { ?s :n ?n { SELECT ?n (COUNT(*) AS ?c) { ?x :n ?n } GROUP BY ?n } }",
+        "SELECT * { VALUES (?n) {(400.0)} { SELECT ?n (COUNT(*) AS ?c) {?x :n ?n} GROUP BY ?n } }",
+        "SELECT REDUCED ?s { ?s :p [] } ORDER BY ?s",
+    ],
+)
+def test_a_query_keeps_its_meaning_when_it_is_written_out_again(query):
+    store, prefixes = ox.Store(), {"": "urn:x:"}
+    store.update("INSERT DATA { :a :n 400 ; :p 1, 2 . :b :n 400.0 }", prefixes=prefixes)
+    ours = parse_query(query, Settings(), prefixes=prefixes).run(store, [NO_GRAPH], [])
+    theirs = Counter(map(tuple, store.query(query, prefixes=prefixes)))
+    assert theirs and Counter(map(tuple, ours)) == theirs
+
+
 def test_a_sum_passes_over_an_absent_value_but_not_over_one_that_failed(shop):
     fees = "VALUES ?fee { 1 UNDEF 2 }"
     assert shop.values(f"{{ SELECT (SUM(?fee) AS ?v) {{ {fees} }} }}") == ["3"]
     assert shop.rows(f"SELECT (SUM(?net) AS ?v) {{ {fees} BIND (?fee * 2 AS ?net) }}") == [{}]
+    doubled = "VALUES ?n { 1 2 } OPTIONAL { VALUES ?n { 2 } BIND (?n * 2 AS ?net) }"
+    assert shop.values(f"{{ SELECT (SUM(?net) AS ?v) {{ {doubled} }} }}") == ["4"]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +91,12 @@ def test_a_sum_passes_over_an_absent_value_but_not_over_one_that_failed(shop):
         (r"REGEX('an_id', '\\bAN\\w+', 'i')", "true"),
         ("REGEX('a', '(')", None),
         ("1 -2 * 3", "-5"),
+        (
+            r"REGEX('a', '^[[:alpha:]]$') && REGEX('a', '[a-z&&[^b]]') && REGEX('a', '\\x{61}')",
+            "true",
+        ),
+        ("REGEX('b', '[^a-z-[b]]') || REGEX('5', '[a-z0-9-[0-9-[4]]]')", "false"),
+        ("xsd:dateTimeStamp('2026-01-01T00:00:00')", None),
     ],
 )
 def test_where_the_standards_leave_a_choice(expression, result):

@@ -155,6 +155,6 @@ def _steps(text: str, name: str, pack: str, ontology: Ontology, settings: Settin
     wheres = [step.where.tree.select if step.where else Select(Group(())) for step in plain]
     given = dict.fromkeys(("?this", "?now", "?today", "?speaker", "?beliefs"), HERE)
     return [
-        _Step(operation, planned(where, given)[0], Gaps(where))
+        _Step(operation, planned(where, given)[0], Gaps(where, given, is_watched=True))
         for operation, where in zip(plain, wheres, strict=True)
     ]

@@ -84,33 +84,38 @@ class Losses:
 
     def __init__(self, prefixes: Mapping[str, str]) -> None:
         self._prefixes = prefixes
-        self._counts = Counter[tuple[Term, str]]()
+        self._counts = Counter[tuple[Term, str, bool]]()
+        """By predicate, cause, and whether the operation deletes too."""
 
     def noting(self, operation: Modify, solutions: Iterable[Solution]) -> Iterator[Solution]:
         """Pass the solutions on. An absent value is a loss only where it replaces a deleted one."""
         assert operation.where
         gaps, absent = Gaps(operation.where.tree.select), Counter[tuple[Term, Term, Term]]()
-        replaced, refilled = {quad[:2] for quad in operation.delete}, set[tuple[Term, Term]]()
+        refilled = set[tuple[Term, Term]]()
         for solution in solutions:
-            for pattern, quad in zip(
-                operation.insert, fill(operation.insert, solution), strict=True
-            ):
+            inserted = fill(operation.insert, solution)
+            for pattern, quad in zip(operation.insert, inserted, strict=True):
                 if quad:
-                    refilled.update([quad[:2]] if pattern[:2] in replaced else ())
+                    refilled.add(quad[:2])
                 elif fault := gaps.fault(pattern, solution):
-                    self._counts[pattern[1], fault] += 1
-                elif pattern[:2] in replaced:
-                    twins = [other for other in operation.delete if other[:2] == pattern[:2]]
-                    absent.update((*q[:2], pattern[2]) for q in fill(tuple(twins), solution) if q)
+                    self._counts[pattern[1], fault, bool(operation.delete)] += 1
+                else:
+                    twins = tuple(other for other in operation.delete if other[1] == pattern[1])
+                    lacking = next(t for t in pattern if t[:1] == "?" and t[1:] not in solution)
+                    absent.update((q[0], q[1], lacking) for q in fill(twins, solution) if q)
             yield solution
         for (s, p, variable), count in absent.items():
             if (s, p) not in refilled:
-                self._counts[p, f"{variable} has no value, because nothing matched it"] += count
+                self._counts[p, f"{variable} has no value, because nothing matched it", True] += (
+                    count
+                )
 
-    def warnings(self) -> list[str]:
-        """For an update that deleted something."""
+    def warnings(self, removed: Iterable[Quad]) -> list[str]:
+        """An operation that only inserts may be meant to replace what another one deleted."""
+        predicates = {quad[1] for quad in removed}
         return [
             f"This update deleted a value and inserted none for {shorten(p, self._prefixes)}, "
             f"{'once' if count == 1 else f'{count} times'}: {fault}."
-            for (p, fault), count in sorted(self._counts.items())
+            for (p, fault, deletes), count in sorted(self._counts.items())
+            if p in predicates or (predicates and (deletes or is_variable(p)))
         ]

@@ -37,7 +37,7 @@ def update(draft: Draft, request: Sparql) -> Changed:
                 stage(draft, _clear(draft, operation))
             case Transfer():
                 stage(draft, _transfer(draft, operation))
-    return _report(draft, losses.warnings() if draft.change.removed else [])
+    return _report(draft, losses.warnings(draft.change.removed))
 
 
 @long_running

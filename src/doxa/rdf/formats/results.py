@@ -53,7 +53,7 @@ def evaluating() -> Iterator[None]:
     """Results are lazy, so a query can still fail while they are read."""
     try:
         yield
-    except RuntimeError as error:
+    except (RuntimeError, SyntaxError) as error:
         raise BadInput("query-failed", f"The query cannot run: {error}") from None
 
 

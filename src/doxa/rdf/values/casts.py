@@ -5,10 +5,10 @@ from decimal import ROUND_DOWN, Decimal
 from doxa.rdf.terms import Term, canonical, is_blank, literal, text_of
 from doxa.rdf.values.literals import NoValue, Text, Value, describe, read, term_of, value_of
 from doxa.rdf.values.numbers import Number, digits_of, floating
-from doxa.rdf.values.times import DURATION_TYPES, LAYOUTS, Duration, Moment
+from doxa.rdf.values.times import DURATION_TYPES, LAYOUTS, MOMENT_TYPES, Duration, Moment
 from doxa.rdf.vocabulary import INTEGERS, NUMBERS, XSD, shorten
 
-CASTS = frozenset([XSD.string, XSD.boolean, *NUMBERS, *LAYOUTS, *DURATION_TYPES])
+CASTS = frozenset([XSD.string, XSD.boolean, *NUMBERS, *MOMENT_TYPES, *DURATION_TYPES])
 
 
 def cast(datatype: Term, term: Term) -> Term:
@@ -32,6 +32,8 @@ def _converted(value: Value | None, datatype: Term) -> Value | None:
         case Number() if datatype in NUMBERS and (exact := value.exact).is_finite():
             whole = exact.to_integral_value(ROUND_DOWN)
             return read(digits_of(whole if datatype in INTEGERS else exact), datatype)
+        case Moment() if datatype == XSD.dateTimeStamp:
+            return None if value.zone is None else _converted(value, XSD.dateTime)
         case Moment() if datatype in LAYOUTS:
             # A date becomes a time on that day, but no other field is ever made up.
             wanted = [f for f in ("year", "month", "day", "clock") if f in LAYOUTS[datatype]]

@@ -22,8 +22,14 @@ _ESCAPES = {
     r"\c": r"[\p{L}\p{M}\p{Nd}._:\-]",
     r"\C": r"[^\p{L}\p{M}\p{Nd}._:\-]",
     r"\Z": r"\z",
+    **{f"\\{mark}": mark for mark in "<>"},
+    **{mark: f"\\{mark}" for mark in "{}"},  # The package would take `{e}` as a fuzzy match.
 }
-_PIECE = re.compile(r"\\[pP]\{[^}]*\}|\\.|\(\?[a-zA-Z]+[:)]|-\[\^?|\[\^?\]?|.", re.DOTALL)
+_PIECE = re.compile(
+    r"\\[pPxN]\{[^}]*\}|\\.|\{[0-9]*,?[0-9]*\}|\(\?[a-zA-Z]+[:)]|\[:\w+:\]|(?:-|&&)?\[\^?\]?|.",
+    re.DOTALL,
+)
+_OPENS = re.compile(r"(-|&&)?\[\^?\]?")
 _BLOCK = re.compile(r"(\\[pP]\{)Is(?=BasicLatin|Latin[-E]|CJK|General|Currency|Combining|Private)")
 """The package takes most names after `Is` as they are, but these blocks only after `In`."""
 _IN_A_REPLACEMENT = re.compile(r"\\(.?)|\$(?:\{(\w+)\}|([0-9]*))", re.DOTALL)
@@ -36,15 +42,23 @@ def portable(pattern: str, flags: str) -> str:
     start = "".join(f"(?{flag})" for flag in "im" if flag in flags)
     if "q" in flags:
         return start + "".join(f"\\x{ord(c):02x}" if c < "\x7f" else c for c in pattern)
-    pieces, depth = [start], 0
+    pieces, classes = [start], list[int]()
     for piece in _PIECE.findall(_BLOCK.sub(r"\1In", pattern)):
-        if piece.startswith("(?") and not depth:
-            flags += piece.strip("(?:)")
-        pieces.append(_in_a_class(piece) if depth else _outside_a_class(piece, flags))
-        if piece.startswith("-[") or (piece.startswith("[") and not depth):
-            depth += 1
-        elif piece.endswith("]") and piece[0] != "\\" and depth:
-            depth -= 1
+        if piece.startswith("\\x{"):
+            piece = f"\\U{piece[3:-1]:0>8}"
+        if not classes:
+            flags += piece.strip("(?:)") if piece.startswith("(?") else ""
+            classes += [len(pieces)] if _OPENS.fullmatch(piece) else []
+            pieces.append(_outside_a_class(piece, flags))
+        elif _OPENS.fullmatch(piece) and piece[0] != "[":
+            # `[^a-z-[0-9]]` negates first and then subtracts, so the first part is set apart.
+            pieces[classes[-1]] = "[[".join(pieces[classes[-1]].split("[", 1))
+            classes.append(len(pieces))
+            pieces.append(f"]{piece.replace('-', '--')}")
+        else:
+            pieces.append(_in_a_class(piece, pieces[-1]))
+            if piece in ("]", "[]", "[^]"):
+                classes.pop()
     return "".join(pieces)
 
 
@@ -56,10 +70,9 @@ def _outside_a_class(piece: str, flags: str) -> str:
     return "" if "x" in flags and piece in " \t\n\r" else _ESCAPES.get(piece, piece)
 
 
-def _in_a_class(piece: str) -> str:
-    if piece.startswith("-["):
-        return f"-{piece}"
-    return f"\\{piece}" if piece[0] in "[&|~" else _ESCAPES.get(piece, piece)
+def _in_a_class(piece: str, last: str) -> str:
+    is_special = (piece[0] in "[&|~" and not piece.startswith("[:")) or piece == last == "-"
+    return f"\\{piece}" if is_special else _ESCAPES.get(piece, piece)
 
 
 @lru_cache(maxsize=256)

@@ -14,8 +14,10 @@ from doxa.sparql.algebra import (
     Call,
     Exists,
     Expression,
+    find,
     functions_in,
     is_variable,
+    variables_in,
 )
 from doxa.sparql.evaluator.functions import Function, function_named, truth
 
@@ -64,8 +66,10 @@ def compiled(
             raise Unsupported("has EXISTS inside an expression. Give it a FILTER of its own")
         case Aggregate():
             raise Unsupported("has an aggregate outside SELECT, HAVING and ORDER BY")
-        case Call("IN" | "NOT IN") if spelt_out := one_by_one(expression):
-            return compiled(spelt_out, exists)
+        case Call("IN" | "NOT IN", (_, *options)) if any(find(Call, options)) or variables_in(
+            options
+        ):
+            return compiled(one_by_one(expression), exists)
     name, arguments = expression.name, [compiled(each, exists) for each in expression.arguments]
     if len(arguments) != _ARITY_OF_FORMS.get(name, len(arguments)):
         raise _miscounted(name)
@@ -80,17 +84,22 @@ def compiled(
             return partial(_connective, arguments, name == "||")
         case "COALESCE", _:
             return partial(_coalesce, arguments)
-    apply, least, most = function_named(name) or Function(partial(_by_oxigraph, name), 0, None)
-    if not least <= len(arguments) <= (most or len(arguments)):
-        raise _miscounted(name)
+    apply = checked_function(expression)
     return lambda row, scope: apply(*[argument(row, scope) for argument in arguments])
 
 
-def one_by_one(among: Call) -> Call | None:
-    """IN as a series of comparisons, if an option may have no value. Another may yet settle it."""
+def checked_function(call: Call) -> Callable[..., Term]:
+    """Raises Unsupported."""
+    name, count = call.name, len(call.arguments)
+    apply, least, most = function_named(name) or Function(partial(_by_oxigraph, name), 0, None)
+    if not least <= count <= (most or count):
+        raise _miscounted(name)
+    return apply
+
+
+def one_by_one(among: Call) -> Call:
+    """IN as a series of comparisons. Where one option has no value, another may yet settle it."""
     term, *options = among.arguments
-    if all(isinstance(option, str) and not is_variable(option) for option in options):
-        return None
     sign, connective = ("=", "||") if among.name == "IN" else ("!=", "&&")
     return Call(connective, tuple(Call(sign, (term, option)) for option in options))
 

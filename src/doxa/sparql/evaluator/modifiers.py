@@ -41,6 +41,7 @@ class Summary:
 class Grouped:
     inner: Pattern
     keys: tuple[Term, ...]
+    joined: frozenset[Term]
     summaries: list[Summary]
     is_ordered: bool
     """Whether a subquery has put the rows in an order, which GROUP_CONCAT then keeps."""
@@ -53,8 +54,7 @@ class Grouped:
         found = self.inner.solve(scope, hint)
         for row in found if self.is_ordered else _in_order(found):
             if agree(row, hint):
-                terms = (row.get(key) for key in self.keys)
-                groups[tuple(term and values.identity(term) for term in terms)].append(row)
+                groups[tuple(self._key(key, row.get(key)) for key in self.keys)].append(row)
         for rows in groups.values():
             known = scope.fixed | rows[0] if rows else {}
             yield {key: known[key] for key in self.keys if key in known} | {
@@ -67,6 +67,9 @@ class Grouped:
             if each.argument:
                 each.argument.plan(fixed, own, reads)
         return {key: own[key] for key in self.keys if key in own}
+
+    def _key(self, variable: Term, term: Term | None) -> Term | None:
+        return term and (canonical if variable in self.joined else values.identity)(term)
 
 
 @dataclass

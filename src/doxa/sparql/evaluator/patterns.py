@@ -266,19 +266,35 @@ class Bind:
     inner: Pattern
     name: str
     expression: Formula
+    is_handled: bool
+    """Whether COALESCE catches every use of the variable, so that an error is no error."""
+    guards: list[tuple[set[Term], Formula]]
+    """The group's filters, each with those of its variables that a later part may bind."""
 
     def solve(self, scope: Scope, hint: Row) -> Iterator[Row]:
         for row in self.inner.solve(scope, hint):
             if not agree(row, hint):
                 continue
-            if term := self.expression.term(scope, row):
+            trial = replace(scope, errors=set())
+            if term := self.expression.term(trial, row):
                 yield row | {self.name: term}
-            elif self.expression.variable:
+            elif self.is_handled or not trial.errors:
                 yield row
+            elif not self._is_filtered_out(scope, row):
+                scope.errors |= trial.errors
+
+    def _is_filtered_out(self, scope: Scope, row: Row) -> bool:
+        """As `FILTER (?n != 0)` guards `BIND (1 / ?n AS ?part)`, wherever it is written."""
+        for unsettled, guard in self.guards:
+            trial = replace(scope, errors=set())
+            if unsettled <= row.keys() and not guard.holds(trial, row) and not trial.errors:
+                return True
+        return False
 
     def plan(self, fixed: Routes, hint: Routes, reads: list[Read]) -> Routes:
         own = self.inner.plan(fixed, hint, reads)
-        self.expression.plan(fixed, own, reads)
+        for formula in self.expression, *(guard for _, guard in self.guards):
+            formula.plan(fixed, own, reads)
         return {**own, self.name: {**fixed, **own}.get(self.expression.variable or "")}
 
 

@@ -1,5 +1,6 @@
 """From the algebra to the operators that solve it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -7,7 +8,16 @@ from doxa.rdf.paths import Path
 from doxa.rdf.terms import Term
 from doxa.rdf.values import FALSE, TRUE, NoValue
 from doxa.sparql import algebra
-from doxa.sparql.algebra import Call, Exists, Expression, Grouping, Select, find, is_variable
+from doxa.sparql.algebra import (
+    Call,
+    Exists,
+    Expression,
+    Grouping,
+    Select,
+    find,
+    is_variable,
+    variables_in,
+)
 from doxa.sparql.evaluator import patterns
 from doxa.sparql.evaluator.expressions import Evaluate, compiled
 from doxa.sparql.evaluator.modifiers import Grouped, Projection, Summary
@@ -24,14 +34,14 @@ def planned(
     `given` has the variables that will be fixed, and `paths` those that stand for a path.
     """
     reads: list[Read] = []
-    pattern = _Planner(paths).part(select)
+    pattern = _Planner(paths, _handled_in(select)).part(select)
     pattern.plan(given, {}, reads)
     return pattern, reads
 
 
 class _Planner:
-    def __init__(self, paths: Mapping[Term, Path]) -> None:
-        self._paths = paths
+    def __init__(self, paths: Mapping[Term, Path], handled: set[Term]) -> None:
+        self._paths, self._handled = paths, handled
 
     def part(self, part: algebra.Part) -> Pattern:
         match part:
@@ -52,15 +62,20 @@ class _Planner:
         inner = self._parts(part)
         return patterns.Filter(inner, self._all_of(part.filters)) if part.filters else inner
 
-    def _parts(self, group: algebra.Group) -> Pattern:
+    def _parts(self, group: algebra.Group, beside: tuple[algebra.Part, ...] = ()) -> Pattern:
+        """The filters of an OPTIONAL also see what is bound `beside` it."""
         joined: list[Pattern] = []
-        for part in group.parts:
+        for n, part in enumerate(group.parts):
             match part:
                 case algebra.Bind(expression, variable):
-                    joined = [patterns.Bind(_join(joined), variable, self._formula(expression))]
+                    later = {variable, *variables_in([group.parts[n + 1 :], beside])}
+                    rest = self._formula(expression), variable in self._handled
+                    guards = self._guards(group.filters, later)
+                    joined = [patterns.Bind(_join(joined), variable, *rest, guards)]
                 case algebra.Clause("OPTIONAL", right):
                     condition = self._all_of(right.filters)
-                    joined = [patterns.Optional(_join(joined), self._parts(right), condition)]
+                    inner = self._parts(right, group.parts[:n])
+                    joined = [patterns.Optional(_join(joined), inner, condition)]
                 case algebra.Clause(keyword, right):
                     kind = patterns.Minus if keyword == "MINUS" else patterns.Lateral
                     joined = [kind(_join(joined), self.part(right))]
@@ -82,10 +97,10 @@ class _Planner:
             for variable, how in aggregates.items()
         ]
         is_ordered = any(select.order for select in find(Select, grouping))
-        return Grouped(inner, grouping.keys, summaries, is_ordered)
+        return Grouped(inner, grouping.keys, grouping.joined, summaries, is_ordered)
 
     def _select(self, select: Select) -> Pattern:
-        every = (name for name in algebra.variables_in(select.group) if name[0] == "?")
+        every = (name for name in variables_in(select.group) if name[0] == "?")
         end = None if select.limit is None else select.offset + select.limit
         return Projection(
             self.part(select.group),
@@ -94,6 +109,15 @@ class _Planner:
             select.distinct,
             None if end is None and not select.offset else slice(select.offset, end),
         )
+
+    def _guards(
+        self, filters: tuple[Expression, ...], later: set[Term]
+    ) -> list[tuple[set[Term], Formula]]:
+        conjuncts = (
+            f.arguments if isinstance(f, Call) and f.name == "&&" else [f] for f in filters
+        )
+        tests = (test for tests in conjuncts for test in tests if variables_in(test))
+        return [(later.intersection(variables_in(test)), self._formula(test)) for test in tests]
 
     def _all_of(self, filters: tuple[Expression, ...]) -> Formula:
         return self._formula(Call("&&", filters))
@@ -107,6 +131,14 @@ class _Planner:
 
         variable = str(expression) if is_variable(expression) else None
         return Formula(compiled(expression, exists), within, variable)
+
+
+def _handled_in(select: Select) -> set[Term]:
+    uses = Counter(variables_in(select))
+    uses.subtract(bind.variable for bind in find(algebra.Bind, select))
+    options = (call.arguments[:-1] for call in find(Call, select) if call.name == "COALESCE")
+    caught = Counter(option for each in options for option in each if isinstance(option, str))
+    return {variable for variable, count in caught.items() if count == uses[variable]}
 
 
 def _join(parts: list[Pattern]) -> Pattern:

@@ -22,6 +22,7 @@ from doxa.sparql.algebra import (
     Union,
     Values,
     is_variable,
+    variables_in,
 )
 from doxa.sparql.guard import service_refused
 from doxa.sparql.parser.expressions import ExpressionParser
@@ -45,7 +46,7 @@ class QueryParser(ExpressionParser):
             graphs[self.accept("NAMED")].setdefault(self.iri())
         has_pattern = self.accept("WHERE") or form != "DESCRIBE" or self.peek().text == "{"
         where = self.group() if has_pattern else Group(())
-        select = self._modified(where, selected, distinct)
+        select = self._modified(0, where, selected, distinct)
         if self.peek().text:
             raise self.expected("the end of the query")
         triples = (template or where).parts if form == "CONSTRUCT" else ()
@@ -66,9 +67,9 @@ class QueryParser(ExpressionParser):
         parts: list[Part] = []
         filters: list[Expression] = []
         if self.accept("SELECT"):
-            distinct, selected = self._selection()
+            start, (distinct, selected) = self.index, self._selection()
             self.accept("WHERE")
-            parts.append(self._modified(self.group(), selected, distinct))
+            parts.append(self._modified(start, self.group(), selected, distinct))
         while not self.accept("}"):
             if self.accept("FILTER"):
                 filters.append(self.operand())
@@ -121,7 +122,7 @@ class QueryParser(ExpressionParser):
         return Values(tuple(variables), tuple(rows))
 
     def _selection(self) -> tuple[bool, list[Term | Bind] | None]:
-        distinct = self.accept("DISTINCT", "REDUCED") == "DISTINCT"
+        distinct = bool(self.accept("DISTINCT", "REDUCED"))
         if self.accept("*"):
             return distinct, None
         selected: list[Term | Bind] = []
@@ -129,7 +130,9 @@ class QueryParser(ExpressionParser):
             selected.append(self._bind() if self.peek().text == "(" else self.variable())
         return distinct, selected
 
-    def _modified(self, where: Group, selected: list[Term | Bind] | None, distinct: bool) -> Select:
+    def _modified(
+        self, start: int, where: Group, selected: list[Term | Bind] | None, distinct: bool
+    ) -> Select:
         """Read what follows a WHERE, and apply each step in the order that the standard gives."""
         keys = self._keys() if self.accept_both("GROUP", "BY") else []
         having = self._conditions() if self.accept("HAVING") else []
@@ -151,7 +154,8 @@ class QueryParser(ExpressionParser):
         order = [(totals.lifted(key), descends) for key, descends in order]
         if keys or totals.named:
             totals.loose.update(dict.fromkeys(v for v in selected or () if isinstance(v, str)))
-            where = Group((totals.grouping(where, keys, binds),))
+            joined = self._bound_outside(start).intersection(_variables_of(selected or ()))
+            where = totals.grouped(where, keys, binds, joined)
         if filters:
             where = Group(_parts_of(where), filters)
         if table or binds:
@@ -159,6 +163,16 @@ class QueryParser(ExpressionParser):
         variables = None if selected is None else _variables_of(selected)
         offset, limit = window.get("OFFSET", 0), window.get("LIMIT")
         return Select(where, variables, tuple(order), distinct, offset, limit)
+
+    def _bound_outside(self, start: int) -> frozenset[Term]:
+        """The variables of patterns, VALUES and AS, before one token and after the current one."""
+        found, keyword = set[Term](), ""
+        for token in *self.tokens[:start], *self.tokens[self.index :]:
+            keyword = token.text if token.kind in ("keyword", "close") else keyword
+            is_bound = token.context == "pattern" or keyword in ("AS", "VALUES")
+            if token.kind == "variable" and is_bound and (token.depth or keyword == "VALUES"):
+                found.add(f"?{token.text[1:]}")
+        return frozenset(found)
 
     def _keys(self) -> list[Term | Bind]:
         keys: list[Term | Bind] = []
@@ -201,14 +215,31 @@ class _Aggregates:
                 self.loose[expression] = None
         return expression
 
-    def grouping(self, where: Group, keys: list[Term | Bind], later: list[Bind]) -> Grouping:
+    def grouped(
+        self, where: Group, keys: list[Term | Bind], later: list[Bind], joined: frozenset[Term]
+    ) -> Group:
         """A variable that is neither a key nor in an aggregate has any of its group's values."""
-        if computed := [key for key in keys if isinstance(key, Bind)]:
-            where = Group((*_parts_of(where), *computed))
-        settled = _variables_of([*keys, *later])
+        settled, taken = _variables_of([*keys, *later]), set(variables_in(where))
+        # In `GROUP BY (LCASE(?name) AS ?name)`, the key takes its name only afterwards.
+        renamed = {
+            key.variable: self._parser.fresh("?")
+            for key in keys
+            if isinstance(key, Bind) and key.variable in taken
+        }
+        computed = [
+            Bind(key.expression, renamed.get(key.variable, key.variable))
+            for key in keys
+            if isinstance(key, Bind)
+        ]
         samples = [(v, Aggregate("SAMPLE", v)) for v in self.loose if v not in settled]
         named = [(variable, aggregate) for aggregate, variable in self.named.items()]
-        return Grouping(where, _variables_of(keys), (*named, *samples))
+        grouping = Grouping(
+            Group((*_parts_of(where), *computed)) if computed else where,
+            tuple(renamed.get(key, key) for key in _variables_of(keys)),
+            (*named, *samples),
+            frozenset(renamed.get(key, key) for key in joined),
+        )
+        return Group((grouping, *(Bind(key, name) for name, key in renamed.items())))
 
 
 def _variables_of(items: Sequence[Term | Bind]) -> tuple[Term, ...]:
