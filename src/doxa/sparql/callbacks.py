@@ -17,6 +17,9 @@ from doxa.sparql.evaluator.functions import truth
 
 ABSENT = "<urn:doxa:absent>"
 """Stands for an unbound variable, at which Oxigraph would give up an aggregate."""
+GREATEST = f"<<( {ABSENT} {ABSENT} {ABSENT} )>>"
+"""Oxigraph sorts a triple term after every literal, and an IRI before."""
+_ABSENT_NODE = to_node(ABSENT)
 _LAST_PLACE = Decimal("1e-18")
 
 
@@ -53,14 +56,22 @@ def beyond_nearest(term: Term) -> Term:
     return values.term_of(Number(XSD.double, float(EXACT.subtract(key, near))))
 
 
+def merged(how: Aggregate, *parts: Term) -> Term | None:
+    """An aggregate from those of its parts. A part that took no value is left out."""
+    empty = count(0) if how.function == "SUM" else ABSENT
+    return aggregate(how, [part for part in parts if part not in (empty, ABSENT, GREATEST)])
+
+
 class Accumulator:
-    def __init__(self, how: Aggregate) -> None:
-        self._how = how
+    def __init__(self, how: Aggregate, is_a_part: bool) -> None:
+        self._how, self._is_a_part = how, is_a_part
         self._terms: list[Term] = []
 
     def accumulate(self, node: object) -> None:
-        if (term := _term(node)) != ABSENT:
-            self._terms.append(term)
+        if node != _ABSENT_NODE:
+            self._terms.append(_term(node))
 
     def finish(self) -> Node | None:
+        if self._is_a_part and not self._terms:
+            return _ABSENT_NODE
         return called_back(partial(aggregate, self._how, self._terms))

@@ -45,6 +45,14 @@ _TESTS = (
     )
 )
 _NO_VALUE = "(1/0)"
+_IS_ORDERED = 'COALESCE(ISNUMERIC(?x) && ?x = ?x || TZ(?x) != "", false)'
+_IS_SMALL = f"COALESCE(DATATYPE(?x) IN ({XSD.integer}, {XSD.decimal}) && ABS(?x) < 1e9, false)"
+_SPLIT = {
+    "SUM": (_IS_SMALL, "0"),
+    "MAX": (_IS_ORDERED, callbacks.ABSENT),
+    "MIN": (_IS_ORDERED, callbacks.GREATEST),
+}
+"""Which values Oxigraph can be left with, and a term that changes nothing in place of the rest."""
 
 
 class Translation:
@@ -121,8 +129,17 @@ class Translation:
             return f"{how.function}({argument})"
         if is_variable(how.argument) and how.argument not in may_fail:
             argument = f"COALESCE({argument}, {callbacks.ABSENT})"
+        if how.distinct or how.function not in _SPLIT or not self._attempt(how.argument):
+            return self._accumulated(how, argument)
+        # Oxigraph takes the values that it is right about, and the evaluator only the others.
+        is_plain, neutral = (part.replace("?x", argument) for part in _SPLIT[how.function])
+        native = f"{how.function}(IF({is_plain}, {argument}, {neutral}))"
+        others = self._accumulated(how, f"IF({is_plain}, {callbacks.ABSENT}, {argument})", True)
+        return self._call(partial(callbacks.merged, how), [native, others])
+
+    def _accumulated(self, how: Aggregate, argument: str, is_a_part: bool = False) -> str:
         name = ox.NamedNode(f"urn:doxa:aggregate:{len(self.aggregates)}")
-        self.aggregates[name] = partial(callbacks.Accumulator, how)
+        self.aggregates[name] = partial(callbacks.Accumulator, how, is_a_part)
         return f"{name}({argument})"
 
     def _identity(self, expression: Expression) -> str:
@@ -223,7 +240,7 @@ class Translation:
         assert function
         return self._call(function.apply, arguments)
 
-    def _call(self, function: Callable[..., Term], arguments: Iterable[str]) -> str:
+    def _call(self, function: Callable[..., Term | None], arguments: Iterable[str]) -> str:
         listed = ", ".join(arguments)
         name = ox.NamedNode(f"urn:doxa:function:{len(self.functions)}")
         self.functions[name] = partial(callbacks.called_back, function)

@@ -25,6 +25,10 @@ def evaluated(expression, values={}):  # noqa: B006
 
 def queried(expression, values={}):  # noqa: B006
     table = f"VALUES ({' '.join(values)}) {{ ({' '.join(values.values())}) }}"
-    text = f"SELECT ({expression} AS ?r) {{ {table} }}"
+    return selected(expression, table)
+
+
+def selected(expression, pattern):
+    text = f"SELECT ({expression} AS ?r) {{ {pattern} }}"
     [[result]] = parse_query(text, Settings(), prefixes=PREFIXES).run(ox.Store(), [NO_GRAPH], [])
     return result and str(result)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 import pytest
 
 from doxa.rdf.terms import canonical, datatype_of, is_iri, literal, text_of
+from doxa.rdf.values import NoValue, identity
 from doxa.rdf.vocabulary import RDF
+from doxa.sparql.algebra import Aggregate
+from doxa.sparql.evaluator.aggregates import aggregate
 from tests.sparql.values.generator import Generator
 from tests.sparql.values.packs import action_class, constraint, table
-from tests.sparql.values.support import evaluated, queried, term
+from tests.sparql.values.support import evaluated, queried, selected, term
 
 TERM = re.compile(r'"(?:[^"\\]|\\.)*"\S*|\S+')
 PLACES = ("query", "update", "constraint", "effect", "rule")
@@ -122,6 +125,21 @@ def test_generated_aggregates_have_one_result_everywhere(shop):
             cases.append(Case(total, {}, tuple(generator.value(kind) for _ in range(6))))
     for case, results in zip(cases, everywhere(shop, cases), strict=True):
         assert results == dict.fromkeys(results, results["query"]), case
+
+
+@pytest.mark.parametrize("function", ["SUM", "MIN", "MAX"])
+def test_an_aggregate_is_the_same_whichever_values_oxigraph_takes(function):
+    generator = Generator(4)
+    for n in range(300):
+        kind = ("money", "instant", "span", "date")[n % 4]
+        over = [generator.value(kind) for _ in range(generator.chance.randrange(5))]
+        table = f"VALUES ?v {{ UNDEF {' '.join(over)} }}"
+        try:
+            right = aggregate(Aggregate(function, "?v"), [canonical(term(v)) for v in over])
+        except NoValue:
+            right = None
+        found = selected(f"{function}(?v)", table)
+        assert (found and identity(found)) == (right and identity(right)), over
 
 
 @pytest.mark.parametrize("seed", range(3))
