@@ -71,8 +71,6 @@ class Selector:
         self, view: Remembered, gained: Collection[Triple], lost: Collection[Triple]
     ) -> dict[Term, set[Term]]:
         """The focus nodes to judge, by shape."""
-        if not any(self._is_watched(p) for triples in (gained, lost) for _, p, _ in triples):
-            return {}
         either = Remembered(Amended(view, (), lost)) if lost else view
         suspects = _Suspects(either)
         for triples, are_gained in (gained, True), (lost, False):
@@ -90,10 +88,6 @@ class Selector:
                 if nodes:
                     selected[shape] = nodes
         return selected
-
-    def _is_watched(self, p: Term) -> bool:
-        is_read = p in self._reads or None in self._reads
-        return is_read or p in self._targeting or p in (RDF.type, RDFS.subClassOf)
 
     def _suspect(
         self, suspects: "_Suspects", view: Remembered, triple: Triple, gained: bool
@@ -139,8 +133,6 @@ class _Suspects:
 
     def spread(self, parents: dict[Term, list[tuple[Term, Path]]]) -> None:
         """Walk back to the suspects, and on to those of every shape that calls on theirs."""
-        if not self._pending:
-            return
         back = cache(lambda route, reached: follow(self.view, reached, inverse(route)))
         while self._pending:
             (shape, route), reached = self._pending.popitem()

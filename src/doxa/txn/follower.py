@@ -11,7 +11,7 @@ from functools import partial
 from doxa.settings import Settings
 from doxa.store.backup import verify
 from doxa.store.failures import SIDE_DAMAGED, Damaged
-from doxa.store.index.index import Position
+from doxa.store.index.index import OUTDATED, Position
 from doxa.store.log.commits import Commit
 from doxa.store.log.log import Log
 from doxa.store.workers.children import Watch, check
@@ -118,7 +118,10 @@ class Follower:
         copies = self._copies
         self.head = head = self._log.head()
         copies.open()
-        if copies.position.hash != (head.hash if head else "") and not self._agrees():
+        if copies.position.hash == OUTDATED:
+            logger.warning("Rebuilding the index for this release of Doxa. Nothing is lost.")
+            self._rebuild()
+        elif copies.position.hash != (head.hash if head else "") and not self._agrees():
             logger.warning("The index disagrees with the log. Rebuilding it.")
             self._rebuild()
         if head and copies.position.commit < head.number:

@@ -28,7 +28,7 @@ class ReadRequest:
 
     def __call__(self, replica: Replica) -> tuple[Any, int]:
         """The answer, and the commit that it is true of."""
-        reading = Reading(replica, replica.speaker(self.caller), datetime.now(UTC))
+        reading = Reading(replica, replica.people.identify(self.caller), datetime.now(UTC))
         if self.at is not None:
             reading = reading.at(self.at)
         return self.job(reading, *self.arguments), reading.commit
@@ -45,7 +45,7 @@ class WriteRequest:
     """Tells this request from another with the same key."""
 
     def __call__(self, now: datetime, replica: Replica) -> Outcome:
-        return attempt(Draft(replica, replica.speaker(self.caller), now), self._once)
+        return attempt(Draft(replica, replica.people.identify(self.caller), now), self._once)
 
     def _once(self, draft: Draft) -> Any:
         if self.key is None:

@@ -37,7 +37,7 @@ def try_action(
 @contextmanager
 def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[None]:
     """For a while, the replica has these packs, whether or not its data keeps their shapes."""
-    with trial(replica, replica.speaker(OPERATOR), now) as draft:
+    with trial(replica, replica.people.identify(OPERATOR), now) as draft:
         added, removed = [], []
         for pack in packs:
             if draft.ontology.packs.get(pack.name) != pack:

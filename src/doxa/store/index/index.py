@@ -38,6 +38,9 @@ from doxa.store.log.commits import Change, in_memory_order
 VERSION = 2
 """Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
 
+OUTDATED = "outdated"
+"""Stands for the hash of an index of another version, so that it matches no commit."""
+
 SCRATCH = ("<urn:doxa:scratch:", "<urn:doxa:snapshot:")
 """Graphs that a child fills in its own clone when a read needs them."""
 
@@ -48,7 +51,6 @@ _PIECE_LENGTH = 1_000_000
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
-_GRAPHS_KEPT = 10_000
 _graph_of = itemgetter(3)
 
 
@@ -92,7 +94,6 @@ class Index:
         self._lookups = Lookups()
         self._postponed = Postponed()
         self._ahead: BulkWrite | None = None
-        self._has_graph: dict[Term, bool] = {}
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -143,11 +144,9 @@ class Index:
         return list(dict.fromkeys([*stored, *filter(None, map(_graph_of, self._postponed.added))]))
 
     def has_graph(self, graph: Term) -> bool:
-        if graph not in self._has_graph:
-            if len(self._has_graph) > _GRAPHS_KEPT:
-                self._has_graph.clear()
-            self._has_graph[graph] = self._store.contains_named_graph(_graph_node(graph))
-        return self._has_graph[graph] or graph in map(_graph_of, self._postponed.added)
+        return self._store.contains_named_graph(_graph_node(graph)) or graph in map(
+            _graph_of, self._postponed.added
+        )
 
     def is_empty(self, graph: Term) -> bool:
         return next(self.quads(None, None, None, graph), None) is None
@@ -268,13 +267,11 @@ class Index:
         bulk.add(quads)
         bulk.finish()
         self._lookups.clear()
-        self._has_graph.clear()
 
     def _add_at_once(self, quads: Collection[Quad]) -> None:
         self.write_postponed()
         self._lookups.forget(quads)
         self._store.extend(to_quads(quads))
-        self._has_graph |= dict.fromkeys(map(_graph_of, quads), True)
 
     def remove(self, quads: Collection[Quad]) -> None:
         self.write_postponed()
@@ -285,7 +282,6 @@ class Index:
     def drop(self, graph: Term) -> None:
         self.write_postponed()
         self._lookups.clear()
-        self._has_graph.pop(graph, None)
         self._store.remove_graph(_graph_node(graph))
 
     def compact(self) -> None:
@@ -304,7 +300,7 @@ class Index:
             return
         *older, latest = sorted(self._markers, key=_state)
         version, position = _state(latest)
-        self.position = position if version == VERSION else position._replace(hash="outdated")
+        self.position = position if version == VERSION else position._replace(hash=OUTDATED)
         pieces = sorted(self.quads(None, _PIECE, None, _MARKER))
         listed = "".join(text_of(piece[2]) for piece in pieces) if older else ""
         self.remove([*from_nquads(listed), *older, *pieces])

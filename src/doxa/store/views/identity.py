@@ -5,20 +5,13 @@ import re
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Bearer, Caller, Speaker, Tier
 from doxa.errors import Forbidden, NotFound, Unauthenticated
-from doxa.rdf.terms import Quad, Term, literal, text_of
+from doxa.rdf.terms import Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF
 from doxa.store.index.index import Index
 
 ENTITY_ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+~-]*")
 ADMIN_ROLE = (MEM.role_enum, '"admin"')
 AGENT_ROLE = (MEM.type_enum, '"Agent"')
-
-_IDENTIFYING = {MEM.speaker_id, MEM.role_enum, MEM.type_enum, DOXA.created}
-
-
-def bears_on_identity(quad: Quad) -> bool:
-    """Whether `People.identify` might read a quad."""
-    return (quad[1] in _IDENTIFYING or quad[2] == MEM.Person) and is_speaker_graph(quad[3])
 
 
 class People:

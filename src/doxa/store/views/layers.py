@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from doxa.access.audiences import EVERYONE, Audience, Audiences, widest
-from doxa.access.graphs import CATALOG, Catalog, layer_graph, layer_of
+from doxa.access.graphs import Catalog, layer_graph, layer_of
 from doxa.rdf.terms import NO_GRAPH, Term, Triple
-from doxa.rdf.vocabulary import RDF
 from doxa.reasoner.facts import Lookup, Scans
-from doxa.reasoner.program import is_axiom
 from doxa.reasoner.rules import TYPE
-from doxa.store.index.index import Delta, Index
+from doxa.store.index.index import Index
 
 
 class Layers:
@@ -25,23 +23,11 @@ class Layers:
                 yield quad[:3]
 
 
-class AxiomSources(dict[Triple, Audiences]):
-    """For whom each axiom is asserted. Nearly every deletion asks, so this outlives a write."""
-
-    def notice(self, delta: Delta) -> None:
-        for quads in (delta.added, delta.removed) if self else ():
-            for quad in quads:
-                self.pop(quad[:3], None)
-                if quad[3] == CATALOG:
-                    self.clear()
-
-
 class AllLayers:
     """Every view's triples, each with its audiences. Remembers what it reads, so make a new one
     whenever the index changes."""
 
-    def __init__(self, index: Index, catalog: Catalog, axioms: AxiomSources) -> None:
-        self._axioms = axioms
+    def __init__(self, index: Index, catalog: Catalog) -> None:
         self._index = index
         self._catalog = catalog
         self._scans = Scans(self._scan)
@@ -64,11 +50,7 @@ class AllLayers:
         return found
 
     def asserted(self, triple: Triple) -> Audiences:
-        if (found := self._axioms.get(triple)) is None:
-            found = frozenset(filter(None, map(self._catalog.audience_of, self.graphs(triple))))
-            if is_axiom(triple) or triple[1] in (RDF.first, RDF.rest):
-                self._axioms[triple] = found
-        return found
+        return frozenset(filter(None, map(self._catalog.audience_of, self.graphs(triple))))
 
     def graphs(self, triple: Triple) -> list[Term]:
         """Every graph of the index that holds a triple."""

@@ -2,13 +2,11 @@
 
 import gc
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar, cast
 
 from doxa.access.audiences import PUBLIC, Audience
-from doxa.access.graphs import CATALOG, Catalog, is_speaker_graph, layer_of
-from doxa.access.speakers import Caller, Speaker
+from doxa.access.graphs import CATALOG, Catalog, layer_of
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term
@@ -22,9 +20,9 @@ from doxa.store.index.index import Delta, Index
 from doxa.store.log.commits import Change, Record
 from doxa.store.log.log import Log
 from doxa.store.side_index import SideIndex
-from doxa.store.views.identity import People, bears_on_identity
+from doxa.store.views.identity import People
 from doxa.store.views.installed import PackCache, may_negate, rules_of
-from doxa.store.views.layers import AllLayers, AxiomSources
+from doxa.store.views.layers import AllLayers
 from doxa.store.views.merges import Merges
 from doxa.store.views.negation import NegationGraphs, negation_graph
 from doxa.store.views.tallies import Tallies
@@ -32,8 +30,6 @@ from doxa.store.views.view import View
 from doxa.store.workers.children import Notify
 
 Side = TypeVar("Side", bound=SideIndex)
-
-_SPEAKERS_KEPT = 10_000
 
 
 @dataclass
@@ -84,9 +80,6 @@ class Replica:
         """The snapshot graphs that this clone has filled, and with which predicates if not all."""
         self._negation = NegationGraphs(index)
         self._program: Program | None = None
-        self._axioms = AxiomSources()
-        self._views: dict[Audience, View] = {}
-        self._speakers: dict[Caller, Speaker] = {}
 
     def apply(self, delta: Delta, program: Program | None = None) -> None:
         """Pass the program that holds after the delta, if it is at hand."""
@@ -94,13 +87,7 @@ class Replica:
         self._negation.notice(delta)
         self.merges.notice(delta)
         self.tallies.notice(delta)
-        self._axioms.notice(delta)
-        self._views.clear()
-        graphs = {quad[3] for quads in (delta.added, delta.removed) for quad in quads}
-        changed = chain(delta.added, delta.removed)
-        if any(map(is_speaker_graph, graphs)) and any(map(bears_on_identity, changed)):
-            self._speakers.clear()
-        if CATALOG in graphs:
+        if any(quad[3] == CATALOG for quads in (delta.added, delta.removed) for quad in quads):
             self.catalog = self.catalog.after(delta.added, delta.removed)
             self.ontology = self.context.packs.ontology(self.catalog)
         if program or (self._program and self._outdates(self._program, delta)):
@@ -109,15 +96,8 @@ class Replica:
     def rest(self) -> None:
         self.index.write_postponed()
 
-    def speaker(self, caller: Caller) -> Speaker:
-        if caller not in self._speakers:
-            if len(self._speakers) > _SPEAKERS_KEPT:
-                self._speakers.clear()
-            self._speakers[caller] = self.people.identify(caller)
-        return self._speakers[caller]
-
     def facts(self) -> AllLayers:
-        return AllLayers(self.index, self.catalog, self._axioms)
+        return AllLayers(self.index, self.catalog)
 
     @property
     def program(self) -> Program:
@@ -127,11 +107,9 @@ class Replica:
 
     def view(self, audience: Audience) -> View:
         """Good until the next delta."""
-        if audience not in self._views:
-            self.refresh_negation(audience)
-            extra = [negation_graph(audience)] if self._negation else []
-            self._views[audience] = View(self.index, self.catalog, audience, extra)
-        return self._views[audience]
+        self.refresh_negation(audience)
+        extra = [negation_graph(audience)] if self._negation else []
+        return View(self.index, self.catalog, audience, extra)
 
     def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.

@@ -218,7 +218,6 @@ def serve(descriptor: int) -> None:
                 state.apply(pickle.loads(delta))
             state.rest()  # So that a job finds quads in the same order as the next one will.
             _send(connection, _answer(state, job))
-            os.sched_yield()  # The kernel may have woken the server on this very core.
             state.rest()
     except (EOFError, ConnectionError, MemoryError):
         pass
