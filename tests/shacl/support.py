@@ -38,7 +38,7 @@ def view_of(triples):
     index, triples = Index(None), list(triples)
     asserted, _ = index.to_stored([(*triple, DEFAULT) for triple in triples], [])
     index.add([*asserted, *((*triple, NO_GRAPH) for triple in triples)])
-    return View(index, Catalog(()), PUBLIC, []).for_gate()
+    return View(index, Catalog(()), PUBLIC, []).as_written
 
 
 class Writer:
@@ -55,7 +55,7 @@ class Writer:
         self.replica.index.close()
 
     def view(self, speaker=ADMIN):
-        return self.replica.view(speaker.audience).for_gate()
+        return self.replica.view(speaker.audience).as_written
 
     def install(self, text):
         """The refusal, if there is one."""

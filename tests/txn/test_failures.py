@@ -96,6 +96,17 @@ def test_an_index_that_is_ahead_of_its_log_is_rebuilt(folder, sound, caplog):
     assert "The index disagrees with the log" in caplog.text
 
 
+def test_an_index_of_another_version_is_rebuilt(tmp_path, monkeypatch, caplog):
+    with monkeypatch.context() as patch:
+        patch.setattr("doxa.store.index.index.VERSION", 1)
+        with KnowledgeBase(tmp_path) as kb:
+            kb.update('INSERT DATA { <urn:x:s> <urn:x:p> "1" }')
+    with KnowledgeBase(tmp_path) as kb:
+        assert values(kb) == ["1"]
+    assert "Rebuilding the index for this release" in caplog.text
+    assert "disagrees" not in caplog.text
+
+
 @pytest.mark.parametrize(
     ("harm", "code"),
     [

@@ -37,7 +37,7 @@ class Audience(NamedTuple):
     @property
     def lineage(self) -> tuple["Audience", ...]:
         """The layers of this audience's view, from `public` down."""
-        return _lineage(self)
+        return (*parent.lineage, self) if (parent := self.parent) else (self,)
 
 
 Audiences: TypeAlias = frozenset[Audience]
@@ -50,12 +50,6 @@ EVERYONE: Audiences = frozenset([PUBLIC])
 
 VISIBILITIES = ("public", "family", "private")
 """How a writer names an audience, from the widest."""
-
-
-@lru_cache(maxsize=65536)
-def _lineage(audience: Audience) -> tuple[Audience, ...]:
-    parent = audience.parent
-    return (*parent.lineage, audience) if parent else (audience,)
 
 
 def private_to(speaker: str) -> Audience:

@@ -54,17 +54,13 @@ class Edit:
 class Draft(Reading):
     """Reads see the edits made so far."""
 
-    def __init__(
-        self, replica: Replica, speaker: Speaker, now: datetime, is_trial: bool = False
-    ) -> None:
+    def __init__(self, replica: Replica, speaker: Speaker, now: datetime) -> None:
         super().__init__(replica, speaker, now)
-        self.is_trial = is_trial
-        """A trial is always undone, and its clone is kept."""
         self.timings: dict[str, float] = defaultdict(float)
         self.author: str | None = None
         """Whose commit it is, if the speaker only approves it."""
         self.dirty = False
-        """Whether the clone holds some or all of a change that is too large to be worth undoing."""
+        """Whether the clone holds a change that is too large to be worth undoing."""
         self.start = replica.index.position
         self._first_ontology = replica.ontology
         self._reset()
@@ -139,7 +135,7 @@ class Draft(Reading):
 
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
-        if self.replica.index.is_ahead or (self.delta.is_large and not keep_clone):
+        if self.delta.is_large and not keep_clone:
             self.dirty = True
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))

@@ -7,14 +7,13 @@ What a feature demands of every write comes in through its `Policy`.
 from collections.abc import Callable
 from typing import Any
 
-from doxa.access.graphs import is_speaker_graph
 from doxa.errors import DoxaError
 from doxa.reasoner.clashes import Clash
 from doxa.store.failures import damage_in
 from doxa.store.views.entailment import entail
 from doxa.txn.authority import authorise, catalogue
 from doxa.txn.consistency import find_clashes, refuse_clashes
-from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.draft import Draft, Edit
 from doxa.txn.outcome import Outcome, conclude
 from doxa.txn.policy import policies_of
 from doxa.txn.shapes import check_shapes
@@ -43,21 +42,12 @@ def stage(draft: Draft, edit: Edit) -> None:
     edit = catalogue(draft, edit)
     change = draft.resolve(edit)
     with draft.timing("reason"):
-        entailed = entail(draft.replica, change, ahead=_may_write_ahead(draft, edit))
+        entailed = entail(draft.replica, change)
     with draft.timing("gate"):
         for policy in policies_of(draft):
             policy.check(draft, edit.origin, change, entailed)
     with draft.timing("commit"):
         draft.apply(change, entailed)
-
-
-def _may_write_ahead(draft: Draft, edit: Edit) -> bool:
-    """Whether asserted quads may reach the clone while they are reasoned about.
-
-    The steps until `apply` read only the layers, and the speakers' graphs for their tiers.
-    """
-    is_load = edit.origin is Origin.LOAD and not draft.is_trial
-    return is_load and not any(map(is_speaker_graph, edit.graphs))
 
 
 def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:

@@ -59,7 +59,7 @@ def without_hidden(
 def _check(
     draft: Draft, typed: Callable[[], dict[str, set[Triple]]], changed: Audience, reader: Audience
 ) -> Report:
-    gate, view = gate_of(draft.ontology), draft.replica.view(reader).for_gate()
+    gate, view = gate_of(draft.ontology), draft.replica.view(reader).as_written
     net = draft.views[changed]
     if not changed.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
         return gate.check_all(view, draft.now)

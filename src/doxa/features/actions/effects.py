@@ -123,8 +123,8 @@ class Effect:
     def _audience_of(self, node: Term) -> Audience:
         draft, audiences = self._draft, set[Audience]()
         # Its types are few, and nearly always settle it.
-        for quad in (q for p in (RDF.type, None) for q in draft.replica.index.quads(node, p, None)):
-            if (found := draft.catalog.audience_of(quad[3])) == PUBLIC:
+        for graph in (g for p in (RDF.type, None) for g in draft.graphs_describing(node, p)):
+            if (found := draft.catalog.audience_of(graph)) == PUBLIC:
                 return PUBLIC
             if found and not found.believer:
                 audiences.add(found)

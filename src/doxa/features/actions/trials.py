@@ -89,7 +89,7 @@ def _respelt(shown: str) -> str:
 @contextmanager
 def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
     """A draft that is undone afterwards, so that a reader may have one too."""
-    draft = Draft(replica, speaker, now, is_trial=True)
+    draft = Draft(replica, speaker, now)
     try:
         yield draft
     finally:

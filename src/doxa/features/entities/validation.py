@@ -19,7 +19,7 @@ def validate(reading: Reading) -> Validity:
     if speaker.id or speaker.name:
         speaker.require(Tier.AGENT, "validate the store")
     shared = reading.replica.view(STAFF)
-    report = gate_of(reading.ontology).check_all(shared.for_gate(), reading.now)
+    report = gate_of(reading.ontology).check_all(shared.as_written, reading.now)
     errors = [describe(violation, prefixes) for violation in report.violations]
     for clash in sorted(clashes_in(reading.replica.program, shared, STAFF)):
         facts = (" ".join(shorten(term, prefixes) for term in fact) for fact in clash.premises)

@@ -4,8 +4,6 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +27,8 @@ from doxa.rdf.terms import (
     to_quads,
 )
 from doxa.sparql import Query
-from doxa.store.index.bulk_write import BulkWrite
+from doxa.store.index.bulk_write import write_in_bulk
 from doxa.store.index.lookups import Lookups
-from doxa.store.index.postponed import Postponed
 from doxa.store.index.tombstones import Tombstones
 from doxa.store.log.commits import Change, in_memory_order
 
@@ -51,7 +48,6 @@ _PIECE_LENGTH = 1_000_000
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
-_graph_of = itemgetter(3)
 
 
 class Position(NamedTuple):
@@ -92,8 +88,6 @@ class Index:
         self.position = Position()
         self._tombstones = Tombstones()
         self._lookups = Lookups()
-        self._postponed = Postponed()
-        self._ahead: BulkWrite | None = None
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -111,8 +105,7 @@ class Index:
         """Matching quads, with literals in canonical form."""
         if (s and s[0] == '"') or (p and p[0] != "<"):
             return iter(())
-        lookup = s, p, o and canonical(o), graph
-        return self._postponed.laid_over(self._lookups.answer(lookup, self._scan), lookup)
+        return self._lookups.answer((s, p, o and canonical(o), graph), self._scan)
 
     def _scan(
         self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None
@@ -135,24 +128,19 @@ class Index:
         )
 
     def everything(self) -> Iterator[Quad]:
-        self.write_postponed()
         return map(from_quad, self._store)
 
     def graphs(self) -> list[Term]:
         """The named graphs, and some that have been emptied."""
-        stored = map(str, self._store.named_graphs())
-        return list(dict.fromkeys([*stored, *filter(None, map(_graph_of, self._postponed.added))]))
+        return list(map(str, self._store.named_graphs()))
 
     def has_graph(self, graph: Term) -> bool:
-        return self._store.contains_named_graph(_graph_node(graph)) or graph in map(
-            _graph_of, self._postponed.added
-        )
+        return self._store.contains_named_graph(_graph_node(graph))
 
     def is_empty(self, graph: Term) -> bool:
         return next(self.quads(None, None, None, graph), None) is None
 
     def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
-        self.write_postponed()
         return query.run(self._store, default, named)
 
     # Oxigraph rewrites literals. Where a value was written in any form but the canonical one,
@@ -205,25 +193,8 @@ class Index:
     def apply(self, delta: Delta) -> None:
         """Apply a delta to a clone, which is thrown away if its process dies halfway."""
         self.position = delta.position
-        if ahead := self._ahead:
-            self._ahead = None
-            self.remove(delta.removed)
-            self._add_in_bulk(list(islice(delta.added, ahead.size, None)), ahead)
-        elif self._postponed.has_room(delta.size):
-            self._postponed.then(delta.added, delta.removed)
-        else:
-            self._write(delta)
-
-    def write_postponed(self) -> None:
-        if postponed := self._postponed:
-            self._postponed = Postponed()
-            self._write(Delta(postponed.added, postponed.removed, self.position))
-
-    def _write(self, delta: Delta) -> None:
-        if delta.removed:
-            self.remove(delta.removed)
-        if delta.added:
-            self.add(delta.added)
+        self.remove(delta.removed)
+        self.add(delta.added)
         self._sweep(delta)
 
     def apply_atomically(self, delta: Delta) -> None:
@@ -243,44 +214,21 @@ class Index:
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) > _LARGE:
-            self._add_in_bulk(quads, BulkWrite(self._store))
+            write_in_bulk(self._store, quads)
+            self._lookups.clear()
         else:
             self._add_at_once(quads)
 
-    def add_ahead(self, quads: Collection[Quad]) -> None:
-        """Start on the quads that the next delta adds first, if they are many.
-
-        Until that delta is applied, a lookup may find any of them. If it never is, throw the clone
-        away.
-        """
-        if len(quads) > _LARGE:
-            self.write_postponed()
-            self._ahead = BulkWrite(self._store)
-            self._ahead.add(quads)
-
-    @property
-    def is_ahead(self) -> bool:
-        return self._ahead is not None
-
-    def _add_in_bulk(self, quads: Collection[Quad], bulk: BulkWrite) -> None:
-        self.write_postponed()
-        bulk.add(quads)
-        bulk.finish()
-        self._lookups.clear()
-
     def _add_at_once(self, quads: Collection[Quad]) -> None:
-        self.write_postponed()
         self._lookups.forget(quads)
         self._store.extend(to_quads(quads))
 
     def remove(self, quads: Collection[Quad]) -> None:
-        self.write_postponed()
         self._lookups.forget(quads)
         for quad in to_quads(quads):
             self._store.remove(quad)
 
     def drop(self, graph: Term) -> None:
-        self.write_postponed()
         self._lookups.clear()
         self._store.remove_graph(_graph_node(graph))
 
@@ -290,7 +238,6 @@ class Index:
 
     def clone(self, path: Path) -> None:
         """Make a copy that shares this index's files by hard links."""
-        self.write_postponed()
         if not self._markers or _state(self._markers[0])[1] != self.position:
             self.apply_atomically(Delta((), (), self.position))
         self._store.backup(path)

@@ -34,17 +34,14 @@ class Entailed(NamedTuple):
     """The program after the change, where working out the change produced it."""
 
 
-def entail(replica: Replica, change: Change, limited: bool = True, ahead: bool = False) -> Entailed:
-    """What the log holds already is never `limited`.
-
-    This changes nothing, unless the index may write many asserted quads `ahead`, meanwhile.
-    """
+def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
+    """This changes nothing. What the log holds already is never `limited`."""
     settings, position = replica.settings, replica.index.position
     allowance = allowance_for(change, settings)
     job = _Entailment(replica, change, allowance if limited else float("inf"))
     try:
         if (program := job.maintain()) is None:
-            job.recompute(ahead)
+            job.recompute()
     except Exhausted:
         raise over_budget(settings) from None
     size = position.size + sum(len(net.gained) - len(net.lost) for net in job.layers.values())
@@ -112,13 +109,11 @@ class _Entailment:
                     entering.append(graph)
         return touched
 
-    def recompute(self, ahead: bool) -> None:
+    def recompute(self) -> None:
         self._replica.context.notify("reasoning")
         stored = _by_graph(
             q for q in map(_shared, self._index.everything()) if q not in self.removed
         )
-        if ahead:
-            self._index.add_ahead(self.added)
         asserted: dict[Audience, list[Triple]] = defaultdict(list)
         for graphs in (stored, _by_graph(self.added)):
             for graph, triples in graphs.items():
@@ -133,7 +128,6 @@ class _Entailment:
             self._lay(layer, list(filterfalse(old.__contains__, new)), old.difference(new))
 
     def _lay(self, layer: Audience, gained: Collection[Triple], lost: Collection[Triple]) -> None:
-        """Only appends to `added`, whose first quads may be on their way to the index already."""
         graph = layer_graph(layer)
         self.added += [(s, p, o, graph) for s, p, o in gained]
         self.removed.update([(s, p, o, graph) for s, p, o in lost])

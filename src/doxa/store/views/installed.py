@@ -50,10 +50,3 @@ def rules_of(ontology: Ontology) -> tuple[Rule, ...]:
             prefixes = {**ontology.prefixes, **pack.prefixes}
             rules += parse_rule(f"{pack.name}/{name}", text, prefixes)
     return tuple(rules)
-
-
-@lru_cache(maxsize=16)
-def may_negate(ontology: Ontology) -> bool:
-    """A test that spares a reader from parsing rules that only the writer needs."""
-    texts = (t for pack in ontology.packs.values() for t in pack.folder("rules", ".rq").values())
-    return any("exists" in text.lower() for text in texts)

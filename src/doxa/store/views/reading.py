@@ -121,6 +121,10 @@ class Reading:
                 for form in index.forms(quad):
                     yield quad[0], quad[1], form, quad[3]
 
+    def graphs_describing(self, node: Term, predicate: Term | None) -> Iterator[Term]:
+        """The graph of each quad about a node, whether or not the speaker may read it."""
+        return (quad[3] for quad in self.replica.index.quads(node, predicate, None))
+
     def last_stated(self, quad: Quad) -> Commit | None:
         """The commit that last asserted or reaffirmed a quad. None while that is under way."""
         if quad in self.change.added or quad in self.change.reaffirmed:

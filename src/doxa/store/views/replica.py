@@ -21,7 +21,7 @@ from doxa.store.log.commits import Change, Record
 from doxa.store.log.log import Log
 from doxa.store.side_index import SideIndex
 from doxa.store.views.identity import People
-from doxa.store.views.installed import PackCache, may_negate, rules_of
+from doxa.store.views.installed import PackCache, rules_of
 from doxa.store.views.layers import AllLayers
 from doxa.store.views.merges import Merges
 from doxa.store.views.negation import NegationGraphs, negation_graph
@@ -80,6 +80,7 @@ class Replica:
         """The snapshot graphs that this clone has filled, and with which predicates if not all."""
         self._negation = NegationGraphs(index)
         self._program: Program | None = None
+        self._views: dict[Audience, View] = {}
 
     def apply(self, delta: Delta, program: Program | None = None) -> None:
         """Pass the program that holds after the delta, if it is at hand."""
@@ -87,14 +88,12 @@ class Replica:
         self._negation.notice(delta)
         self.merges.notice(delta)
         self.tallies.notice(delta)
+        self._views.clear()
         if any(quad[3] == CATALOG for quads in (delta.added, delta.removed) for quad in quads):
             self.catalog = self.catalog.after(delta.added, delta.removed)
             self.ontology = self.context.packs.ontology(self.catalog)
         if program or (self._program and self._outdates(self._program, delta)):
             self._program = program
-
-    def rest(self) -> None:
-        self.index.write_postponed()
 
     def facts(self) -> AllLayers:
         return AllLayers(self.index, self.catalog)
@@ -107,16 +106,18 @@ class Replica:
 
     def view(self, audience: Audience) -> View:
         """Good until the next delta."""
-        self.refresh_negation(audience)
-        extra = [negation_graph(audience)] if self._negation else []
-        return View(self.index, self.catalog, audience, extra)
+        if audience not in self._views:
+            self.refresh_negation(audience)
+            extra = [negation_graph(audience)] if self._negation else []
+            self._views[audience] = View(self.index, self.catalog, audience, extra)
+        return self._views[audience]
 
     def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.
 
         Only a new `change` has a budget: what the log holds already must stay readable.
         """
-        if not (self._negation or may_negate(self.ontology)):
+        if not (self._negation or self._has_negating_rules()):
             return Net()
         budget = Budget() if change is None else Budget(allowance_for(change, self.settings))
         try:
@@ -126,9 +127,13 @@ class Replica:
 
     def views_at_risk(self) -> set[Audience]:
         """Every distinct view, if a rule could run away in one that lacks what the others see."""
-        if not (may_negate(self.ontology) and may_run_away(self.program)):
+        if not (self._has_negating_rules() and may_run_away(self.program)):
             return set()
         return {PUBLIC, *filter(None, map(layer_of, self.index.graphs()))}
+
+    def _has_negating_rules(self) -> bool:
+        """Asked of the packs, so that a reader need not compile a program to learn it."""
+        return any(rule.body.absent for rule in rules_of(self.ontology))
 
     def _outdates(self, program: Program, delta: Delta) -> bool:
         changed = (quad[:3] for quads in (delta.added, delta.removed) for quad in quads)

@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from doxa.access.audiences import Audience
 from doxa.access.graphs import Catalog, layer_graph, layer_of
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple, Triples
 from doxa.store.index.index import Index
-
-_READ_AT_ONCE = 64
-_SUBJECTS_KEPT = 8192
 
 
 class View:
@@ -63,10 +59,6 @@ class View:
     def as_written(self) -> "WrittenView":
         return WrittenView(self)
 
-    def for_gate(self) -> "PrefetchingView":
-        """Make one for each check, because it remembers what it has read."""
-        return PrefetchingView(self)
-
 
 @dataclass
 class _Asserted:
@@ -87,36 +79,3 @@ class WrittenView:
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         for triple in self._view.match(s, p, o):
             yield from self._view.spellings(triple)
-
-
-class PrefetchingView(WrittenView):
-    """Reads all that is said of a subject at once, unless that is a lot.
-
-    A shape asks a node for many predicates, and each look-up costs as much as several triples.
-    """
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._known: dict[Term, dict[Term, list[Triple]] | None] = {}
-
-    def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
-        if s and p and not o and (about := self._about(s)) is not None:
-            return (form for triple in about.get(p, ()) for form in self._view.spellings(triple))
-        return super().match(s, p, o)
-
-    def _about(self, subject: Term) -> dict[Term, list[Triple]] | None:
-        if subject not in self._known:
-            if len(self._known) >= _SUBJECTS_KEPT:
-                self._known.clear()
-            self._known[subject] = _by_predicate(self._view, subject)
-        return self._known[subject]
-
-
-def _by_predicate(view: View, subject: Term) -> dict[Term, list[Triple]] | None:
-    triples = list(islice(view.match(subject, None, None), _READ_AT_ONCE + 1))
-    if len(triples) > _READ_AT_ONCE:
-        return None
-    found: dict[Term, list[Triple]] = {}
-    for triple in triples:
-        found.setdefault(triple[1], []).append(triple)
-    return found

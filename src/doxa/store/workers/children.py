@@ -6,7 +6,6 @@ pyoxigraph cannot cancel a query, and crashes on some deep input.
 import os
 import pickle
 import resource
-import select
 import shutil
 import socket
 import subprocess
@@ -25,7 +24,7 @@ from doxa.settings import MIB, Settings, variable
 from doxa.store.failures import explain
 from doxa.store.index.index import Delta
 
-_POLL_MS = 100
+_POLL_SECONDS = 0.1
 _START_SECONDS = 60
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
@@ -38,9 +37,6 @@ class ChildState(Protocol):
     """The state that a child keeps between jobs."""
 
     def apply(self, delta: Delta) -> None: ...
-
-    def rest(self) -> None:
-        """Finish the work that deltas left for later. This is called between jobs."""
 
 
 Notify = Callable[[Any], None]
@@ -121,9 +117,7 @@ class Child:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
         self._connection = Connection(ours.detach())
-        self._readable = select.poll()
-        self._readable.register(self._connection, select.POLLIN)
-        _send(self._connection, (start, getattr(self._settings, memory) * MIB))
+        self._connection.send((start, getattr(self._settings, memory) * MIB))
 
     @property
     def is_usable(self) -> bool:
@@ -164,7 +158,7 @@ class Child:
             self._started = True
             watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
         with suppress(ConnectionError):  # The next read finds that the child has gone.
-            _send(self._connection, request)
+            self._connection.send(request)
         return self._follow(watch)
 
     def _follow(self, watch: Watch) -> Message:
@@ -183,7 +177,7 @@ class Child:
         return message
 
     def _receive(self, watch: Watch) -> Message:
-        while not self._readable.poll(_POLL_MS):
+        while not self._connection.poll(_POLL_SECONDS):
             check(watch, self._settings)
         try:
             return cast(Message, self._connection.recv())
@@ -210,20 +204,18 @@ def serve(descriptor: int) -> None:
         start, memory = connection.recv()
         _lower(resource.RLIMIT_CORE, 0)
         _lower(resource.RLIMIT_DATA, memory)
-        state = start(lambda event: _send(connection, ("progress", event)))
-        _send(connection, ("done", None))
+        state = start(lambda event: connection.send(("progress", event)))
+        connection.send(("done", None))
         while True:
             backlog, job = connection.recv()
             for delta in backlog:
                 state.apply(pickle.loads(delta))
-            state.rest()  # So that a job finds quads in the same order as the next one will.
-            _send(connection, _answer(state, job))
-            state.rest()
+            connection.send(_answer(state, job))
     except (EOFError, ConnectionError, MemoryError):
         pass
     except Exception as error:
         with suppress(ConnectionError):
-            _send(connection, ("failed", explain(error)))
+            connection.send(("failed", explain(error)))
     os._exit(0)
 
 
@@ -234,11 +226,6 @@ def _answer(state: ChildState, job: Callable[[Any], Any]) -> Message:
     except DoxaError as error:
         refusal = explain(error)
         return "failed" if isinstance(refusal, Unavailable) else "refused", refusal
-
-
-def _send(connection: Connection, message: object) -> None:
-    """`Connection.send` would set up a pickler of its own for each message."""
-    connection.send_bytes(pickle.dumps(message))
 
 
 def _lower(kind: int, limit: int) -> None:
