@@ -10,7 +10,7 @@ from doxa.rdf.vocabulary import XSD
 from doxa.settings import Settings
 from doxa.sparql import parse_query
 from doxa.store.index.index import Delta, Index, Position
-from doxa.store.index.lookups import Lookups
+from doxa.store.index.lookup_cache import LookupCache
 from doxa.store.views.reading import rows
 
 NODES = ["<urn:x:a>", "<urn:x:b>", "_:c"]
@@ -85,7 +85,7 @@ def test_a_clone_holds_what_was_applied(tmp_path):
 
 @pytest.mark.parametrize(("length", "scans"), [(10, 20), (1_000_000, 40)])
 def test_long_literals_are_not_remembered_without_end(length, scans):
-    lookups, text, scanned = Lookups(), literal("x" * length), []
+    lookups, text, scanned = LookupCache(), literal("x" * length), []
 
     def scan(s, p, *_):
         scanned.append(s)

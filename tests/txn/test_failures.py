@@ -183,7 +183,7 @@ def test_commits_that_the_index_failed_to_take_are_not_skipped(tmp_path, monkeyp
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def append_after_a_reopening(engine, *arguments):
-        engine.copies.open()
+        engine.replicas.open()
         append(engine, *arguments)
 
     with KnowledgeBase(tmp_path) as kb:

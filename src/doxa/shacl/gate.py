@@ -14,7 +14,7 @@ from doxa.shacl.cycles import Edge, all_cycles, cycle_violation, cycles_through
 from doxa.shacl.report import CANNOT_JUDGE, Report, Violation, in_order, show
 from doxa.shacl.selection import Selector
 from doxa.shacl.shapes import Shapes, is_set
-from doxa.shacl.views import SUPERCLASSES, Amended, Remembered
+from doxa.shacl.views import SUPERCLASSES, CachedView, PatchedView
 
 if TYPE_CHECKING:
     from doxa.shacl.judge import Judge
@@ -43,11 +43,11 @@ class Gate:
         `view` is the state after the change; `gained` and `lost` are its net delta. Their literals
         may be in canonical form, provided that the view finds a literal by that form too.
         """
-        after = Remembered(view)
+        after = CachedView(view)
         selected = self._selector.select(after, gained, lost)
         results = self._results(after, selected, now)
         if only_new and results:
-            before = Remembered(Amended(view, without=gained, plus=lost))
+            before = CachedView(PatchedView(view, without=gained, plus=lost))
             targets = self._shapes.data_targets
             earlier = {s: set(targets[s].among(before, nodes)) for s, nodes in selected.items()}
             rewritten = {o for _, _, o in _by_value(gained) & _by_value(lost)}
@@ -63,7 +63,7 @@ class Gate:
 
     def check_all(self, view: Triples, now: datetime) -> Report:
         """Judge every focus node of every data shape."""
-        data = Remembered(view)
+        data = CachedView(view)
         every = {shape: set(t.every(data)) for shape, t in self._shapes.data_targets.items()}
         results = self._results(data, every, now)
         for p in self._acyclic:
@@ -90,11 +90,11 @@ class Gate:
             name = show(action_class, self._shapes.prefixes)
             message = f"No shape targets {name}. Give its pack a shape with sh:targetClass {name}."
             return Report.of([Violation(action_class, CANNOT_JUDGE, action, message=message)])
-        return Report.of(self._results(Remembered(view), selected, now, given))
+        return Report.of(self._results(CachedView(view), selected, now, given))
 
     def _results(
         self,
-        view: Remembered,
+        view: CachedView,
         selected: Mapping[Term, set[Term]],
         now: datetime,
         given: Mapping[str, Term] | None = None,

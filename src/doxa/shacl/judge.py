@@ -53,7 +53,7 @@ class Judge(ShapesGraph):
 
     def __init__(self, shapes: Shapes) -> None:
         super().__init__(as_rdflib(shapes.graph), logger=logging.getLogger(__name__))
-        self.outline = shapes
+        self.pack_shapes = shapes
         self._prepared: dict[Any, PreparedShape] = {}
 
     def lookup_shape_from_node(self, node: Any) -> "PreparedShape":
@@ -84,7 +84,7 @@ class Judge(ShapesGraph):
                     except MemoryError:
                         raise
                     except Exception as error:
-                        message = _failure_message(root, error, self.outline)
+                        message = _failure_message(root, error, self.pack_shapes)
                         run.failures.add(Violation(root, CANNOT_JUDGE, node, message=message))
         return [*found, *run.failures]
 
@@ -92,17 +92,17 @@ class Judge(ShapesGraph):
 class PreparedShape(Shape):
     def __init__(self, judge: Judge, term: Term) -> None:
         self.term = term
-        self.outline = judge.outline
-        self.path_term = value(self.outline.graph, term, SH.path)
+        self.pack_shapes = judge.pack_shapes
+        self.path_term = value(self.pack_shapes.graph, term, SH.path)
         path: Any = self.path_term and to_rdflib(self.path_term)
         node: Any = to_rdflib(term)
         super().__init__(judge, node, p=bool(self.path_term), path=path, logger=judge.logger)
-        self.route: Path = self.outline.path(term)
-        self.severity_term = value(self.outline.graph, term, SH.severity) or SH.Violation
-        self.templates = objects(self.outline.graph, term, SH.message)
+        self.route: Path = self.pack_shapes.path(term)
+        self.severity_term = value(self.pack_shapes.graph, term, SH.severity) or SH.Violation
+        self.templates = objects(self.pack_shapes.graph, term, SH.message)
         self.keywords = [
             p
-            for _, p, o in self.outline.graph.match(term, None, None)
+            for _, p, o in self.pack_shapes.graph.match(term, None, None)
             # Only `true` itself turns sh:uniqueLang on, and not `"1"^^xsd:boolean`.
             if p != SH.sparql and (p != SH.uniqueLang or o == TRUE)
         ]
@@ -126,11 +126,11 @@ class PreparedShape(Shape):
 
     @cached_property
     def checks(self) -> list[tuple[Term, Check]]:
-        return list(checks_of(self.outline.graph, self.term))
+        return list(checks_of(self.pack_shapes.graph, self.term))
 
     @cached_property
     def constraints(self) -> list[Constraint]:
-        return list(constraints_of(self.outline, self.term))
+        return list(constraints_of(self.pack_shapes, self.term))
 
     def validate(
         self, executor: Any, target_graph: Any, focus: Any = None, _evaluation_path: Any = None
@@ -188,7 +188,7 @@ class PreparedShape(Shape):
     def _violation(self, component: Term, row: dict[str, Term], templates: list[Term]) -> Violation:
         path = row["?path"] if is_iri(row.get("?path", "_")) else self.path_term
         values = {"?path": path, **row} if path else row
-        messages = fill(templates or self.templates, values, self.outline.prefixes)
+        messages = fill(templates or self.templates, values, self.pack_shapes.prefixes)
         return Violation(
             shape=self.term,
             constraint=component,
@@ -203,7 +203,7 @@ class PreparedShape(Shape):
         )
 
     def _default_message(self, component: Term) -> str:
-        return default_message(self.outline, self.term, component)
+        return default_message(self.pack_shapes, self.term, component)
 
     def _finish(self, result: Result) -> Result:
         """Take in the details that `sh:node` gathered, and name a blank shape's result."""
@@ -230,7 +230,7 @@ class PreparedShape(Shape):
             name,
             CANNOT_JUDGE,
             focus,
-            message=_failure_message(name, error, self.outline),
+            message=_failure_message(name, error, self.pack_shapes),
             severity=next(callers, self).severity_term,
             source_shape=self.term,
             source_constraint=source,

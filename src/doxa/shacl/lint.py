@@ -50,23 +50,23 @@ _EXTENSIONS = _terms(
 
 
 def problems(
-    shapes: Graph, prefixes: Mapping[str, str] | None = None, files: Mapping[Term, str] = {}
+    graph: Graph, prefixes: Mapping[str, str] | None = None, files: Mapping[Term, str] = {}
 ) -> list[str]:
     """Why these shapes cannot be installed. `files` says where each node is described."""
-    outline = Shapes(shapes, {**PREFIXES, **(prefixes or {})})
-    found = [*_unknown_words(outline), *_misspelt_targets(outline), *_bad_values(outline)]
+    shapes = Shapes(graph, {**PREFIXES, **(prefixes or {})})
+    found = [*_unknown_words(shapes), *_misspelt_targets(shapes), *_bad_values(shapes)]
     faulty = {node for node, _ in found}
-    for shape in _every_shape(outline) - faulty:
-        found += [(shape, fault) for fault in _ill_formed(outline, shape)]
-    return sentences(outline, found, files)
+    for shape in _every_shape(shapes) - faulty:
+        found += [(shape, fault) for fault in _ill_formed(shapes, shape)]
+    return sentences(shapes, found, files)
 
 
 def warnings(
     graph: Graph, prefixes: Mapping[str, str] | None = None, files: Mapping[Term, str] = {}
 ) -> list[str]:
     """What can be installed, but may let through data that the author meant to refuse."""
-    outline = Shapes(graph, {**PREFIXES, **(prefixes or {})})
-    return sentences(outline, [*_self_fulfilling(outline), *_doubtful(outline)], files)
+    shapes = Shapes(graph, {**PREFIXES, **(prefixes or {})})
+    return sentences(shapes, [*_self_fulfilling(shapes), *_doubtful(shapes)], files)
 
 
 def sentences(

@@ -20,7 +20,7 @@ from doxa.rdf.vocabulary import RDF, RDFS, SH
 from doxa.shacl.constraints import constraints_of
 from doxa.shacl.paths import IllFormed
 from doxa.shacl.shapes import Shapes, is_set
-from doxa.shacl.views import Amended, Remembered
+from doxa.shacl.views import CachedView, PatchedView
 from doxa.sparql.evaluator.reads import Read, reads_along
 
 _PAIRS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
@@ -68,10 +68,10 @@ class Selector:
         return None
 
     def select(
-        self, view: Remembered, gained: Collection[Triple], lost: Collection[Triple]
+        self, view: CachedView, gained: Collection[Triple], lost: Collection[Triple]
     ) -> dict[Term, set[Term]]:
         """The focus nodes to judge, by shape."""
-        either = Remembered(Amended(view, (), lost)) if lost else view
+        either = CachedView(PatchedView(view, (), lost)) if lost else view
         suspects = _Suspects(either)
         for triples, are_gained in (gained, True), (lost, False):
             for triple in triples:
@@ -90,7 +90,7 @@ class Selector:
         return selected
 
     def _suspect(
-        self, suspects: "_Suspects", view: Remembered, triple: Triple, gained: bool
+        self, suspects: "_Suspects", view: CachedView, triple: Triple, gained: bool
     ) -> None:
         s, p, o = triple
         for shape, read in (*self._reads.get(p, ()), *self._reads.get(None, ())):
@@ -110,7 +110,7 @@ class Selector:
                     suspects.add(shape, route, members)
 
 
-def _written(view: Remembered, triple: Triple) -> Iterator[Term]:
+def _written(view: CachedView, triple: Triple) -> Iterator[Term]:
     """A triple's object, as the delta gives it and as the view has it."""
     s, p, o = triple
     yield o
@@ -121,7 +121,7 @@ def _written(view: Remembered, triple: Triple) -> Iterator[Term]:
 class _Suspects:
     """The nodes at which each shape's results may have changed."""
 
-    def __init__(self, view: Remembered) -> None:
+    def __init__(self, view: CachedView) -> None:
         self.view = view
         self.nodes: defaultdict[Term, set[Term]] = defaultdict(set)
         self.everywhere: set[Term] = set()

@@ -9,7 +9,7 @@ from doxa.rdf.terms import Term, Triples, canonical, is_literal, is_typed
 from doxa.rdf.values import TRUE
 from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH
 from doxa.shacl.paths import read_path
-from doxa.shacl.views import SUBCLASSES, Remembered
+from doxa.shacl.views import SUBCLASSES, CachedView
 
 TARGETS = (SH.targetNode, SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf)
 
@@ -33,7 +33,7 @@ class Targets:
     def __bool__(self) -> bool:
         return bool(self.nodes or self.classes or self.subjects_of or self.objects_of)
 
-    def every(self, view: Remembered) -> Iterator[Term]:
+    def every(self, view: CachedView) -> Iterator[Term]:
         """Each focus node, perhaps more than once."""
         yield from self.nodes
         for kind in self.classes:
@@ -43,7 +43,7 @@ class Targets:
         for predicate in self.objects_of:
             yield from (o for _, _, o in view.match(None, predicate, None))
 
-    def among(self, view: Remembered, nodes: Iterable[Term]) -> Iterator[Term]:
+    def among(self, view: CachedView, nodes: Iterable[Term]) -> Iterator[Term]:
         """The focus nodes among these. A typed literal stands for each way of writing it."""
         for node in nodes:
             if is_typed(node):

@@ -15,7 +15,7 @@ SUBCLASSES = inverse(SUPERCLASSES)
 _LOOKUPS_KEPT = 8192
 
 
-class Remembered(Totalling):
+class CachedView(Totalling):
     """Asks an unchanging view only once for what it says of a subject, or for a class's kin."""
 
     def __init__(self, view: Triples) -> None:
@@ -57,7 +57,7 @@ class Remembered(Totalling):
         return self._kin[kind, upward]
 
 
-class Amended:
+class PatchedView:
     """A view with some triples taken out, however their literals are written, and some put in."""
 
     def __init__(self, view: Triples, without: Collection[Triple], plus: Collection[Triple]):

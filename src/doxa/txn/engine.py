@@ -17,11 +17,11 @@ from doxa.settings import Settings
 from doxa.store.failures import Behind, Damaged, explain
 from doxa.store.folder import Folder
 from doxa.store.log.commits import Entry, Record, timestamp
-from doxa.store.workers.children import Watch, check
+from doxa.store.workers.children import JobControl, check
 from doxa.store.workers.pool import FairSemaphore
-from doxa.txn.copies import Copies
 from doxa.txn.follower import Follower
 from doxa.txn.outcome import Outcome
+from doxa.txn.replica_set import ReplicaSet
 from doxa.txn.requests import ReadRequest, WriteRequest
 
 T = TypeVar("T")
@@ -46,10 +46,12 @@ class Engine:
             self._write_log = resources.enter_context(closing(folder.open_log(create=True)))
             self.log = resources.enter_context(closing(folder.open_log()))
             try:
-                self.copies = resources.enter_context(closing(Copies(folder, settings, policies)))
+                self.replicas = resources.enter_context(
+                    closing(ReplicaSet(folder, settings, policies))
+                )
             except OSError as error:
                 raise explain(error) from None
-            self.follower = Follower(self.log, self.copies, settings)
+            self.follower = Follower(self.log, self.replicas, settings)
             self.catch_up()
             self._resources = resources.pop_all()
 
@@ -61,7 +63,7 @@ class Engine:
     @property
     def scratch(self) -> Path:
         """A folder for temporary files, which ends with this process."""
-        return self.copies.scratch
+        return self.replicas.scratch
 
     def revision_of(self, *kinds: str) -> int | None:
         """Rises whenever records of these kinds change. None where only the log can tell."""
@@ -69,39 +71,39 @@ class Engine:
 
     def catalog(self) -> Catalog:
         """The catalog as it stands, without troubling a child."""
-        return self._at_head(self._long_watch(), self.copies.catalog)
+        return self._at_head(self._long_control(), self.replicas.catalog)
 
     def catch_up(self) -> None:
         """Bring the index to the head of the log. Each read and write does so for itself."""
-        self._at_head(self._long_watch(), lambda: None)
+        self._at_head(self._long_control(), lambda: None)
 
-    def read(self, request: ReadRequest, watch: Watch) -> Any:
-        with self.reading.acquire(watch):
-            return self._at_head(watch, partial(self.copies.readers.call, request, watch))
+    def read(self, request: ReadRequest, control: JobControl) -> Any:
+        with self.reading.acquire(control):
+            return self._at_head(control, partial(self.replicas.readers.call, request, control))
 
-    def write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
+    def write(self, request: WriteRequest, control: JobControl) -> tuple[Outcome, int]:
         """Returns the commit that stands after it, too."""
-        with self.writing.acquire(watch):
-            return self._mending(watch, partial(self._write, request, watch))
+        with self.writing.acquire(control):
+            return self._mending(control, partial(self._write, request, control))
 
     def close(self) -> None:
         """Requests under way are refused, but for a write that is already being logged."""
         with self._closing:
-            self.copies.stop()
+            self.replicas.stop()
             self._resources.close()
 
-    def _write(self, request: WriteRequest, watch: Watch) -> tuple[Outcome, int]:
+    def _write(self, request: WriteRequest, control: JobControl) -> tuple[Outcome, int]:
         """Take the log's lock; catch up; try the change in the writer; log it; publish it."""
-        self.follower.sync(watch)  # A node that is far behind must not keep the others waiting.
+        self.follower.sync(control)  # A node that is far behind must not keep the others waiting.
         with ExitStack() as until_published:
-            with self._write_log.locked(self.settings.log_timeout, partial(self._check, watch)):
-                until_published.enter_context(self.follower.leading(watch))
+            with self._write_log.locked(self.settings.log_timeout, partial(self._check, control)):
+                until_published.enter_context(self.follower.leading(control))
                 now = self._now()
-                outcome: Outcome = self.copies.writer.call(partial(request, now), watch)
+                outcome: Outcome = self.replicas.writer.call(partial(request, now), control)
                 until_published.enter_context(self.follower.holding_draft())
                 start = time.perf_counter()
                 if outcome.dirty:
-                    self.copies.writer.retire()
+                    self.replicas.writer.retire()
                 kinds = [record.kind for record in outcome.entry.records]
                 until_published.callback(self._revisions.update, kinds)
                 self._append(outcome.entry, now)
@@ -126,39 +128,39 @@ class Engine:
     def _publish(self, outcome: Outcome) -> None:
         if outcome.entry.commit and outcome.update:
             try:
-                self.copies.publish(outcome.update)
+                self.replicas.publish(outcome.update)
             except DoxaError:
                 # The commit is durable. No read is answered until the index has caught up.
-                self.copies.trusted = False
-                self.copies.forget_draft()
+                self.replicas.trusted = False
+                self.replicas.forget_draft()
             self.follower.head = outcome.entry.commit
 
-    def _at_head(self, watch: Watch, work: Callable[[], T]) -> T:
+    def _at_head(self, control: JobControl, work: Callable[[], T]) -> T:
         def attempt() -> T:
-            self.follower.sync(watch)
+            self.follower.sync(control)
             return work()
 
-        return self._mending(watch, attempt)
+        return self._mending(control, attempt)
 
-    def _mending(self, watch: Watch, work: Callable[[], T]) -> T:
+    def _mending(self, control: JobControl, work: Callable[[], T]) -> T:
         """Work that meets a damaged index has changed nothing, and runs again on a rebuilt one."""
         attempts = _ATTEMPTS
         while True:
             repairs, attempts = self.follower.repairs, attempts - 1
             try:
-                self.copies.require_open()
+                self.replicas.require_open()
                 return work()
             except Unavailable as failure:
                 if failure.code != "outcome-unknown":
-                    self.copies.require_open()
+                    self.replicas.require_open()
                 if not (attempts and isinstance(failure, Damaged | Behind)):
                     raise
                 if isinstance(failure, Damaged):
-                    self.follower.repair(failure, repairs, watch)
+                    self.follower.repair(failure, repairs, control)
 
-    def _check(self, watch: Watch) -> None:
-        self.copies.require_open()
-        check(watch, self.settings)
+    def _check(self, control: JobControl) -> None:
+        self.replicas.require_open()
+        check(control, self.settings)
 
-    def _long_watch(self) -> Watch:
-        return Watch(time.monotonic() + self.settings.load_timeout, "load_timeout")
+    def _long_control(self) -> JobControl:
+        return JobControl(time.monotonic() + self.settings.load_timeout, "load_timeout")

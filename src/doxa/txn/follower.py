@@ -14,8 +14,8 @@ from doxa.store.failures import SIDE_DAMAGED, Damaged
 from doxa.store.index.index import OUTDATED, Position
 from doxa.store.log.commits import Commit
 from doxa.store.log.log import Log
-from doxa.store.workers.children import Watch, check
-from doxa.txn.copies import Copies
+from doxa.store.workers.children import JobControl, check
+from doxa.txn.replica_set import ReplicaSet
 from doxa.txn.requests import catch_up
 
 logger = logging.getLogger("doxa")
@@ -25,12 +25,12 @@ _BRIEF_SECONDS = 5.0
 
 
 class Follower:
-    def __init__(self, log: Log, copies: Copies, settings: Settings) -> None:
+    def __init__(self, log: Log, replicas: ReplicaSet, settings: Settings) -> None:
         self.head: Commit | None = None
         """The log's latest commit, when this node last caught up or wrote."""
         self.repairs = 0
         self._log = log
-        self._copies = copies
+        self._replicas = replicas
         self._settings = settings
         self._lock = threading.Lock()
         self._in_doubt = False
@@ -39,11 +39,11 @@ class Follower:
     @property
     def is_ready(self) -> bool:
         """False while a read would have to wait long, as it would after another node's load."""
-        return self._copies.trusted and time.monotonic() < self._replay_began + _BRIEF_SECONDS
+        return self._replicas.trusted and time.monotonic() < self._replay_began + _BRIEF_SECONDS
 
-    def sync(self, watch: Watch) -> None:
+    def sync(self, control: JobControl) -> None:
         """Return once the index holds every commit that any node has acknowledged."""
-        before = self._copies.position
+        before = self._replicas.position
         wanted = self._log.head() if self._settings.log_url else self.head
         while not self._has(wanted, before):
             if self._lock.acquire(timeout=_POLL_SECONDS):
@@ -51,14 +51,14 @@ class Follower:
                     return self._catch_up()
                 finally:
                     self._lock.release()
-            check(watch, self._settings)
+            check(control, self._settings)
         return None
 
     @contextmanager
-    def leading(self, watch: Watch) -> Iterator[None]:
+    def leading(self, control: JobControl) -> Iterator[None]:
         """Have the writer to oneself, at the log's head. Take the log's lock first."""
-        with self._turn(watch):
-            if self._settings.log_url or not self._has(self.head, self._copies.position):
+        with self._turn(control):
+            if self._settings.log_url or not self._has(self.head, self._replicas.position):
                 self._catch_up()
             yield
 
@@ -69,26 +69,26 @@ class Follower:
             yield
         except BaseException:
             self._in_doubt = True
-            self._copies.forget_draft()
+            self._replicas.forget_draft()
             raise
 
-    def repair(self, damage: Damaged, repairs_before: int, watch: Watch) -> None:
+    def repair(self, damage: Damaged, repairs_before: int, control: JobControl) -> None:
         """Throw away what is damaged, unless another request has done so since."""
-        with self._turn(watch):
+        with self._turn(control):
             if self.repairs == repairs_before:
                 self._discard(damage)
 
     def warm_writer(self) -> None:
         if self._lock.acquire(blocking=False):
             try:
-                self._copies.writer.warm()
+                self._replicas.writer.warm()
             finally:
                 self._lock.release()
 
     @contextmanager
-    def _turn(self, watch: Watch) -> Iterator[None]:
+    def _turn(self, control: JobControl) -> Iterator[None]:
         while not self._lock.acquire(timeout=_POLL_SECONDS):
-            check(watch, self._settings)
+            check(control, self._settings)
         try:
             yield
         finally:
@@ -97,10 +97,10 @@ class Follower:
     def _has(self, head: Commit | None, before: Position) -> bool:
         """The index may pass a head that was just read. If it stood beyond it even `before`,
         then the log has gone back, as it does in a failover to a standby that lagged."""
-        if self._in_doubt or not self._copies.trusted:
+        if self._in_doubt or not self._replicas.trusted:
             return False
         number, digest = (head.number, head.hash) if head else (0, "")
-        now = self._copies.position
+        now = self._replicas.position
         return now.hash == digest or before.commit <= number < now.commit
 
     def _catch_up(self) -> None:
@@ -115,29 +115,29 @@ class Follower:
 
     def _replay(self) -> None:
         """A request that starts this sees it through, whatever its own deadline."""
-        copies = self._copies
+        replicas = self._replicas
         self.head = head = self._log.head()
-        copies.open()
-        if copies.position.hash == OUTDATED:
+        replicas.open()
+        if replicas.position.hash == OUTDATED:
             logger.warning("Rebuilding the index for this release of Doxa. Nothing is lost.")
             self._rebuild()
-        elif copies.position.hash != (head.hash if head else "") and not self._agrees():
+        elif replicas.position.hash != (head.hash if head else "") and not self._agrees():
             logger.warning("The index disagrees with the log. Rebuilding it.")
             self._rebuild()
-        if head and copies.position.commit < head.number:
-            if not copies.position.commit:
+        if head and replicas.position.commit < head.number:
+            if not replicas.position.commit:
                 verify(self._log)  # Or a damaged log would give a smaller store, in silence.
-            watch = Watch(time.monotonic() + self._settings.load_timeout, "load_timeout")
+            control = JobControl(time.monotonic() + self._settings.load_timeout, "load_timeout")
             try:
-                copies.publish(copies.writer.call(partial(catch_up, head.number), watch))
+                replicas.publish(replicas.writer.call(partial(catch_up, head.number), control))
             except BaseException:
-                copies.trusted = False
-                copies.forget_draft()
+                replicas.trusted = False
+                replicas.forget_draft()
                 raise
-        copies.trusted, self._in_doubt = True, False
+        replicas.trusted, self._in_doubt = True, False
 
     def _agrees(self) -> bool:
-        number, digest, _ = self._copies.position
+        number, digest, _ = self._replicas.position
         commit = self._log.commit(number)
         return digest == (commit.hash if commit else "")
 
@@ -145,11 +145,11 @@ class Follower:
         if damage.code == SIDE_DAMAGED:
             logger.warning("A side index is damaged. Rebuilding it from the log.")
             self.repairs += 1
-            self._copies.discard_side_indexes()
+            self._replicas.discard_side_indexes()
         else:
             logger.warning("Rebuilding the index from the log.")
             self._rebuild()
 
     def _rebuild(self) -> None:
         self.repairs += 1
-        self._copies.discard_index()
+        self._replicas.discard_index()

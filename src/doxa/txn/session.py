@@ -12,7 +12,7 @@ from doxa.access.speakers import OPERATOR, Caller, Speaker
 from doxa.errors import BadInput
 from doxa.settings import Settings
 from doxa.store.views.reading import Reading
-from doxa.store.workers.children import Notify, Watch
+from doxa.store.workers.children import JobControl, Notify
 from doxa.txn.draft import Draft
 from doxa.txn.engine import Engine
 from doxa.txn.jobs import always_current, is_always_current, limit_of
@@ -69,7 +69,7 @@ class Session:
         """Run a module-level function in a reader. Arguments go by position."""
         at = None if is_always_current(job) else self.at
         request = ReadRequest(self.caller, self._admitted(job), args, at)
-        answer, self.trace.commit = self.engine.read(request, self._watch(job, "query_timeout"))
+        answer, self.trace.commit = self.engine.read(request, self._control(job, "query_timeout"))
         return cast(R, answer)
 
     def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
@@ -80,7 +80,7 @@ class Session:
         request = WriteRequest(
             self.caller, self._admitted(job), args, self.idempotency_key, self.fingerprint
         )
-        outcome, self.trace.commit = self.engine.write(request, self._watch(job, "write_timeout"))
+        outcome, self.trace.commit = self.engine.write(request, self._control(job, "write_timeout"))
         self.trace.timings = outcome.timings
         if outcome.refusal:
             raise outcome.refusal
@@ -96,10 +96,10 @@ class Session:
         self.caller.refuse_run()
         return job
 
-    def _watch(self, job: Callable[..., object], usual: str) -> Watch:
+    def _control(self, job: Callable[..., object], usual: str) -> JobControl:
         limit = self.limit or limit_of(job, usual)
         deadline = time.monotonic() + getattr(self.settings, limit)
-        return Watch(deadline, limit, self.on_progress, self.abandoned)
+        return JobControl(deadline, limit, self.on_progress, self.abandoned)
 
 
 @always_current

@@ -59,7 +59,7 @@ def compact(data: Path) -> None:
     """Merge the index's files, so that joins run faster after a load. Stop the server first."""
     folder = _existing(data)
     with closing(open_store(folder.path, folder.settings)) as session:
-        session.engine.copies.compact()
+        session.engine.replicas.compact()
     click.echo("Compacted the index")
 
 

@@ -86,18 +86,20 @@ class _EngineCollector(Collector):
         engine, lag = self._engine, None
         with suppress(DoxaError):
             head = engine.log.head()
-            lag = max((head.number if head else 0) - engine.copies.position.commit, 0)
+            lag = max((head.number if head else 0) - engine.replicas.position.commit, 0)
         yield GaugeMetricFamily("doxa_log_up", "1 if the log can be read.", lag is not None)
         yield GaugeMetricFamily("doxa_lag_commits", "Logged commits that the index lacks.", lag)
-        yield GaugeMetricFamily("doxa_commit", "The index's commit.", engine.copies.position.commit)
+        yield GaugeMetricFamily(
+            "doxa_commit", "The index's commit.", engine.replicas.position.commit
+        )
         yield CounterMetricFamily("doxa_repairs", "Rebuilds of an index.", engine.follower.repairs)
 
         busy = GaugeMetricFamily("doxa_busy", "Requests being served.", labels=["pool"])
         waiting = GaugeMetricFamily("doxa_waiting", "Requests in line.", labels=["pool"])
         started = CounterMetricFamily("doxa_children_started", "Processes.", labels=["pool"])
         for name, line, pool in (
-            ("readers", engine.reading, engine.copies.readers),
-            ("writer", engine.writing, engine.copies.writer),
+            ("readers", engine.reading, engine.replicas.readers),
+            ("writer", engine.writing, engine.replicas.writer),
         ):
             busy.add_metric([name], line.busy)
             waiting.add_metric([name], line.waiting)

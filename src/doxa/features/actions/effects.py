@@ -20,7 +20,7 @@ from doxa.rdf.terms import (
 )
 from doxa.rdf.vocabulary import ACTION, RDF
 from doxa.settings import Settings
-from doxa.shacl.views import Amended
+from doxa.shacl.views import PatchedView
 from doxa.sparql import Modify, parse_update
 from doxa.sparql.algebra import Group, Select
 from doxa.sparql.evaluator.patterns import Pattern, Row, Scope
@@ -65,7 +65,7 @@ class Effect:
     ) -> tuple[list[Quad], list[Quad]]:
         """Where SPARQL would pass over an error, and so delete a balance, this refuses."""
         view = self._draft.replica.view(self._audience)
-        scope = Scope(Amended(view.as_written, (), action), fixed, graphs=view.named)
+        scope = Scope(PatchedView(view.as_written, (), action), fixed, graphs=view.named)
         rows = [fixed | row for row in step.pattern.solve(scope, {})]
         solutions = [{name[1:]: term for name, term in row.items()} for row in rows]
         faults = (

@@ -8,7 +8,7 @@ from doxa.rdf.graph import Graph, Overlay, holds
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
 from doxa.reasoner.program import Program
 from doxa.reasoner.rules import SAME_AS, THING
-from doxa.shacl.views import Amended
+from doxa.shacl.views import PatchedView
 from doxa.sparql.evaluator.totals import Sum, Total, Totalling
 from doxa.store.views.freshness import max_ages
 from doxa.store.views.replica import Replica
@@ -46,13 +46,13 @@ class Evidence(Totalling):
         may_go_stale = not terms.isdisjoint(max_ages(self._replica.ontology))
         if may_go_stale or not self._hidden.isdisjoint(terms):
             return None
-        if not (tally := self._replica.tallies.of(self._view, wanted)):
+        if not (running := self._replica.totals.of(self._view, wanted)):
             return None
-        total = tally.total
+        total = running.total
         for node in {s for s, _, _ in self._laid_over}.union(self._hidden):
-            total += wanted.share(self, node)[0] - tally.shares.get(node, Total())
+            total += wanted.share(self, node)[0] - running.shares.get(node, Total())
         if max_ages(self._replica.ontology):
-            self.read.update(*tally.inferred.values())
+            self.read.update(*running.inferred.values())
         return None if total.strays else total
 
 
@@ -64,7 +64,7 @@ def with_entailments(action: Action, view: Triples, program: Program, reader: Au
     found, own = Graph(action.graph), set(action.own)
     fresh = list(found)
     while fresh:
-        facts = Amended(view, without=(), plus=list(found))
+        facts = PatchedView(view, without=(), plus=list(found))
         conclusions = {
             derivation.conclusion
             for triple in fresh

@@ -28,7 +28,7 @@ from doxa.rdf.terms import (
 )
 from doxa.sparql import Query
 from doxa.store.index.bulk_write import write_in_bulk
-from doxa.store.index.lookups import Lookups
+from doxa.store.index.lookup_cache import LookupCache
 from doxa.store.index.tombstones import Tombstones
 from doxa.store.log.commits import Change, in_memory_order
 
@@ -87,7 +87,7 @@ class Index:
         self._store = ox.Store(path)
         self.position = Position()
         self._tombstones = Tombstones()
-        self._lookups = Lookups()
+        self._lookups = LookupCache()
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():

@@ -155,7 +155,7 @@ class Reading:
             if len(chosen) == 1 and not named and (alone := self.snapshots.of_graph(chosen[0])):
                 return self.snapshots.query(alone, query)
             self._fill_snapshots(query, [*chosen, *named])
-            graphs = self.replica.merges.of(chosen)
+            graphs = self.replica.merged_graphs.of(chosen)
         else:
             named = list(filter(self.has_graph, query.mentioned_graphs))
             if query.ranges_over_graphs:
@@ -166,7 +166,9 @@ class Reading:
             elif infer:
                 graphs = self.view.graphs
             else:
-                graphs = self.replica.merges.of(list(filter(self.view.includes, self.graphs())))
+                graphs = self.replica.merged_graphs.of(
+                    list(filter(self.view.includes, self.graphs()))
+                )
         return self.replica.index.query(query, graphs, named)
 
     def select(self, query: Query, values: Mapping[str, Term] = {}) -> list[dict[str, Term]]:

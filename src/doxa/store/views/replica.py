@@ -23,9 +23,9 @@ from doxa.store.side_index import SideIndex
 from doxa.store.views.identity import People
 from doxa.store.views.installed import PackCache, rules_of
 from doxa.store.views.layers import AllLayers
-from doxa.store.views.merges import Merges
+from doxa.store.views.merged_graphs import MergedGraphs
 from doxa.store.views.negation import NegationGraphs, negation_graph
-from doxa.store.views.tallies import Tallies
+from doxa.store.views.running_totals import RunningTotals
 from doxa.store.views.view import View
 from doxa.store.workers.children import Notify
 
@@ -72,8 +72,8 @@ class Replica:
         self.catalog = Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
         self.ontology: Ontology = context.packs.ontology(self.catalog)
         self.people = People(index)
-        self.merges = Merges(index)
-        self.tallies = Tallies(index)
+        self.merged_graphs = MergedGraphs(index)
+        self.totals = RunningTotals(index)
         self.past: Replica | None = None
         """Another clone, kept at whichever earlier commit was read last."""
         self.snapshots: dict[Term, tuple[Record, frozenset[Term] | None]] = {}
@@ -86,8 +86,8 @@ class Replica:
         """Pass the program that holds after the delta, if it is at hand."""
         self.index.apply(delta)
         self._negation.notice(delta)
-        self.merges.notice(delta)
-        self.tallies.notice(delta)
+        self.merged_graphs.notice(delta)
+        self.totals.notice(delta)
         self._views.clear()
         if any(quad[3] == CATALOG for quads in (delta.added, delta.removed) for quad in quads):
             self.catalog = self.catalog.after(delta.added, delta.removed)

@@ -125,7 +125,7 @@ class Snapshots:
                     for quad in self.quads(snapshot, None, predicate, None)
                 ]
             )
-            replica.merges.forget()
+            replica.merged_graphs.forget()
             replica.snapshots[snapshot.graph] = (
                 snapshot.record,
                 None if missing is None else held | missing,

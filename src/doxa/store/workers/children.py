@@ -44,8 +44,8 @@ Message = tuple[str, Any]
 """Progress, or how a job ended: done, refused, failed or crashed. The last two end the child."""
 
 
-class Watch(NamedTuple):
-    """How a caller follows a job."""
+class JobControl(NamedTuple):
+    """A job's deadline, and how its caller follows or abandons it."""
 
     deadline: float
     """On the clock of `time.monotonic`."""
@@ -123,11 +123,11 @@ class Child:
     def is_usable(self) -> bool:
         return not self.retired and self._process.poll() is None
 
-    def call(self, job: Callable[[Any], Any], backlog: list[bytes], watch: Watch) -> Any:
+    def call(self, job: Callable[[Any], Any], backlog: list[bytes], control: JobControl) -> Any:
         """Run a job on the child's state. Raises what it raises."""
         outcome = None
         try:
-            outcome, value = self._exchange((backlog, job), watch)
+            outcome, value = self._exchange((backlog, job), control)
         finally:
             if outcome not in ("done", "refused"):
                 self.retired = True
@@ -148,52 +148,52 @@ class Child:
         self._connection.close()
         shutil.rmtree(self._home, ignore_errors=True)
 
-    def _exchange(self, request: object, watch: Watch) -> Message:
+    def _exchange(self, request: object, control: JobControl) -> Message:
         if not self._started:
             # The start is not charged to the job, or a short limit could kill every new child.
             began = time.monotonic()
-            greeting = self._receive(watch._replace(deadline=watch.deadline + _START_SECONDS))
+            greeting = self._receive(control._replace(deadline=control.deadline + _START_SECONDS))
             if greeting[0] != "done":
                 return greeting
             self._started = True
-            watch = watch._replace(deadline=watch.deadline + time.monotonic() - began)
+            control = control._replace(deadline=control.deadline + time.monotonic() - began)
         with suppress(ConnectionError):  # The next read finds that the child has gone.
             self._connection.send(request)
-        return self._follow(watch)
+        return self._follow(control)
 
-    def _follow(self, watch: Watch) -> Message:
+    def _follow(self, control: JobControl) -> Message:
         """Pass on progress until the job ends, or until its clock is to go again."""
-        while (message := self._receive(watch))[0] == "progress" and message[1] is not _Clock.GO:
-            check(watch, self._settings)
+        while (message := self._receive(control))[0] == "progress" and message[1] is not _Clock.GO:
+            check(control, self._settings)
             if message[1] is _Clock.STOP:
                 stopped = time.monotonic()
                 deadline = stopped + self._settings.load_timeout
-                message = self._follow(watch._replace(deadline=deadline, limit="load_timeout"))
+                message = self._follow(control._replace(deadline=deadline, limit="load_timeout"))
                 if message[0] != "progress":
                     break
-                watch = watch._replace(deadline=watch.deadline + time.monotonic() - stopped)
-            elif watch.on_progress:
-                watch.on_progress(message[1])
+                control = control._replace(deadline=control.deadline + time.monotonic() - stopped)
+            elif control.on_progress:
+                control.on_progress(message[1])
         return message
 
-    def _receive(self, watch: Watch) -> Message:
+    def _receive(self, control: JobControl) -> Message:
         while not self._connection.poll(_POLL_SECONDS):
-            check(watch, self._settings)
+            check(control, self._settings)
         try:
             return cast(Message, self._connection.recv())
         except (EOFError, OSError):
             return "crashed", None
 
 
-def check(watch: Watch, settings: Settings) -> None:
+def check(control: JobControl, settings: Settings) -> None:
     """Raise if there is no longer any point in waiting."""
-    if time.monotonic() > watch.deadline:
+    if time.monotonic() > control.deadline:
         raise Unavailable(
             "timeout",
-            f"The request passed its deadline ({settings.cite(watch.limit)} seconds) and was "
-            f"stopped. Nothing was changed. Ask for less, or raise {variable(watch.limit)}.",
+            f"The request passed its deadline ({settings.cite(control.limit)} seconds) and was "
+            f"stopped. Nothing was changed. Ask for less, or raise {variable(control.limit)}.",
         )
-    if watch.abandoned and watch.abandoned():
+    if control.abandoned and control.abandoned():
         raise Unavailable("abandoned", "The client went away.")
 
 

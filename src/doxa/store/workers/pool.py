@@ -8,7 +8,7 @@ from typing import Any
 
 from doxa.errors import Unavailable
 from doxa.settings import Settings
-from doxa.store.workers.children import Child, Watch, check
+from doxa.store.workers.children import Child, JobControl, check
 
 _POLL_SECONDS = 0.1
 _DELTA_OVERHEAD = 20
@@ -34,12 +34,12 @@ class FairSemaphore:
         return max(len(self._line) - self._places, 0)
 
     @contextmanager
-    def acquire(self, watch: Watch) -> Iterator[None]:
+    def acquire(self, control: JobControl) -> Iterator[None]:
         ticket = threading.Event()
         try:
             if not self._join(ticket):
                 while not ticket.wait(_POLL_SECONDS):
-                    check(watch, self._settings)
+                    check(control, self._settings)
             yield
         finally:
             self._leave(ticket)
@@ -73,7 +73,7 @@ class Pool:
         self._children: list[Child] = []
         self._idle: list[Child] = []
 
-    def call(self, job: Callable[[Any], Any], watch: Watch) -> Any:
+    def call(self, job: Callable[[Any], Any], control: JobControl) -> Any:
         with self._lock:
             self._stop_spent()
             if not self._idle:
@@ -81,7 +81,7 @@ class Pool:
             child = self._idle.pop()
             backlog, child.backlog = child.backlog, []
         try:
-            return child.call(job, backlog, watch)
+            return child.call(job, backlog, control)
         finally:
             with self._lock:
                 self._idle.append(child)

@@ -8,7 +8,7 @@ from doxa.store.index.index import Delta, Index
 _REST = "<urn:doxa:scratch:merge>"
 
 
-class Merges:
+class MergedGraphs:
     """Stands for many graphs with two: the largest, and a copy of what the others add to it."""
 
     def __init__(self, index: Index) -> None:

@@ -21,15 +21,15 @@ from doxa.store.workers.children import Child, ProcessGroup
 from doxa.store.workers.pool import Pool
 from doxa.txn.outcome import PickledDelta
 
-_MOST_OWED = 32
-_MOST_QUADS_OWED = 1000
+_MOST_PENDING = 32
+_MOST_QUADS_PENDING = 1000
 
 
-class Copies:
-    """No query runs on the index itself, and the log can stand in for it. So it is owed the latest
-    deltas, and takes them a batch at a time, or just before it is used.
+class ReplicaSet:
+    """No query runs on the index itself, and the log can stand in for it. So the latest deltas are
+    left pending, and it takes them a batch at a time, or just before it is used.
 
-    After any failure it is closed, and what it was owed is left for a replay of the log. Opening it
+    After any failure it is closed, and what was pending is left for a replay of the log. Opening it
     again finishes a half-applied delta, and clears the error that RocksDB would otherwise keep
     giving when the disk has room again.
     """
@@ -45,7 +45,7 @@ class Copies:
         self._policies = policies
         self._lock = threading.RLock()
         self._index: Index | None = None
-        self._owed: list[PickledDelta] = []
+        self._pending: list[PickledDelta] = []
         self._group = ProcessGroup(folder.scratch, settings)
         self.scratch = self._group.path
         self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
@@ -104,7 +104,7 @@ class Copies:
             self.stop()
             if self._index:
                 with suppress(DoxaError), self._closing_on_failure():
-                    self._apply_owed(self._index)
+                    self._apply_pending(self._index)
             self._close_index()
             self._group.close()
 
@@ -120,7 +120,7 @@ class Copies:
             with self._closing_on_failure():
                 if self._index is None:
                     self._index = Index(self._folder.index)
-                self._apply_owed(self._index)
+                self._apply_pending(self._index)
                 if self._index.position != self.position:
                     self._jump_to(self._index.position)
                     if not may_jump:
@@ -142,21 +142,24 @@ class Copies:
         with self._using(may_jump):
             pass
 
-    def _apply_owed(self, index: Index) -> None:
-        if owed := self._owed:
-            self._owed = []
-            index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in owed)))
+    def _apply_pending(self, index: Index) -> None:
+        if pending := self._pending:
+            self._pending = []
+            index.apply_atomically(reduce(Delta.then, (pickle.loads(p.delta) for p in pending)))
 
     def _pass_on(self, update: PickledDelta) -> None:
         if self._index is None:
             self._update_index()
         if update.start != self.position:  # It reopened behind while the writer was at work.
             raise behind()
-        self._owed.append(update)
+        self._pending.append(update)
         self.position = update.end
         self.readers.publish(update.delta, update.size)
         self.writer.publish(None, update.size)
-        if len(self._owed) > _MOST_OWED or sum(p.size for p in self._owed) > _MOST_QUADS_OWED:
+        if (
+            len(self._pending) > _MOST_PENDING
+            or sum(p.size for p in self._pending) > _MOST_QUADS_PENDING
+        ):
             self._update_index()
 
     def _swap_in(self, staged: Path) -> None:
@@ -179,7 +182,7 @@ class Copies:
         self.writer.retire()
 
     def _close_index(self) -> None:
-        index, self._index, self._owed = self._index, None, []
+        index, self._index, self._pending = self._index, None, []
         if index:
             index.close()
 

@@ -13,11 +13,11 @@ from doxa.store.views.view import View
 
 _KEPT = 128
 _FEW_NODES = 8
-"""Each tally slows every write a little, so one of fewer nodes is counted afresh each time."""
+"""Each one slows every write a little, so a total of fewer nodes is counted afresh each time."""
 
 
 @dataclass
-class Tally:
+class RunningTotal:
     wanted: Sum
     unread: set[Term]
     """Nodes whose share may have changed."""
@@ -39,10 +39,10 @@ class Tally:
         self.unread.clear()
 
 
-class Tallies:
+class RunningTotals:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._kept: dict[tuple[Audience, Sum], Tally] = {}
+        self._kept: dict[tuple[Audience, Sum], RunningTotal] = {}
 
     def notice(self, delta: Delta) -> None:
         if delta.is_large:
@@ -53,26 +53,26 @@ class Tallies:
         for s, p, o, _ in (*delta.added, *delta.removed):
             marked.setdefault((p, o), set()).add(s)
         changed = set[Term]().union(*marked.values())
-        for tally in self._kept.values():
-            tally.unread.update(
-                tally.shares.keys() & changed, marked.get(tally.wanted.marks[0], ())
+        for running in self._kept.values():
+            running.unread.update(
+                running.shares.keys() & changed, marked.get(running.wanted.marks[0], ())
             )
 
-    def of(self, view: View, wanted: Sum) -> Tally | None:
+    def of(self, view: View, wanted: Sum) -> RunningTotal | None:
         """None if the sum rests on an absence, which changes without a delta."""
         wanted = wanted._replace(marks=tuple((p, canonical(o)) for p, o in wanted.marks))
         absences = negation_graph(view.audience)
         if absences in view.graphs and self._any_in(absences, wanted.patterns):
             return None
         # It is out of the list while it catches up, so that a failure makes it start again.
-        tally = self._kept.pop((view.audience, wanted), None)
-        tally = tally or Tally(wanted, unread=set(subjects(view, *wanted.marks[0])))
-        tally.catch_up(view)
-        if len(tally.shares) >= _FEW_NODES:
-            self._kept[view.audience, wanted] = tally
+        running = self._kept.pop((view.audience, wanted), None)
+        running = running or RunningTotal(wanted, unread=set(subjects(view, *wanted.marks[0])))
+        running.catch_up(view)
+        if len(running.shares) >= _FEW_NODES:
+            self._kept[view.audience, wanted] = running
         if len(self._kept) > _KEPT:
             del self._kept[next(iter(self._kept))]
-        return tally
+        return running
 
     def _any_in(self, graph: Term, patterns: Iterable[tuple[Term, Term | None]]) -> bool:
         return any(any(self._index.quads(None, p, o, graph)) for p, o in patterns)

@@ -48,7 +48,7 @@ def _recall(answers: _Answers, lookup: Lookup) -> list[Quad] | None:
     return None
 
 
-class Lookups:
+class LookupCache:
     """Each answer is filed under one term of its lookup, and goes when a quad with that term in
     that place changes."""
 
