@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import pytest
 
 from doxa import DoxaError, KnowledgeBase
-from doxa.store.index.index import Index
+from doxa.store.index.index import Delta, Index
 from doxa.txn.engine import Engine
 from tests.crashes import ADMIN, Loads, Updates, check_stores, prepare, wait_until
 from tests.servers import Server, doxa, select
@@ -96,12 +96,11 @@ def test_an_index_that_is_ahead_of_its_log_is_rebuilt(folder, sound, caplog):
     assert "The index disagrees with the log" in caplog.text
 
 
-def test_an_index_of_another_version_is_rebuilt(tmp_path, monkeypatch, caplog):
-    with monkeypatch.context() as patch:
+def test_an_index_of_another_version_is_rebuilt(folder, monkeypatch, caplog):
+    with closing(Index(folder / "index")) as index, monkeypatch.context() as patch:
         patch.setattr("doxa.store.index.index.VERSION", 1)
-        with KnowledgeBase(tmp_path) as kb:
-            kb.update('INSERT DATA { <urn:x:s> <urn:x:p> "1" }')
-    with KnowledgeBase(tmp_path) as kb:
+        index.apply_atomically(Delta((), (), index.position))
+    with KnowledgeBase(folder) as kb:
         assert values(kb) == ["1"]
     assert "Rebuilding the index for this release" in caplog.text
     assert "disagrees" not in caplog.text
