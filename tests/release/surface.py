@@ -2,13 +2,20 @@
 
 import inspect
 import tempfile
+from contextlib import closing
 from dataclasses import fields
+from pathlib import Path
 
 import anyio
 import click
+from fastapi import FastAPI
+from fastapi.routing import APIRoute, iter_route_contexts
 
 import doxa
 from doxa.api.cli import main
+from doxa.api.http.app import create_app
+from doxa.api.opening import open_store
+from doxa.features.credentials.keyring import Keyring
 from doxa.settings import Settings, variable
 from tests.agents import connect
 from tests.servers import Server
@@ -17,6 +24,7 @@ from tests.servers import Server
 def surface():
     with tempfile.TemporaryDirectory() as data, Server(data, "--ontology", "refunds") as server:
         served = [*routes(server.client().get("/openapi.json").json()), *anyio.run(tools, server)]
+    served += undocumented_routes()
     settings = [f"setting {variable(setting.name)}" for setting in fields(Settings)]
     return sorted({*served, *commands(main, "command doxa"), *settings, *exports()})
 
@@ -34,6 +42,25 @@ def routes(description):
             for media_type, body in operation.get("requestBody", {}).get("content", {}).items():
                 yield f"{route} body {media_type}"
                 yield from _properties(f"{route} field", resolved(body.get("schema", {})))
+
+
+def undocumented_routes():
+    """Those that /openapi.json leaves out, such as the console's pages and /mcp."""
+    with (
+        tempfile.TemporaryDirectory() as data,
+        closing(open_store(Path(data), Settings())) as session,
+    ):
+        app = create_app(session, Keyring(session.engine), "localhost")
+    shown = FastAPI()
+    for route in iter_route_contexts(app.routes):
+        if not isinstance(route.original_route, APIRoute):
+            yield from (f"route {route.path} {method}" for method in route.methods or ["*"])
+        elif not route.include_in_schema:
+            for method in route.methods:
+                shown.add_api_route(
+                    route.path, route.endpoint, methods=[method], response_model=None
+                )
+    yield from routes(shown.openapi())
 
 
 async def tools(server):
