@@ -4,27 +4,28 @@ from importlib import import_module
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 from doxa import features
 from doxa.api.console.routes import add_console
-from doxa.api.http import backups, health, mcp, metrics, openapi
+from doxa.api.http import mcp, metrics, openapi, routes
 from doxa.api.http.authentication import MCP, Authenticator
 from doxa.api.http.bodies import BodyMiddleware
 from doxa.api.http.context import ContextMiddleware
-from doxa.api.http.cors import allow_origins, origins_in
 from doxa.api.http.errors import HANDLERS
 from doxa.features.credentials.keyring import Keyring
 from doxa.txn.session import Session
 
 
 def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
-    tools = mcp.Endpoint(session.settings)
+    settings = session.settings
+    tools = mcp.Endpoint(settings)
     app = FastAPI(
         title="Doxa",
         summary="A reasoning service for AI agents.",
         description=openapi.DESCRIPTION,
-        generate_unique_id_function=openapi.operation_id,
+        generate_unique_id_function=lambda route: route.name,  # So a function names its tool.
         version=version("doxa"),
         docs_url=None,
         redoc_url=None,
@@ -32,16 +33,24 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
         lifespan=tools.lifespan,
     )
     modules = map(import_module, features.modules("routes"))
-    for routes in (*modules, health, backups, metrics):
-        app.include_router(routes.router)
+    for module in (*modules, routes, metrics):
+        app.include_router(module.router)
     app.router.routes.append(Route(MCP, tools))
-    add_console(app, keyring, session.settings)
+    add_console(app, keyring, settings)
     openapi.describe(app)
-    origins = origins_in(session.settings)
+    origins = [o.rstrip("/") for o in settings.cors_origins.lower().replace(",", " ").split()]
+    # A request meets the last of these first.
     app.add_middleware(BodyMiddleware)
     app.add_middleware(
         ContextMiddleware, session=session, authenticator=Authenticator(keyring, host, origins)
     )
-    allow_origins(app, origins)
+    if origins:  # Ahead of authentication, since a preflight request carries no token.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Doxa-Commit", "Server-Timing", "Location", "Mcp-Session-Id"],
+        )
     app.add_middleware(metrics.MetricsMiddleware, engine=session.engine)
     return app

@@ -3,7 +3,6 @@
 import base64
 import ipaddress
 from collections.abc import Collection
-from functools import lru_cache
 
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Scope
@@ -40,7 +39,7 @@ class Authenticator:
         path = scope["path"]
         if status.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
             status.holder.refuse_run()
-        if _is_under(path, CONSOLE):
+        if f"{path}/".startswith(f"{CONSOLE}/"):
             # Its pages sign people in themselves, and use these only for those who have not.
             scope["credentials"] = token, _speaker_name(scope)
             return Caller()
@@ -98,16 +97,11 @@ def _speaker_name(scope: Scope) -> str | None:
         raise BadInput("bad-speaker", "X-Speaker-Id is not UTF-8. Send its UTF-8 bytes.") from None
 
 
-def _is_under(path: str, root: str) -> bool:
-    return path == root or path.startswith(f"{root}/")
-
-
 def _host_name(header: bytes) -> str:
     host = header.decode("latin-1").lower()
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
 
-@lru_cache(maxsize=64)
 def _is_local(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

@@ -26,22 +26,22 @@ class BodyMiddleware:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         session: Session = scope["doxa"]
-        client = _Client(receive)
-        request = Request(scope, client.receive)
+        connection = _Connection(receive)
+        request = Request(scope, connection.receive)
         try:
             if scope["method"] == "GET" or not f"{scope['path']}/".startswith(_UPLOADS):
                 chunks = limited(request, session.settings, "max_body_bytes")
                 try:
-                    client.body = b"".join([chunk async for chunk in chunks])
+                    connection.body = b"".join([chunk async for chunk in chunks])
                 except TooLarge as error:
                     return await response_for(error)(scope, receive, send)
-            session = _with_key(session, request, client.body or b"")
-            scope["doxa"] = replace(session, abandoned=client.is_gone)
-            await self._app(scope, client.receive, send)
+            session = _with_key(session, request, connection.body or b"")
+            scope["doxa"] = replace(session, abandoned=connection.is_closed)
+            await self._app(scope, connection.receive, send)
         except ClientDisconnect:
             pass
         finally:
-            client.forget()
+            connection.stop_listening()
 
 
 def _with_key(session: Session, request: Request, body: bytes) -> Session:
@@ -53,38 +53,29 @@ def _with_key(session: Session, request: Request, body: bytes) -> Session:
     return replace(session, idempotency_key=key, fingerprint=fingerprint_of(asked, body))
 
 
-class _Client:
-    """Listens for a disconnection only once a job asks, so that a quick request pays nothing."""
+class _Connection:
+    """A request's incoming messages."""
 
     def __init__(self, receive: Receive) -> None:
         self.body: bytes | None = None
         """Read already, and still to be handed to the route."""
         self._receive = receive
-        self._loop = asyncio.get_running_loop()
-        self._may_listen = False
-        self._listener: asyncio.Future[Message] | None = None
+        self._disconnect: asyncio.Future[Message] | None = None
 
     async def receive(self) -> Message:
         if self.body is not None:
             body, self.body = self.body, None
             return {"type": "http.request", "body": body}
         message = await self._receive()
-        self._may_listen = not message.get("more_body")
+        if not (message.get("more_body") or self._disconnect):
+            # After the body, the only message that can come is the disconnection.
+            self._disconnect = asyncio.ensure_future(self._receive())
         return message
 
-    def is_gone(self) -> bool:
+    def is_closed(self) -> bool:
         """Called from the thread that waits for a child."""
-        if listener := self._listener:
-            return listener.done()
-        self._loop.call_soon_threadsafe(self._listen)
-        return False
+        return self._disconnect is not None and self._disconnect.done()
 
-    def forget(self) -> None:
-        listener, self._listener, self._may_listen = self._listener, None, False
-        if listener:
-            listener.cancel()
-
-    def _listen(self) -> None:
-        # After the body, the only message that can come is the disconnection.
-        if self._may_listen and not self._listener:
-            self._listener = asyncio.ensure_future(self._receive())
+    def stop_listening(self) -> None:
+        if self._disconnect:
+            self._disconnect.cancel()

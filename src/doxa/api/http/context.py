@@ -1,7 +1,5 @@
 """Give each request its own view of the store, and stamp each response with what it saw."""
 
-import re
-
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,9 +7,6 @@ from doxa.api.http.authentication import Authenticator
 from doxa.api.http.errors import response_for
 from doxa.errors import DoxaError
 from doxa.txn.session import Session
-
-_AT = re.compile(rb"(?:^|&)(?:a|%61)(?:t|%74)")
-"""Spares decoding a long query string that has no `at`."""
 
 
 class ContextMiddleware:
@@ -29,11 +24,8 @@ class ContextMiddleware:
             response = response_for(refusal)
             response.raw_headers += _stamps(self._session.using())
             return await response(scope, receive, send)
-        request = HTTPConnection(scope)
-        session = scope["doxa"] = self._session.using(
-            caller=caller,
-            at=request.query_params.get("at") if _AT.search(scope["query_string"]) else None,
-        )
+        at = HTTPConnection(scope).query_params.get("at")
+        session = scope["doxa"] = self._session.using(caller=caller, at=at)
 
         async def send_stamped(message: Message) -> None:
             if message["type"] == "http.response.start":

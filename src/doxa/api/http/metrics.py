@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from http import HTTPMethod
 
 from fastapi import APIRouter
@@ -23,7 +23,6 @@ router = APIRouter(tags=["service"])
 logger = logging.getLogger("doxa.requests")
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
-_METHODS = frozenset(HTTPMethod)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -41,14 +40,11 @@ class MetricsMiddleware:
         self._registry = registry = CollectorRegistry()
         registry.register(_EngineCollector(engine))
         ProcessCollector(registry=registry)
-
-        def histogram(name: str, meaning: str, *labels: str) -> Histogram:
-            return Histogram(name, meaning, labels, registry=registry, buckets=_SECONDS)
-
-        self._requests = cache(
-            histogram("doxa_request_seconds", "Requests.", "method", "route", "status").labels
+        histogram = partial(Histogram, registry=registry, buckets=_SECONDS)
+        self._requests = histogram(
+            "doxa_request_seconds", "Requests.", ["method", "route", "status"]
         )
-        self._steps = cache(histogram("doxa_write_step_seconds", "Writes' steps.", "step").labels)
+        self._steps = histogram("doxa_write_step_seconds", "Writes' steps.", ["step"])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,12 +63,12 @@ class MetricsMiddleware:
             self._note(scope, status, time.perf_counter() - start)
 
     def _note(self, scope: Scope, status: int, seconds: float) -> None:
-        method = scope["method"] if scope["method"] in _METHODS else "OTHER"
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "OTHER"
         route = getattr(scope.get("route"), "path", "-")
-        self._requests(method, route, status).observe(seconds)
+        self._requests.labels(method, route, status).observe(seconds)
         if "doxa" in scope:
             for step, spent in scope["doxa"].trace.timings.items():
-                self._steps(step).observe(spent)
+                self._steps.labels(step).observe(spent)
         logger.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)
 
 

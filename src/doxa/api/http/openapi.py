@@ -3,7 +3,6 @@
 import re
 
 from fastapi import FastAPI
-from fastapi.routing import APIRoute
 
 from doxa.api.http.authentication import OPEN_PATHS
 from doxa.results import JsonObject
@@ -59,11 +58,6 @@ _SPEAKER = _parameter(
 )
 _RETRY = _parameter("Idempotency-Key", "header", "A retry with the same key changes nothing more.")
 _AT = _parameter("at", "query", "Read the past: a commit, snapshot or time. Admins and agents.")
-
-
-def operation_id(route: APIRoute) -> str:
-    """A route's function names its tool."""
-    return route.name
 
 
 def describe(app: FastAPI) -> None:

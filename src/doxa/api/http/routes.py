@@ -1,9 +1,12 @@
-"""Whether the service can answer."""
+"""The routes that belong to no feature."""
 
 from fastapi import APIRouter
+from starlette.responses import Response
 
 from doxa.store.failures import behind
+from doxa.txn.backups import MEDIA_TYPE, take_backup
 from doxa.web.context import RequestSession
+from doxa.web.documents import send
 
 router = APIRouter(tags=["service"])
 
@@ -17,3 +20,9 @@ def health(session: RequestSession) -> dict[str, str]:
     if not engine.follower.is_ready:
         raise behind()
     return {"status": "ok", "db": "connected"}
+
+
+@router.get("/backup", response_class=Response, responses={200: {"content": {MEDIA_TYPE: {}}}})
+def backup(session: RequestSession) -> Response:
+    """The whole store with its history, as a file for `doxa restore`. Admins only."""
+    return send(take_backup(session))
