@@ -5,11 +5,10 @@ import sys
 import textwrap
 
 import click
-from click.core import ParameterSource
 
 from doxa import features
 from doxa.api.cli.remote import Remote
-from doxa.api.cli.target import Target, with_target
+from doxa.api.cli.target import Target, is_given, with_target
 from doxa.features.ontologies import drift, installing
 from doxa.features.ontologies.examples import try_alone
 from doxa.features.ontologies.findings import Findings
@@ -99,5 +98,4 @@ def describe(target: Target, source: str | None, format_name: str) -> None:
 
 
 def _names_a_store(target: Target) -> bool:
-    source = click.get_current_context().get_parameter_source("data")
-    return bool(target.url) or source is not ParameterSource.DEFAULT
+    return bool(target.url) or is_given("data")

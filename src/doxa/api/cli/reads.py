@@ -50,7 +50,7 @@ at_option = click.option("--at", metavar="WHEN", help="A commit number, snapshot
 def query(target: Target, text: str, format_name: str, infer: bool, at: str | None) -> None:
     """Run a SPARQL query, given as text, as a file, or as `-` for standard input."""
     text, accept = _query_text(text), _ACCEPT[format_name]
-    with target.open(at=at) as store, _fitting(format_name):
+    with target.open(at=at) as store, _explaining_format(format_name):
         if isinstance(store, Remote):
             form, headers = {"query": text}, {"Accept": accept}
             with store.stream(
@@ -63,7 +63,7 @@ def query(target: Target, text: str, format_name: str, infer: bool, at: str | No
 
 
 @contextmanager
-def _fitting(format_name: str) -> Iterator[None]:
+def _explaining_format(format_name: str) -> Iterator[None]:
     """The refusal speaks of media types, and the user gave a flag."""
     try:
         yield

@@ -4,17 +4,15 @@ import ipaddress
 import signal
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from click.core import ParameterSource
 
 from doxa.api.cli import demo
-from doxa.api.cli.target import data_option
+from doxa.api.cli.target import data_option, is_given
 from doxa.api.opening import open_store
 from doxa.errors import Forbidden, Unavailable
 from doxa.features.credentials.keyring import Keyring
@@ -53,14 +51,10 @@ def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: boo
     settings = Settings.from_environment()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the store is closed.
     with ExitStack() as resources:
-        if is_demo and _is_default("data"):
+        if is_demo and not is_given("data"):
             data = Path(resources.enter_context(TemporaryDirectory(prefix="doxa-demo-")))
             settings = replace(settings, log_url="")
-        with _explaining(host, port):
-            address = _resolve(host)
-            if exposed := is_exposed(address):
-                _require_credentials(Folder(data, settings), host)
-            listener = socket.create_server((address, port), family=_family(host))
+        listener, exposed = _listen(host, port, Folder(data, settings))
         with server.starting(resources.enter_context(listener)):
             session = resources.enter_context(closing(open_store(data, settings)))
             filled = is_demo and demo.fill(session)
@@ -78,8 +72,19 @@ def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: boo
         server.run(app, listener, settings)
 
 
-def _is_default(option: str) -> bool:
-    return click.get_current_context().get_parameter_source(option) is ParameterSource.DEFAULT
+def _listen(host: str, port: int, folder: Folder) -> tuple[socket.socket, bool]:
+    """The socket, and whether it is exposed."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = str(socket.getaddrinfo(host or None, 0, family, flags=socket.AI_PASSIVE)[0][4][0])
+        if exposed := is_exposed(address):
+            _require_credentials(folder, host)
+        return socket.create_server((address, port), family=family), exposed
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while attempting")[0]
+        raise Unavailable(
+            "cannot-listen", f"Cannot listen on {host}:{port}: {reason}. Try another --port."
+        ) from None
 
 
 def is_exposed(address: str) -> bool:
@@ -105,23 +110,3 @@ def _holds_a_token(folder: Folder) -> bool:
             return bool(log.records(SPEAKER_TOKEN, limit=1))
     except NoLog:
         return False
-
-
-def _family(host: str) -> socket.AddressFamily:
-    return socket.AF_INET6 if ":" in host else socket.AF_INET
-
-
-def _resolve(host: str) -> str:
-    found = socket.getaddrinfo(host or None, 0, _family(host), flags=socket.AI_PASSIVE)
-    return str(found[0][4][0])
-
-
-@contextmanager
-def _explaining(host: str, port: int) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        reason = str(error.strerror).partition(" (while attempting")[0]
-        raise Unavailable(
-            "cannot-listen", f"Cannot listen on {host}:{port}: {reason}. Try another --port."
-        ) from None

@@ -68,24 +68,23 @@ def with_target_speaking(flag: str) -> Callable[[Command], Command]:
         def run(
             data: Path, url: str | None, token: str | None, speaker: str | None, **rest: Any
         ) -> None:
-            with _in_terms_of(flag):
+            try:
                 command(Target(data, _unless_outranked(url), token, speaker), **rest)
+            except DoxaError as error:
+                # A server's refusal asks for a header, where a command's user gives a flag.
+                if not error.detail.endswith(NAME_A_SPEAKER):
+                    raise
+                refusal = error.detail.removesuffix(NAME_A_SPEAKER)
+                raise DoxaError(error.code, f"{refusal}Name a known speaker with {flag}.") from None
 
         return run
 
     return decorate
 
 
-@contextmanager
-def _in_terms_of(flag: str) -> Iterator[None]:
-    """A server's refusal asks for a header, where a command's user gives a flag."""
-    try:
-        yield
-    except DoxaError as error:
-        if not error.detail.endswith(NAME_A_SPEAKER):
-            raise
-        refusal = error.detail.removesuffix(NAME_A_SPEAKER)
-        raise DoxaError(error.code, f"{refusal}Name a known speaker with {flag}.") from None
+def is_given(option: str) -> bool:
+    """Whether a flag or a variable sets it."""
+    return click.get_current_context().get_parameter_source(option) is not ParameterSource.DEFAULT
 
 
 def _unless_outranked(url: str | None) -> str | None:

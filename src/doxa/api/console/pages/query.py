@@ -33,21 +33,21 @@ ORDER BY DESC(?things) ?class
 """
 
 
-class Asked(BaseModel):
+class QueryForm(BaseModel):
     query: str = ""
     infer: bool = True
     download: Literal["csv", "json", "xml", "ttl", "nt", "jsonld"] | None = None
 
 
 @router.get("/query")
-def query_page(visit: Visiting, asked: Annotated[Asked, Query()]) -> Response:
-    return _answer(visit, asked)
+def query_page(visit: Visiting, form: Annotated[QueryForm, Query()]) -> Response:
+    return _answer(visit, form)
 
 
 @router.post("/query")
-def long_query(visit: Visiting, asked: Annotated[Asked, Form()]) -> Response:
+def long_query(visit: Visiting, form: Annotated[QueryForm, Form()]) -> Response:
     """For a query that would not fit in an address."""
-    return _answer(visit, asked)
+    return _answer(visit, form)
 
 
 @router.get("/query/{name}")
@@ -65,17 +65,17 @@ def example(visit: Visiting, name: str) -> Response:
         text = visit.session.read(tables.filled_in, name, given)
     except DoxaError as error:
         return _page(visit, unfilled | {"error": error.as_json()}, error.status, **chosen)
-    return _answer(visit, Asked(query=text), **chosen)
+    return _answer(visit, QueryForm(query=text), **chosen)
 
 
-def _answer(visit: Visit, asked: Asked, **chosen: Any) -> Response:
-    request = Sparql(asked.query, infer=asked.infer)
-    data = {"query": asked.query, "infer": asked.infer}
-    if not asked.query.strip():
+def _answer(visit: Visit, form: QueryForm, **chosen: Any) -> Response:
+    request = Sparql(form.query, infer=form.infer)
+    data = {"query": form.query, "infer": form.infer}
+    if not form.query.strip():
         return _page(visit, data | {"query": _FIRST_QUERY})
     try:
-        if asked.download:
-            return _download(visit, request, asked.download)
+        if form.download:
+            return _download(visit, request, form.download)
         return _page(visit, {**data, **visit.session.read(tables.table, request)}, **chosen)
     except DoxaError as error:
         return _page(visit, data | {"error": error.as_json()}, error.status, **chosen)

@@ -11,14 +11,7 @@ from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.people import as_seen_by, speakers
-from doxa.api.console.reads.results import (
-    Belief,
-    BeliefGraph,
-    Beliefs,
-    Node,
-    Person,
-    Step,
-)
+from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, Person, Step
 from doxa.features.actions.audit import Selection, described, selected
 from doxa.features.beliefs.documents import form_of
 from doxa.features.beliefs.history import as_json

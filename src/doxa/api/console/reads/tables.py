@@ -1,8 +1,9 @@
 """A query's first rows, and canned queries made ready for the editor."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 import pyoxigraph as ox
 
@@ -11,9 +12,7 @@ from doxa.api.console.reads.results import Table
 from doxa.features.entities import lookup
 from doxa.features.graphs.queries import Sparql, prepare
 from doxa.packs.canned import canned_queries, context_values
-from doxa.packs.results import (
-    Helper,
-)
+from doxa.packs.results import Helper
 from doxa.rdf.formats.results import evaluating
 from doxa.sparql import bind, parse_query
 from doxa.store.views.reading import Reading
@@ -23,15 +22,14 @@ def table(reading: Reading, request: Sparql) -> Table:
     start, limit = time.perf_counter(), reading.settings.console_rows
     query = prepare(reading, request)
     result = reading.run(query, request.infer)
-    solutions: Iterator[Sequence[object]]
     if isinstance(result, ox.QueryBoolean):
         return {"form": query.form, "answer": bool(result), "seconds": time.perf_counter() - start}
     if isinstance(result, ox.QueryTriples):
-        columns, solutions = ["subject", "predicate", "object"], map(tuple, result)
+        columns = ["subject", "predicate", "object"]
     else:
-        columns, solutions = [variable.value for variable in result.variables], map(tuple, result)
+        columns = [variable.value for variable in result.variables]
     with evaluating():
-        found = islice(solutions, limit + 1)
+        found: Iterator[Any] = islice(result, limit + 1)
         rows = [[None if node is None else str(node) for node in row] for row in found]
     return {
         "form": query.form,
