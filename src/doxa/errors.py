@@ -1,5 +1,7 @@
 """Every refusal that Doxa gives. A message names the cause, the place and the remedy."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Any, ClassVar
 
 
@@ -67,3 +69,11 @@ class Unavailable(DoxaError):
     """A deadline, a full queue or a failed disk. The same request may succeed later."""
 
     status = 503
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is none of the `known` ones."""
+    names = {other.lower(): other for other in known}
+    if near := get_close_matches(name.lower()[:100], names, n=1):
+        return f"Unknown {what} {name!r}. Did you mean {names[near[0]]}?"
+    return f"Unknown {what} {name!r}. Use one of {', '.join(names.values())}."

@@ -1,7 +1,11 @@
 """What a tool is, and how one is made from a function.
 
-A feature's `tools` module lists its tools in `TOOLS`. Those that depend on the installed packs come
-from its `tools_from_packs(session)`, and replace any of the same name. It may have either, or both.
+A feature's `tools` module may have any of these:
+
+- `TOOLS` lists its tools.
+- `tools_from_packs(session)` gives those that depend on the installed packs. They replace any of
+  the same name.
+- `before_call(session)` gives the session in which any tool is called, or refuses the call.
 """
 
 import inspect

@@ -6,9 +6,7 @@ from typing import Any
 
 from doxa import features
 from doxa.access.speakers import Caller
-from doxa.errors import NotFound
-from doxa.features.entities.refusals import unknown
-from doxa.features.glossary.runs import governed
+from doxa.errors import NotFound, unknown
 from doxa.txn.session import Session
 from doxa.web.paging import ToolResult
 from doxa.web.person import Person
@@ -17,9 +15,10 @@ from doxa.web.tools import Call, Tool
 _MODULES = [import_module(name) for name in features.modules("tools")]
 _FIXED: list[Tool] = sorted(
     (tool for module in _MODULES for tool in getattr(module, "TOOLS", ())),
-    key=lambda tool: not tool.for_runs,  # A model meets the glossary's tools first.
+    key=lambda tool: not tool.for_runs,  # A model meets a governed run's tools first.
 )
 _FROM_PACKS = [m.tools_from_packs for m in _MODULES if hasattr(m, "tools_from_packs")]
+_BEFORE_CALL = [m.before_call for m in _MODULES if hasattr(m, "before_call")]
 
 
 def tools_of(session: Session) -> dict[str, Tool]:
@@ -30,7 +29,8 @@ def tools_of(session: Session) -> dict[str, Tool]:
 
 
 def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> ToolResult:
-    session = governed(session)
+    for before_call in _BEFORE_CALL:
+        session = before_call(session)
     tools = _open_to(session.caller, _FIXED)
     if name not in tools:
         tools = tools_of(session)

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doxa.api.mcp import INSTRUCTIONS, dispatch
 from doxa.api.mcp.elicitation import Context, Outcome, can_ask, with_answers
-from doxa.api.mcp.truncation import fitted
+from doxa.api.mcp.truncation import truncate
 from doxa.errors import DoxaError
 from doxa.rdf.json_text import to_json
 from doxa.settings import Settings
@@ -106,7 +106,7 @@ def _use(call: types.CallToolRequestParams, person: Person, session: Session) ->
         result, is_error = refusal.result, True
     except DoxaError as error:
         result, is_error = error.as_json() | {"detail": error.detail}, True
-    text = to_json(fitted(result, session.settings))
+    text = to_json(truncate(result, session.settings))
     return types.CallToolResult(
         content=[types.TextContent(text=text)],
         structured_content=json.loads(text),

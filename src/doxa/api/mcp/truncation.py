@@ -1,5 +1,6 @@
 """Keep a tool's result small enough for a model to read, and say so whenever it was cut."""
 
+import sys
 from itertools import islice
 from typing import Any
 
@@ -13,10 +14,10 @@ _CHARACTERS_PER_ITEM = 50
 _MARK = "…"
 
 
-def fitted(result: ToolResult, settings: Settings) -> ToolResult:
+def truncate(result: ToolResult, settings: Settings) -> ToolResult:
     """For what a page cannot divide: one long text, one large entity, one deep proof."""
     most = length = settings.max_tool_characters
-    if len(to_json(result)) <= most and not _is_deeper(result, _DEPTH):
+    if len(to_json(result)) <= most and _cut(result, sys.maxsize, _DEPTH) == result:
         return result
     warning = (
         f"This result was too large ({settings.cite('max_tool_characters')}), so texts and lists "
@@ -28,13 +29,6 @@ def fitted(result: ToolResult, settings: Settings) -> ToolResult:
         if len(to_json(cut)) <= most or not length:
             return cut
         length //= 2
-
-
-def _is_deeper(value: Any, depth: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    parts = value.values() if isinstance(value, dict) else value
-    return not depth or any(_is_deeper(part, depth - 1) for part in parts)
 
 
 def _cut(value: Any, length: int, depth: int) -> Any:

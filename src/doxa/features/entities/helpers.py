@@ -5,9 +5,9 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from doxa.errors import Invalid, NotFound
+from doxa.errors import Invalid, NotFound, unknown
 from doxa.features.entities import lookup, paths
-from doxa.features.entities.refusals import invalid, unknown
+from doxa.features.entities.refusals import invalid
 from doxa.features.entities.results import Entity, Step
 from doxa.features.entities.values import from_term
 from doxa.packs.canned import CannedQuery, canned_queries, context_values

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
-from doxa.errors import NotFound
+from doxa.errors import NotFound, unknown
 from doxa.features.entities import results
 from doxa.features.entities.homes import Home, home_of
 from doxa.features.entities.properties import decode
-from doxa.features.entities.refusals import invalid, unknown
+from doxa.features.entities.refusals import invalid
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM

@@ -1,7 +1,6 @@
 """Refusals as the entity API gives them: a 422 lists its `validation_errors`."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 
 from doxa.errors import Invalid
 from doxa.rdf.terms import Term
@@ -35,13 +34,6 @@ class InvalidEntity(Invalid):
 def invalid(faults: Iterable[str], code: str = "invalid-entity") -> InvalidEntity:
     faults = list(faults)
     return InvalidEntity(code, " ".join(faults), validation_errors=faults)
-
-
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    names = {other.lower(): other for other in known}
-    if near := get_close_matches(name.lower()[:100], names, n=1):
-        return f"Unknown {what} {name!r}. Did you mean {names[near[0]]}?"
-    return f"Unknown {what} {name!r}. Use one of {', '.join(names.values())}."
 
 
 def commit(draft: Draft, edit: Edit, labels: Mapping[Term, str] = {}) -> None:

@@ -6,12 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from doxa.access.speakers import Tier
-from doxa.errors import BadInput, Forbidden, NotFound
+from doxa.errors import BadInput, Forbidden, NotFound, unknown
 from doxa.features.entities import lookup
 from doxa.features.entities.homes import relation_node
 from doxa.features.entities.lookup import Entity
 from doxa.features.entities.properties import Statement, decode, encode
-from doxa.features.entities.refusals import commit, invalid, unknown
+from doxa.features.entities.refusals import commit, invalid
 from doxa.features.entities.results import (
     CreatedRelation,
     DeletedRelation,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from doxa.access.audiences import PUBLIC, VISIBILITIES
 from doxa.access.graphs import speaker_graph
 from doxa.access.speakers import Caller, Tier
-from doxa.errors import Forbidden
+from doxa.errors import Forbidden, unknown
 from doxa.features.entities import lookup, results
 from doxa.features.entities.homes import NO_OWNER
 from doxa.features.entities.lookup import Entity
@@ -21,7 +21,7 @@ from doxa.features.entities.properties import (
     field_of,
     merge,
 )
-from doxa.features.entities.refusals import commit, invalid, unknown
+from doxa.features.entities.refusals import commit, invalid
 from doxa.features.entities.revision import is_shared
 from doxa.features.entities.setup import in_setup
 from doxa.packs.entity_schema import EntityType, entity_schema

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from doxa.features.glossary import gaps, terms
+from doxa.features.glossary import gaps, runs, terms
 from doxa.features.glossary.results import GlossaryTerm
 from doxa.features.glossary.terms import Ambiguous
 from doxa.txn.session import Session
@@ -58,6 +58,7 @@ def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> To
 
 
 TOOLS = (define_term, query_metric, confirm_send)
+before_call = runs.governed
 
 
 def tools_from_packs(session: Session) -> list[Tool]:
