@@ -19,7 +19,7 @@ from doxa.rdf.terms import Term, Triple, canonical, is_typed
 from doxa.rdf.vocabulary import RDF, RDFS, SH
 from doxa.shacl.constraints import constraints_of
 from doxa.shacl.paths import IllFormed
-from doxa.shacl.shapes import Shapes, is_set
+from doxa.shacl.shapes import Shapes, instances, is_set
 from doxa.shacl.views import CachedView, PatchedView
 from doxa.sparql.evaluator.reads import Read, reads_along
 
@@ -105,7 +105,7 @@ class Selector:
             if gained:
                 askers += [(root, HERE) for k in kinds for root in self._targeting_class.get(k, ())]
             if askers:
-                members = [s] if p == RDF.type else list(suspects.view.instances(s))
+                members = {s} if p == RDF.type else instances(suspects.view, s)
                 for shape, route in askers:
                     suspects.add(shape, route, members)
 

@@ -33,11 +33,10 @@ class Targets:
     def __bool__(self) -> bool:
         return bool(self.nodes or self.classes or self.subjects_of or self.objects_of)
 
-    def every(self, view: CachedView) -> Iterator[Term]:
+    def every(self, view: Triples) -> Iterator[Term]:
         """Each focus node, perhaps more than once."""
         yield from self.nodes
-        for kind in self.classes:
-            yield from view.instances(kind)
+        yield from instances(view, *self.classes)
         for predicate in self.subjects_of:
             yield from (s for s, _, _ in view.match(None, predicate, None))
         for predicate in self.objects_of:

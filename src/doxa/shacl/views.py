@@ -16,12 +16,12 @@ _LOOKUPS_KEPT = 8192
 
 
 class CachedView(Totalling):
-    """Asks an unchanging view only once for what it says of a subject, or for a class's kin."""
+    """Asks an unchanging view only once for what it says of a subject, or for superclasses."""
 
     def __init__(self, view: Triples) -> None:
         self._view = view
         self._about: dict[tuple[Term, Term | None, Term | None], list[Triple]] = {}
-        self._kin: dict[tuple[Term, bool], set[Term]] = {}
+        self._superclasses: dict[Term, set[Term]] = {}
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s is None:
@@ -33,10 +33,9 @@ class CachedView(Totalling):
         return iter(found)
 
     def superclasses(self, kind: Term) -> set[Term]:
-        return self._kin_of(kind, upward=True)
-
-    def subclasses(self, kind: Term) -> set[Term]:
-        return self._kin_of(kind, upward=False)
+        if kind not in self._superclasses:
+            self._superclasses[kind] = follow(self._view, [kind], SUPERCLASSES)
+        return self._superclasses[kind]
 
     def total(self, wanted: Sum) -> Total | None:
         return self._view.total(wanted) if isinstance(self._view, Totalling) else None
@@ -45,16 +44,6 @@ class CachedView(Totalling):
         return {
             above for kind in objects(self, node, RDF.type) for above in self.superclasses(kind)
         }
-
-    def instances(self, kind: Term) -> Iterator[Term]:
-        for below in self.subclasses(kind):
-            yield from (s for s, _, _ in self.match(None, RDF.type, below))
-
-    def _kin_of(self, kind: Term, upward: bool) -> set[Term]:
-        if (kind, upward) not in self._kin:
-            path = SUPERCLASSES if upward else SUBCLASSES
-            self._kin[kind, upward] = follow(self._view, [kind], path)
-        return self._kin[kind, upward]
 
 
 class PatchedView:

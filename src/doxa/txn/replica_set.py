@@ -156,10 +156,8 @@ class ReplicaSet:
         self.position = update.end
         self.readers.publish(update.delta, update.size)
         self.writer.publish(None, update.size)
-        if (
-            len(self._pending) > _MOST_PENDING
-            or sum(p.size for p in self._pending) > _MOST_QUADS_PENDING
-        ):
+        quads = sum(delta.size for delta in self._pending)
+        if len(self._pending) > _MOST_PENDING or quads > _MOST_QUADS_PENDING:
             self._update_index()
 
     def _swap_in(self, staged: Path) -> None:
