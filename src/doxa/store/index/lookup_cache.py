@@ -19,7 +19,7 @@ _ROOM = 20_000
 _CHARACTERS_A_QUAD = 500
 
 
-def _matching(quads: Iterable[Quad], lookup: Lookup) -> list[Quad]:
+def matching(quads: Iterable[Quad], lookup: Lookup) -> list[Quad]:
     s, p, o, g = lookup
     return [
         quad
@@ -44,7 +44,7 @@ def _recall(answers: _Answers, lookup: Lookup) -> list[Quad] | None:
         return found
     for wider in (s, p, o, None), (s, p, None, None), (s, None, None, None):
         if (found := answers.get(wider)) is not None:
-            return _matching(found, lookup)
+            return matching(found, lookup)
     return None
 
 
