@@ -4,7 +4,7 @@ import pyoxigraph as ox
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doxa.rdf.ntriples import SURELY_VALID, PlainLines
+from doxa.rdf.formats.ntriples import SURELY_VALID, PlainLines
 from doxa.rdf.terms import from_quad
 
 TERMS = ["<http://a/b>", "<urn:x:p>", "_:b1", '"text"', '"two words ."', '"x"@EN', '"\\u0041"']

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from doxa.errors import BadInput, TooLarge
-from doxa.rdf.screening import LONGEST_TERM, is_too_long
+from doxa.rdf.formats.screening import LONGEST_TERM, is_too_long
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, is_iri, is_literal, new_blank
 from doxa.sparql.query import Query
 

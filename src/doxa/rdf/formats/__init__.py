@@ -11,9 +11,9 @@ from doxa.rdf.formats import jsonld, rdfxml, turtle
 from doxa.rdf.formats.blocks import BlockFile
 from doxa.rdf.formats.jsonld.contexts import Vocabulary
 from doxa.rdf.formats.names import Format, compression_of
+from doxa.rdf.formats.screening import Faults, Screen
 from doxa.rdf.formats.sources import Source
 from doxa.rdf.json_text import parse_json
-from doxa.rdf.screening import Faults, Screen
 from doxa.rdf.terms import NO_GRAPH, Quad, to_nquads, to_quads
 from doxa.settings import Settings
 

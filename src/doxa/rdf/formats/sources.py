@@ -9,7 +9,7 @@ from typing import Self
 from doxa.errors import BadInput, TooLarge
 from doxa.rdf.formats.blocks import COMPRESSIONS, read_blocks
 from doxa.rdf.formats.names import Format, compression_of, unsupported
-from doxa.rdf.screening import iri_fault
+from doxa.rdf.formats.screening import iri_fault
 from doxa.settings import Settings
 
 _SNIFFED_BYTES = 4096

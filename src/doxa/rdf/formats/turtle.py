@@ -9,8 +9,8 @@ import pyoxigraph as ox
 
 from doxa.errors import TooLarge
 from doxa.rdf.formats.blocks import BlockFile, whole_lines
-from doxa.rdf.ntriples import PlainLines
-from doxa.rdf.screening import LONGEST_TERM, Faults, Screen
+from doxa.rdf.formats.ntriples import PlainLines
+from doxa.rdf.formats.screening import LONGEST_TERM, Faults, Screen
 from doxa.rdf.terms import Quad
 from doxa.settings import Settings
 

@@ -16,7 +16,7 @@ from doxa.rdf.formats.jsonld import schema_org
 from doxa.rdf.formats.jsonld.contexts import Vocabulary
 from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.formats.jsonld.preprocessing import Preprocessor
-from doxa.rdf.screening import Faults, Screen
+from doxa.rdf.formats.screening import Faults, Screen
 from doxa.rdf.terms import Quad
 
 

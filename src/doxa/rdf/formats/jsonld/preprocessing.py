@@ -17,8 +17,8 @@ from doxa.rdf.formats.jsonld.contexts import (
     resolve_context,
 )
 from doxa.rdf.formats.jsonld.members import Member, flattened
+from doxa.rdf.formats.screening import Faults, iri_fault
 from doxa.rdf.json_text import below
-from doxa.rdf.screening import Faults, iri_fault
 from doxa.rdf.vocabulary import SCHEMA, XSD
 
 _UNDEFINED = Definition(None)

@@ -10,7 +10,7 @@ from io import BytesIO
 
 import pyoxigraph as ox
 
-from doxa.rdf.screening import LONGEST_TERM, REMEMBERED_TERMS, is_too_long
+from doxa.rdf.formats.screening import LONGEST_TERM, REMEMBERED_TERMS, is_too_long
 from doxa.rdf.terms import NO_GRAPH, Quad, Term
 
 _PATH = "[A-Za-z0-9_./-]*+"
