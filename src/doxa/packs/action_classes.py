@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from doxa.packs.ontology import Ontology
-from doxa.rdf.graph import Graph, members, objects, subjects, value
+from doxa.packs.shapes import all_members, all_objects, counts, lineage_of
+from doxa.rdf.graph import Graph, objects, reachable, subjects, value
 from doxa.rdf.terms import Term, is_iri, is_literal, text_of
+from doxa.rdf.values import value_of
 from doxa.rdf.vocabulary import DOXA, RDF, RDFS, SH, SKOS, local_name
 
 STAMPS = (DOXA.at, DOXA.day)
@@ -74,11 +76,11 @@ class Form:
     @cached_property
     def classes(self) -> tuple[Term, ...]:
         """The types that the shapes ask of the node itself."""
-        return _all(self.graph, _parts(self.graph, self.shapes), SH["class"])
+        return all_objects(self.graph, _parts(self.graph, self.shapes), SH["class"])
 
     def _properties(self, shapes: Iterable[Term]) -> list[Term]:
         own = [shape for shape in shapes if value(self.graph, shape, SH.path)]
-        return [*own, *_all(self.graph, shapes, SH.property)]
+        return [*own, *all_objects(self.graph, shapes, SH.property)]
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,24 @@ class ActionClass:
     def fields(self) -> list[Field]:
         return list(self.form.fields.values())
 
+    @cached_property
+    def all_fields(self) -> list[Field]:
+        """Its own, and those of what may be nested in it."""
+        return [field for form in self._forms for field in form.fields.values()]
+
+    @cached_property
+    def nested_fields(self) -> dict[str, list[Field]]:
+        """By the name of each field, however deep, the fields of a node under it."""
+        # Equal forms would each work out their fields, so only the first is asked.
+        first, found = {form: form for form in self._forms}, dict[str, list[Field]]()
+        for name, node in dict.fromkeys((f.name, f.node) for f in self.all_fields if f.node):
+            found.setdefault(name, []).extend(first[node].fields.values())
+        return found
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return reachable([self.form], lambda form: (f.node for f in form.fields.values() if f.node))
+
 
 @lru_cache(maxsize=8)
 def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
@@ -120,7 +140,7 @@ def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
                 pack=pack.name,
                 proposer=value(graph, term, DOXA.proposer) or usual_proposer,
                 scope=scope,
-                needs_approval=any(text_of(flag) not in ("false", "0") for flag in approval),
+                needs_approval=any(value_of(flag) is not False for flag in approval),
                 effect=effects.get(local_name(term)),
                 recognised_by=tuple(map(text_of, objects(graph, term, DOXA.recognisedBy))),
                 description=description_of(graph, [term]),
@@ -131,46 +151,45 @@ def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
 
 def _shapes_of(graph: Graph, action_class: Term) -> tuple[Term, ...]:
     """Those that target the class or a superclass. A class may be its own shape."""
-    kinds = [action_class]
-    for kind in kinds:
-        kinds += [above for above in objects(graph, kind, RDFS.subClassOf) if above not in kinds]
+    kinds = lineage_of(graph, action_class)
     return (*kinds, *(shape for kind in kinds for shape in subjects(graph, SH.targetClass, kind)))
 
 
 def _is_active(graph: Graph, shape: Term) -> bool:
-    return all(text_of(flag) != "true" for flag in objects(graph, shape, SH.deactivated))
+    return True not in map(value_of, objects(graph, shape, SH.deactivated))
 
 
 def _parts(graph: Graph, shapes: Iterable[Term], *lists: Term) -> list[Term]:
     """These shapes, and those that they apply to the same node."""
-    found = list(dict.fromkeys(shapes))
-    for shape in found:
-        if not value(graph, shape, SH.path):
-            listed = _listed(graph, [shape], SH["and"], *lists)
-            found += [s for s in (*objects(graph, shape, SH.node), *listed) if s not in found]
-    return found
+
+    def parts_of(shape: Term) -> list[Term]:
+        if value(graph, shape, SH.path):
+            return []
+        return objects(graph, shape, SH.node) + all_members(graph, [shape], SH["and"], *lists)
+
+    return reachable(shapes, parts_of)
 
 
 def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -> Field:
     """Counts and choices come only from `required`, the shapes that are not mere alternatives."""
-    hints = [*shapes, *_listed(graph, shapes, SH["and"], *_ALTERNATIVES)]
-    nested = _all(graph, hints, SH.node) + _all(graph, shapes, SH.qualifiedValueShape)
-    datatypes = _all(graph, [*hints, *nested], SH.datatype)
-    classes = _all(graph, hints, SH["class"])
-    choices = tuple(_listed(graph, required, SH["in"]))
-    examples = (*_listed(graph, hints, SH["in"]), *_all(graph, hints, SH.hasValue))
+    hints = [*shapes, *all_members(graph, shapes, SH["and"], *_ALTERNATIVES)]
+    nested = all_objects(graph, hints, SH.node) + all_objects(graph, shapes, SH.qualifiedValueShape)
+    datatypes = all_objects(graph, [*hints, *nested], SH.datatype)
+    classes = all_objects(graph, hints, SH["class"])
+    choices = tuple(all_members(graph, required, SH["in"]))
+    examples = (*all_members(graph, hints, SH["in"]), *all_objects(graph, hints, SH.hasValue))
     is_reference = not datatypes and bool(
         classes
         or nested
-        or set(_all(graph, hints, SH.nodeKind)).intersection(_REFERENCE_KINDS)
+        or set(all_objects(graph, hints, SH.nodeKind)).intersection(_REFERENCE_KINDS)
         or (examples and not any(map(is_literal, examples)))
     )
     return Field(
         path=path,
         datatype=datatypes[0] if len(datatypes) == 1 else None,
         classes=classes,
-        min_count=max(_counts(graph, required, SH.minCount), default=0),
-        max_count=min(_counts(graph, required, SH.maxCount), default=None),
+        min_count=max(counts(graph, required, SH.minCount), default=0),
+        max_count=min(counts(graph, required, SH.maxCount), default=None),
         choices=choices,
         is_reference=is_reference,
         node=Form(graph, nested) if nested and not datatypes else None,
@@ -180,22 +199,8 @@ def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -
     )
 
 
-def _all(graph: Graph, nodes: Iterable[Term], predicate: Term) -> tuple[Term, ...]:
-    return tuple(dict.fromkeys(o for node in nodes for o in objects(graph, node, predicate)))
-
-
-def _listed(graph: Graph, nodes: list[Term], *keywords: Term) -> list[Term]:
-    heads = (head for keyword in keywords for head in _all(graph, nodes, keyword))
-    return list(dict.fromkeys(member for head in heads for member in members(graph, head)))
-
-
-def _counts(graph: Graph, shapes: list[Term], keyword: Term) -> list[int]:
-    texts = map(text_of, _all(graph, shapes, keyword))
-    return [int(text) for text in texts if text.isdecimal()]
-
-
 def description_of(graph: Graph, nodes: list[Term]) -> str:
     for predicate in SH.description, RDFS.comment, SKOS.definition:
-        if texts := _all(graph, nodes, predicate):
+        if texts := all_objects(graph, nodes, predicate):
             return " ".join(text_of(texts[0]).split())
     return ""

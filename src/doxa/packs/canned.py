@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
 from typing import Any
 
@@ -24,6 +24,7 @@ from doxa.packs import results
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
 from doxa.rdf.terms import Term, is_iri, literal
+from doxa.rdf.values import clock_terms, read
 from doxa.rdf.vocabulary import ENTITY, XSD
 from doxa.sparql import parse_term
 
@@ -40,13 +41,11 @@ _PARAMETER = re.compile(
 )
 
 
-def _matching(pattern: str, datatype: Term) -> Callable[[str], Term]:
-    def read(text: str) -> Term:
-        if not re.fullmatch(pattern, text := text.strip().lower(), re.ASCII):
-            raise ValueError(text)
-        return literal(text, datatype)
-
-    return read
+def _well_formed(datatype: Term, text: str) -> Term:
+    text = text.strip().lower()
+    if read(text, datatype) is None or (datatype == XSD.boolean and text.isdigit()):
+        raise ValueError(text)
+    return literal(text, datatype)
 
 
 def _instant(text: str) -> Term:
@@ -56,9 +55,7 @@ def _instant(text: str) -> Term:
 
 _LITERALS: dict[str, Callable[[str], Term]] = {
     "string": literal,
-    "integer": _matching(r"[+-]?\d+", XSD.integer),
-    "decimal": _matching(r"[+-]?(\d+\.?\d*|\.\d+)", XSD.decimal),
-    "boolean": _matching("true|false", XSD.boolean),
+    **{name: partial(_well_formed, XSD[name]) for name in ("integer", "decimal", "boolean")},
     "date": lambda text: literal(date.fromisoformat(text).isoformat(), XSD.date),
     "dateTime": _instant,
 }
@@ -149,11 +146,7 @@ class CannedQuery:
 
 def context_values(now: datetime, speaker: str) -> dict[str, Term]:
     """`$now`, `$today` and `$speaker`. For a caller who is no Person, the last matches nothing."""
-    return {
-        "now": literal(now.isoformat(), XSD.dateTime),
-        "today": literal(now.date().isoformat(), XSD.date),
-        "speaker": ENTITY[speaker or "-"],
-    }
+    return clock_terms(now) | {"speaker": ENTITY[speaker or "-"]}
 
 
 @lru_cache(maxsize=8)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from doxa.packs.ontology import Ontology
-from doxa.rdf.graph import Graph, members, objects, subjects, value
+from doxa.packs.shapes import all_members, all_objects, counts, lineage_of
+from doxa.rdf.graph import Graph, members, objects, reachable, subjects, value
 from doxa.rdf.terms import Term, is_iri, text_of
 from doxa.rdf.vocabulary import DOXA, MEM, RDF, RDFS, SH, local_name, shorten
 
@@ -61,7 +62,7 @@ class EntitySchema:
     def __init__(self, ontology: Ontology) -> None:
         self._graph: Graph = ontology.graph
         self._prefixes = ontology.prefixes
-        classes = self._reach(MEM.Entity, downward=True)[1:]
+        _, *classes = reachable([MEM.Entity], partial(subjects, self._graph, RDFS.subClassOf))
         self.types = {name: self._type(name, term) for name, term in self._named(classes)}
         self.classes = {kind.term: kind for kind in self.types.values()}
         predicates = subjects(self._graph, RDF.type, DOXA.RelationType)
@@ -76,18 +77,8 @@ class EntitySchema:
             yield shorten(term, self._prefixes).strip("<>") if name in taken else name, term
             taken.add(name)
 
-    def _reach(self, start: Term, downward: bool = False) -> list[Term]:
-        found = [start]
-        for term in found:
-            if downward:
-                step = subjects(self._graph, RDFS.subClassOf, term)
-            else:
-                step = objects(self._graph, term, RDFS.subClassOf)
-            found += [other for other in step if other not in found]
-        return found
-
     def _type(self, name: str, term: Term) -> EntityType:
-        graph, lineage = self._graph, self._reach(term)
+        graph, lineage = self._graph, lineage_of(self._graph, term)
         shapes: dict[Term, list[Term]] = {}
         for kind in lineage:
             for node_shape in (kind, *subjects(graph, SH.targetClass, kind)):
@@ -98,9 +89,6 @@ class EntitySchema:
         return EntityType(name, term, frozenset(lineage), fields)
 
     def _field(self, name: str, predicate: Term, shapes: list[Term]) -> Field:
-        def counts(keyword: Term) -> list[str]:
-            return [text_of(n) for shape in shapes for n in objects(self._graph, shape, keyword)]
-
         options = (o for cell in self._said(shapes, SH["in"]) for o in members(self._graph, cell))
         return Field(
             name,
@@ -108,8 +96,8 @@ class EntitySchema:
             datatypes=frozenset(self._said(shapes, SH.datatype)),
             classes=frozenset(self._said(shapes, SH["class"])),
             choices=tuple(dict.fromkeys(map(text_of, options))),
-            required=any(count != "0" for count in counts(SH.minCount)),
-            is_list="1" not in counts(SH.maxCount),
+            required=any(counts(self._graph, shapes, SH.minCount)),
+            is_list=1 not in counts(self._graph, shapes, SH.maxCount),
         )
 
     def _relation(self, name: str, predicate: Term) -> RelationType:
@@ -125,15 +113,13 @@ class EntitySchema:
             details=self._type(name, value(self._graph, predicate, DOXA.details) or MEM.Relation),
         )
 
-    def _said(self, shapes: list[Term], keyword: Term) -> list[Term]:
+    def _said(self, shapes: list[Term], keyword: Term) -> tuple[Term, ...]:
         """The values of a keyword in these shapes, and in those under `sh:or` and `sh:node`."""
-        graph, found = self._graph, list(shapes)
-        for shape in found:
-            either = (
-                part for cell in objects(graph, shape, SH["or"]) for part in members(graph, cell)
-            )
-            found += [s for s in (*either, *objects(graph, shape, SH.node)) if s not in found]
-        return [said for shape in found for said in objects(graph, shape, keyword)]
+        graph = self._graph
+        parts = reachable(
+            shapes, lambda s: all_members(graph, [s], SH["or"]) + objects(graph, s, SH.node)
+        )
+        return all_objects(graph, parts, keyword)
 
 
 @lru_cache(maxsize=8)

@@ -5,14 +5,15 @@ Whether a well-formed action conforms still depends on the store.
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from doxa.packs.action_classes import ActionClass, Field, Form
-from doxa.rdf.graph import Graph, holds, objects
-from doxa.rdf.terms import Term, datatype_of, is_literal, text_of
-from doxa.rdf.vocabulary import FRACTIONS, INTEGERS, NUMBERS, SH, XSD, shorten
+from doxa.packs.shapes import all_objects
+from doxa.rdf.graph import Graph, holds
+from doxa.rdf.terms import Term, text_of
+from doxa.rdf.values import Number, value_of
+from doxa.rdf.vocabulary import FRACTIONS, NUMBERS, SH, XSD, shorten
 
 Schema = dict[str, Any]
 
@@ -103,33 +104,29 @@ def _literal(graph: Graph, field: Field) -> Schema:
         return {"type": ["string", "number", "boolean"], **_limits(graph, field)}
     text = {"type": "string", **_given({"format": _FORMATS.get(field.datatype)})}
     plain = (shape for shape in field.required if not holds(graph, shape, SH.flags, None))
-    if patterns := [pattern for shape in plain for pattern in objects(graph, shape, SH.pattern)]:
+    if patterns := all_objects(graph, plain, SH.pattern):
         text["pattern"] = text_of(patterns[0])
     return text | _limits(graph, field, _LENGTHS)
 
 
 def _limits(graph: Graph, field: Field, keywords: Mapping[Term, Any] = _LIMITS) -> Schema:
-    def numbers(keyword: Term) -> Iterator[float]:
-        for shape in field.required:
-            given = map(as_json, objects(graph, shape, keyword))
-            yield from (number for number in given if type(number) in (int, float))
+    def numbers(keyword: Term) -> list[float]:
+        given = map(as_json, all_objects(graph, field.required, keyword))
+        return [number for number in given if type(number) in (int, float)]
 
     return {
         name: tightest(found)
         for keyword, (name, tightest) in keywords.items()
-        if (found := list(numbers(keyword)))
+        if (found := numbers(keyword))
     }
 
 
 def as_json(term: Term) -> Any:
     """A literal as plain JSON would give it."""
-    text, datatype = text_of(term), datatype_of(term) if is_literal(term) else None
-    with suppress(ValueError):
-        if datatype in INTEGERS:
-            return int(text)
-        if datatype in FRACTIONS and math.isfinite(number := float(text)):
-            return number
-    return text in ("true", "1") if datatype == XSD.boolean else text
+    found = value_of(term)
+    if isinstance(found, Number) and math.isfinite(found.exact):
+        return int(found.exact) if found.datatype == XSD.integer else float(found.exact)
+    return found if isinstance(found, bool) else text_of(term)
 
 
 def _name(term: Term, prefixes: Mapping[str, str]) -> str:

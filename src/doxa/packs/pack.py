@@ -20,6 +20,9 @@ from doxa.rdf.vocabulary import DOXA, RDF, SH
 MEMORY = "memory"
 """The pack that every store has."""
 
+SPARQL_FOLDERS = {"rules": ".rq", "effects": ".ru", "queries": ".rq"}
+"""Each with the suffix of its files."""
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds `ontology/` and `queries/` inside the package; a checkout, at its top.
 SHIPPED = _PACKAGE if (_PACKAGE / "ontology").is_dir() else _PACKAGE.parent.parent

@@ -1,12 +1,13 @@
 """A small set of triples in memory, for ontologies, shapes and actions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
 
 from doxa.rdf.terms import Term, Triple, Triples, canonical, is_typed
 from doxa.rdf.vocabulary import RDF
 
+T = TypeVar("T")
 _ByTerm: TypeAlias = dict[Term, dict[Triple, None]]
 
 
@@ -99,3 +100,13 @@ def members(triples: Triples, head: Term) -> list[Term]:
         cells[cell] = first
         cell = value(triples, cell, RDF.rest)
     return list(cells.values())
+
+
+def reachable(starts: Iterable[T], step: Callable[[T], Iterable[T]]) -> list[T]:
+    """These, and all that steps lead to from them: each once, and the nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for here in found:
+        found += (new := [there for there in dict.fromkeys(step(here)) if there not in seen])
+        seen.update(new)
+    return found

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -22,9 +22,9 @@ from pyshacl.shapes_graph import ShapesGraph
 
 from doxa.rdf.graph import objects, value
 from doxa.rdf.paths import Path, follow
-from doxa.rdf.terms import Term, Triples, is_blank, is_iri, literal, text_of
-from doxa.rdf.values import TRUE
-from doxa.rdf.vocabulary import SH, XSD
+from doxa.rdf.terms import Term, Triples, is_blank, is_iri, text_of
+from doxa.rdf.values import TRUE, clock_terms
+from doxa.rdf.vocabulary import SH
 from doxa.shacl.adapter import as_rdflib, from_rdflib, to_rdflib
 from doxa.shacl.components import KEYWORDS, Check, checks_of
 from doxa.shacl.constraints import Constraint, constraints_of
@@ -68,11 +68,7 @@ class Judge(ShapesGraph):
         now: datetime,
         given: Mapping[str, Term],
     ) -> list[Violation]:
-        now = now.astimezone(UTC)
-        clock = {
-            "?now": literal(now.isoformat().replace("+00:00", "Z"), XSD.dateTime),
-            "?today": literal(now.date().isoformat(), XSD.date),
-        }
+        clock = {f"?{name}": term for name, term in clock_terms(now).items()}
         run, data = _Run(view=view, given={**given, **clock}), as_rdflib(view)
         found: list[Violation] = []
         with warnings.catch_warnings(action="ignore", category=ShapeRecursionWarning):

@@ -1,9 +1,8 @@
 """What a tool is, and how one is made from a function.
 
-A feature's `tools` module may have any of these:
+A feature offers each tool that its `tools` module defines. The module may also have these:
 
-- `TOOLS` lists its tools.
-- `tools_from_packs(session)` gives those that depend on the installed packs. They replace any of
+- `tools_from_packs(session)` gives tools that depend on the installed packs. They replace any of
   the same name.
 - `before_call(session)` gives the session in which any tool is called, or refuses the call.
 """

@@ -7,6 +7,3 @@ from .counting import Tally, count
 def tally(call: Call, kind: str) -> Tally:
     """Count the members of a class."""
     return call.session.read(count, kind)
-
-
-TOOLS = (tally,)

@@ -14,7 +14,7 @@ from doxa.web.tools import Call, Tool
 
 _MODULES = [import_module(name) for name in features.modules("tools")]
 _FIXED: list[Tool] = sorted(
-    (tool for module in _MODULES for tool in getattr(module, "TOOLS", ())),
+    (tool for module in _MODULES for tool in vars(module).values() if isinstance(tool, Tool)),
     key=lambda tool: not tool.for_runs,  # A model meets a governed run's tools first.
 )
 _FROM_PACKS = [m.tools_from_packs for m in _MODULES if hasattr(m, "tools_from_packs")]

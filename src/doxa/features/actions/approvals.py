@@ -1,10 +1,11 @@
 """Actions that wait for an admin's yes."""
 
+from contextlib import suppress
 from typing import cast
 
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import Conflict, Forbidden, NotFound
-from doxa.features.actions.audit import described
+from doxa.features.actions.audit import described, find
 from doxa.features.actions.results import Approval, Declined, StoredVerdict, Verdict
 from doxa.features.actions.verdicts import APPROVAL, VERDICT, decide
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
@@ -54,11 +55,10 @@ def settle(draft: Draft, id: str, approve: bool) -> Verdict | Declined:
 
 
 def _asking_verdict(reading: Reading, id: str) -> Record:
-    speaker, record = reading.speaker, reading.log.record(VERDICT, id)
-    may_read = record and (speaker.is_staff or (speaker.id and record.speaker == speaker.id))
-    if not (record and may_read and "approval" in record.body["verdict"]):
-        raise NotFound("unknown-approval", f"There is no approval {id}. See /approvals.")
-    return record
+    with suppress(NotFound):
+        if "approval" in (record := find(reading, id)).body["verdict"]:
+            return record
+    raise NotFound("unknown-approval", f"There is no approval {id}. See /approvals.")
 
 
 def _commit_as_proposer(draft: Draft, asked: Record) -> Verdict:

@@ -39,11 +39,8 @@ class Selection:
 
     def admits(self, record: Record) -> bool:
         kind = record.body["type"] or ""
-        return self.conforms in (None, record.body["verdict"]["conforms"]) and self.type in (
-            None,
-            kind,
-            kind.rpartition(":")[2],
-        )
+        is_of_type = self.type in (None, kind, kind.rpartition(":")[2])
+        return is_of_type and self.conforms in (None, record.body["verdict"]["conforms"])
 
 
 def find(reading: Reading, id: str) -> Record:
@@ -114,24 +111,18 @@ def stats(reading: Reading, selection: Selection) -> Stats:
     }
 
 
-def shacl_report(reading: Reading, record: Record) -> str:
-    output, text = io.BytesIO(), record.body["report"]
+@always_current
+def report(reading: Reading, id: str) -> str:
+    output, text = io.BytesIO(), find(reading, id).body["report"]
     quads = ((s, p, o, NO_GRAPH) for s, p, o, _ in from_nquads(text))
     write_quads(quads, Format.TURTLE, output, reading.ontology.prefixes)
     return output.getvalue().decode()
 
 
 @always_current
-def report(reading: Reading, id: str) -> str:
-    return shacl_report(reading, find(reading, id))
-
-
-@always_current
 def report_just_given(reading: Reading, id: str) -> str:
     """An anonymous caller owns no verdict, but may have the report of the one they asked for."""
-    record = reading.log.record(VERDICT, id)
-    assert record
-    return shacl_report(reading, record)
+    return report(reading.unrestricted, id)
 
 
 @always_current

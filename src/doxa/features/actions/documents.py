@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from doxa.errors import BadInput
-from doxa.packs.action_classes import Field, Form, action_classes
+from doxa.packs.action_classes import Field, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.formats.jsonld import read_jsonld
 from doxa.rdf.formats.jsonld.contexts import Context, as_list, resolve_context
@@ -152,29 +152,7 @@ class _NameLists:
 
 @lru_cache(maxsize=8)
 def _fields(ontology: Ontology) -> list[Field]:
-    """Those of every action, and of what may be nested in one."""
-    forms = _with_nested([kind.form for kind in action_classes(ontology).values()])
-    return [field for form in forms for field in form.fields.values()]
-
-
-@lru_cache(maxsize=256)
-def nested_fields(kind: Term, ontology: Ontology) -> dict[str, list[Field]]:
-    """By the name of each field of an action, however deep, the fields of a node under it."""
-    # Equal forms would each work out their fields, so only the first is asked.
-    forms = {form: form for form in _with_nested([action_classes(ontology)[kind].form])}
-    holders = dict.fromkeys(
-        (f.name, f.node) for form in forms for f in form.fields.values() if f.node
-    )
-    found: dict[str, list[Field]] = {}
-    for name, node in holders:
-        found.setdefault(name, []).extend(forms[node].fields.values())
-    return found
-
-
-def _with_nested(forms: list[Form]) -> list[Form]:
-    for form in forms:
-        forms += {f.node for f in form.fields.values() if f.node and f.node not in forms}
-    return forms
+    return [field for kind in action_classes(ontology).values() for field in kind.all_fields]
 
 
 @lru_cache(maxsize=8)

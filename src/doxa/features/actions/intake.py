@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from doxa.features.actions.documents import PLAIN, Document, as_given, nested_fields
-from doxa.features.actions.hiding import Hiding, field_of
+from doxa.features.actions.context_check import ContextCheck, field_of
+from doxa.features.actions.documents import PLAIN, Document, as_given
 from doxa.features.actions.recognition import is_bare
 from doxa.features.actions.values import as_meant, is_list_in_text
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
@@ -82,8 +82,8 @@ class Intake:
 
     def _check_members(self, own_fields: list[Field]) -> None:
         """Faults that show in the JSON, and leave no trace in its triples."""
-        nested = nested_fields(self._action.kind.term, self._ontology)
-        hiding = Hiding(self._document, self._ontology)
+        nested = self._action.kind.nested_fields
+        context = ContextCheck(self._document, self._ontology)
         for member in self._document.members:
             if member.value is None:
                 continue
@@ -91,7 +91,7 @@ class Intake:
                 nested.get(local_name(f"<{member.holder}>"), []) if member.holder else own_fields
             )
             found = field_of(member, fields)
-            if cause := next(hiding.causes(member, fields), None):
+            if cause := next(context.causes(member, fields), None):
                 message = (
                     f"The gate would not see {member.key} as it was sent: JSON-LD {cause}. "
                     "Send plain JSON, or take that out of the @context."

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC
 from typing import cast
 
 from doxa.access.audiences import STAFF, Audience
@@ -15,13 +14,13 @@ from doxa.features.actions.effects import Effect
 from doxa.features.actions.evidence import Evidence, with_entailments
 from doxa.features.actions.intake import Action, Intake
 from doxa.features.actions.recognition import Unrecognised, recognise
-from doxa.features.actions.summary import Actuals, summarise
+from doxa.features.actions.summary import ActualValues, summarise
 from doxa.packs.action_classes import ActionClass
 from doxa.rdf.graph import holds
 from doxa.rdf.terms import Term, literal, text_of
-from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, SH, XSD
+from doxa.rdf.values import clock_terms
+from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, SH
 from doxa.shacl.report import Report, Violation, in_order
-from doxa.store.log.commits import timestamp
 from doxa.store.views.freshness import Freshness, max_ages
 from doxa.txn import pipeline
 from doxa.txn.draft import Draft
@@ -101,15 +100,13 @@ class _Case:
 
     def __init__(self, draft: Draft, kind: ActionClass) -> None:
         self._draft = draft
-        speaker, now = draft.speaker, draft.now.astimezone(UTC)
-        in_beliefs = kind.scope == DOXA.Beliefs
+        speaker, in_beliefs = draft.speaker, kind.scope == DOXA.Beliefs
         self.audience = speaker.audience if in_beliefs else STAFF
         self._reader = speaker.audience if in_beliefs else speaker.audience.shared
         self.stored = draft.replica.view(self.audience).as_written
         self.visible = draft.replica.view(self._reader).as_written
         self.given = {
-            "now": literal(timestamp(now), XSD.dateTime),
-            "today": literal(now.date().isoformat(), XSD.date),
+            **clock_terms(draft.now),
             "speaker": ENTITY[speaker.id] if speaker.id else DOXA.Nobody,
             "beliefs": beliefs_graph(speaker.id) if speaker.id else DOXA.Nobody,
         }
@@ -128,7 +125,7 @@ class _Case:
             seen, evidence = self._report(action, self._reader)
             violations = without_hidden(violations, seen.violations)
             warnings = without_hidden(warnings, seen.warnings)
-        actuals = Actuals(evidence, self._draft.ontology)
+        actuals = ActualValues(evidence, self._draft.ontology)
         report = Report(
             (*in_order(action.faults), *map(actuals.added_to, violations)),
             tuple(map(actuals.added_to, warnings)),

@@ -1,12 +1,10 @@
 """Actions, verdicts and approvals."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query
-from pydantic import BaseModel, ConfigDict, StrictBool
-from starlette.concurrency import run_in_threadpool
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, StrictBool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -15,9 +13,10 @@ from doxa.features.actions.audit import Selection
 from doxa.features.actions.results import Approval, Declined, Replay, Stats, StoredVerdict, Verdict
 from doxa.rdf.formats.negotiation import negotiate
 from doxa.txn.session import Session
-from doxa.web.context import RequestSession
+from doxa.web.context import RequestBody, RequestSession
 from doxa.web.documents import accept_of
 from doxa.web.json_route import JsonRoute
+from doxa.web.lists import RequestPage
 
 router = APIRouter(tags=["actions"], route_class=JsonRoute)
 
@@ -25,25 +24,11 @@ _JSON, _JSON_LD, _TURTLE = "application/json", "application/ld+json", "text/turt
 _VARY = {"Vary": "Accept"}
 
 
-class Decision(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Decision(BaseModel, extra="forbid"):
     approve: StrictBool
 
 
-def _selection(
-    since: datetime | None = None,
-    until: datetime | None = None,
-    speaker: str | None = None,
-    type: str | None = None,
-    conforms: bool | None = None,
-) -> Selection:
-    return Selection(since, until, speaker, type, conforms)
-
-
-Selected = Annotated[Selection, Depends(_selection)]
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Offset = Annotated[int, Query(ge=0, lt=2**31)]
+Selected = Annotated[Selection, Depends()]
 
 _ACTION = {"schema": {"type": "object"}}
 _REFUSAL = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Verdict", "Error")]}
@@ -70,27 +55,21 @@ _JUDGING: dict[str, Any] = {
 
 
 @router.post("/actions/validate", responses=_JUDGED, **_JUDGING)
-async def validate_action(request: Request) -> Response:
+def validate_action(session: RequestSession, request: Request, body: RequestBody) -> Response:
     """Judge an action and change no data. `Accept: text/turtle` gives the SHACL report."""
-    return await run_in_threadpool(_judge, submitting.validate, request, await request.body())
+    return _judge(submitting.validate, session, request, body)
 
 
 @router.post("/actions", responses=_JUDGED | _WAITING, **_JUDGING)
-async def propose_action(request: Request) -> Response:
+def propose_action(session: RequestSession, request: Request, body: RequestBody) -> Response:
     """Judge an action and commit its effects. One that needs approval answers 202."""
-    return await run_in_threadpool(_judge, submitting.propose, request, await request.body())
+    return _judge(submitting.propose, session, request, body)
 
 
 @router.get("/verdicts", response_model=list[StoredVerdict])
-def list_verdicts(
-    session: RequestSession,
-    request: Request,
-    selection: Selected,
-    limit: Limit = 100,
-    offset: Offset = 0,
-) -> Response:
+def list_verdicts(session: RequestSession, selection: Selected, page: RequestPage) -> Response:
     """The caller's verdicts, or everyone's for admins and agents, the latest first."""
-    return _page(request, session.read(audit.page, selection, limit + 1, offset), limit, offset)
+    return _cut(session.read(audit.page, selection, page.limit + 1, page.offset), page)
 
 
 @router.get("/verdicts/stats")
@@ -122,11 +101,9 @@ def replay_verdict(
 
 
 @router.get("/approvals", response_model=list[StoredVerdict])
-def list_approvals(
-    session: RequestSession, request: Request, limit: Limit = 100, offset: Offset = 0
-) -> Response:
+def list_approvals(session: RequestSession, page: RequestPage) -> Response:
     """The actions that wait for approval, the latest first. Admins only."""
-    return _page(request, session.read(approvals.waiting, limit + 1, offset), limit, offset)
+    return _cut(session.read(approvals.waiting, page.limit + 1, page.offset), page)
 
 
 @router.get("/approvals/{id}")
@@ -142,8 +119,9 @@ def settle_approval(session: RequestSession, id: str, decision: Decision) -> Res
     return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
 
 
-def _judge(decide: Callable[[Session, bytes], Verdict], request: Request, body: bytes) -> Response:
-    session: Session = request.scope["doxa"]
+def _judge(
+    decide: Callable[[Session, bytes], Verdict], session: Session, request: Request, body: bytes
+) -> Response:
     media_type = negotiate(accept_of(request), [_JSON, _TURTLE, _JSON_LD])
     verdict = decide(session, body)
     status = 422 if not verdict["conforms"] else 202 if "approval" in verdict else 200
@@ -154,7 +132,6 @@ def _judge(decide: Callable[[Session, bytes], Verdict], request: Request, body: 
     return JSONResponse(verdict, status, headers)
 
 
-def _page(request: Request, items: list[StoredVerdict], limit: int, offset: int) -> Response:
-    following = request.url.include_query_params(offset=offset + limit)
-    headers = {"Link": f'<{following}>; rel="next"'} if len(items) > limit else None
-    return JSONResponse(items[:limit], headers=headers)
+def _cut(items: list[StoredVerdict], page: RequestPage) -> Response:
+    headers = page.link_to_next() if len(items) > page.limit else None
+    return JSONResponse(items[: page.limit], headers=headers)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from doxa.packs.ontology import Ontology
-from doxa.rdf.graph import members, objects, subjects
+from doxa.packs.shapes import all_members, all_objects
+from doxa.rdf.graph import holds, objects, reachable, subjects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, is_literal, is_typed
 from doxa.rdf.vocabulary import OWL, RDF, RDFS, SH, local_name
@@ -28,7 +28,7 @@ def summarise(violations: Iterable[Violation]) -> str:
     return "\n".join(_some(list(said), " ") for said in messages.values())
 
 
-class Actuals:
+class ActualValues:
     def __init__(self, view: Triples, ontology: Ontology) -> None:
         """The view must be one that the speaker may read."""
         self._view, self._ontology = view, ontology
@@ -48,9 +48,10 @@ class Actuals:
             return self._membership(v.value, classes)
         name = local_name(v.path) if v.path and is_iri(v.path) else "the value"
         if v.path and not v.value:
-            route = v.complex_path
-            found = follow(self._view, [v.focus], route) if route else None
-            values = sorted(objects(self._view, v.focus, v.path) if found is None else found)
+            if v.complex_path:
+                values = sorted(follow(self._view, [v.focus], v.complex_path))
+            else:
+                values = sorted(objects(self._view, v.focus, v.path))
             if not values:
                 return f"{name} is missing"
             verb = f"has {len(values)} values," if v.constraint in _COUNTS else "is"
@@ -64,9 +65,9 @@ class Actuals:
         if is_literal(node):
             return f"{self._show(node)} is not a node's id, which is an IRI or a prefixed name"
         name = local_name(node) if is_iri(node) else "the nested node"
-        if not is_blank(node) and next(self._view.match(node, None, None), None) is None:
+        if not is_blank(node) and not holds(self._view, node, None, None):
             return f"{self._show(node)} is not known"
-        defining = [p for kind in classes for p in defining_properties(self._ontology, kind)]
+        defining = [p for kind in classes for p in _defining_properties(self._ontology, kind)]
         facts = []
         for predicate in dict.fromkeys(defining or [RDF.type]):
             found = (o for o in objects(self._view, node, predicate) if o != OWL.Thing)
@@ -83,21 +84,17 @@ class Actuals:
         return repr(text) if is_literal(term) and not is_typed(term) else text
 
 
-@lru_cache(maxsize=256)
-def defining_properties(ontology: Ontology, kind: Term) -> list[Term]:
+def _defining_properties(ontology: Ontology, kind: Term) -> list[Term]:
     """The properties whose values make a node a member of a class, by its axioms and rules."""
-    graph, found = ontology.graph, list[Term]()
-    expressions = [kind]
-    for node in expressions:
-        found += filter(is_iri, objects(graph, node, OWL.onProperty))
-        lists = (*objects(graph, node, OWL.intersectionOf), *objects(graph, node, OWL.unionOf))
-        parts = (
-            *objects(graph, node, OWL.equivalentClass),
-            *subjects(graph, OWL.equivalentClass, node),
-            *filter(is_blank, subjects(graph, RDFS.subClassOf, node)),
-            *(part for head in lists for part in members(graph, head) if is_blank(part)),
-        )
-        expressions += [part for part in dict.fromkeys(parts) if part not in expressions]
+    graph = ontology.graph
+
+    def parts_of(node: Term) -> Iterator[Term]:
+        yield from objects(graph, node, OWL.equivalentClass)
+        yield from subjects(graph, OWL.equivalentClass, node)
+        yield from filter(is_blank, subjects(graph, RDFS.subClassOf, node))
+        yield from filter(is_blank, all_members(graph, [node], OWL.intersectionOf, OWL.unionOf))
+
+    found = list(filter(is_iri, all_objects(graph, reachable([kind], parts_of), OWL.onProperty)))
     for rule in rules_of(ontology):
         if rule.head and rule.head[1:] == (RDF.type, kind):
             found += _predicates_of(rule.head[0], rule.body)

@@ -40,14 +40,11 @@ def tools_for(actions: list[ActionDescription]) -> list[Tool]:
 
 def _names(action: ActionDescription) -> list[str]:
     """The plainest first. Classes that share a name both give it up, so that it misleads nobody."""
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", _title(action))
+    title = action["arguments"].get("title", "")
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", title)
     name, pack = (re.sub(r"\W", "_", text).lower() for text in (words, action["pack"]))
     digest = hashlib.sha256(action["iri"].encode()).hexdigest()[:12]
     return [f"propose_{name}", f"propose_{pack}_{name}", f"propose_{digest}"]
-
-
-def _title(action: ActionDescription) -> str:
-    return str(action["arguments"].get("title", ""))
 
 
 def _description(action: ActionDescription) -> str:

@@ -5,24 +5,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from doxa.access.graphs import CATALOG, pack_graph
 from doxa.access.speakers import OPERATOR, Speaker, Tier
 from doxa.features.actions.audit import find
 from doxa.features.actions.judging import judge
 from doxa.features.actions.results import Assessment, Replay, Verdict
 from doxa.features.actions.verdicts import as_verdict
-from doxa.features.graphs.updates import contents
+from doxa.features.graphs.updates import stage_packs
 from doxa.packs.pack import Pack
 from doxa.rdf import values
-from doxa.rdf.terms import literal
-from doxa.rdf.vocabulary import DOXA, XSD
+from doxa.rdf.vocabulary import XSD
 from doxa.store.log.commits import Record
 from doxa.store.views.history import replica_at
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
-from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.draft import Draft
 from doxa.txn.jobs import always_current
-from doxa.txn.pipeline import stage
 
 _FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
 
@@ -34,29 +31,15 @@ def try_action(
         return judge(draft, text, id).as_json(draft.ontology.prefixes)
 
 
-@contextmanager
-def having(replica: Replica, packs: Iterable[Pack], now: datetime) -> Iterator[None]:
-    """For a while, the replica has these packs, whether or not its data keeps their shapes."""
-    with trial(replica, replica.people.identify(OPERATOR), now) as draft:
-        added, removed = [], []
-        for pack in packs:
-            if draft.ontology.packs.get(pack.name) != pack:
-                graph = pack_graph(pack.name)
-                replica.context.packs.add(pack)
-                added += [(graph, DOXA.packDigest, literal(pack.digest), CATALOG)]
-                added += [(*triple, graph) for triple in pack.vocabulary]
-                removed += contents(draft, graph, with_entry=True)
-        if added:
-            stage(draft, Edit(Origin.PACK, add=added, remove=removed))
-        yield
-
-
 def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Verdict:
     """A stored verdict's action, under its pins, speaker and id, and with any packs put in."""
     earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
     past = replica_at(reading.replica, earlier["pins"]["commit"])
     speaker = Speaker(Tier[record.body["tier"].upper()], record.speaker)
-    with having(past, packs, now):
+    with trial(past, past.people.identify(OPERATOR), now) as draft:
+        # Nothing judges this draft, so the data need not keep the shapes of these packs.
+        if changed := [pack for pack in packs if draft.ontology.packs.get(pack.name) != pack]:
+            stage_packs(draft, *changed)
         said = try_action(past, speaker, now, record.body["action"], record.key)
         pins = earlier["pins"] | {"shapes": past.ontology.digest}
     return as_verdict(said, record.key, pins, committed=False)

@@ -9,10 +9,10 @@ from doxa.features.actions.recognition import is_bare
 from doxa.packs.action_classes import Field
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term, datatype_of, iri, is_iri, is_literal, literal, text_of
+from doxa.rdf.values import read
 from doxa.rdf.vocabulary import FRACTIONS, INTEGERS, NUMBERS, RDF, XSD, local_name
 
 _WHOLE = re.compile(r"([+-]?[0-9]+)(?:\.0*)?")
-_DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
 
 
 def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -> Term:
@@ -27,7 +27,7 @@ def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -
     if datatype in (XSD.string, XSD.integer, XSD.decimal):
         if field.datatype in INTEGERS and (whole := _WHOLE.fullmatch(text)):
             return literal(whole[1], field.datatype)
-        if field.datatype in FRACTIONS and _DECIMAL.fullmatch(text):
+        if field.datatype in FRACTIONS and read(text, XSD.decimal) is not None:
             return literal(text, field.datatype)
     if datatype == XSD.string and field.datatype not in (*NUMBERS, RDF.langString):
         return literal(text, field.datatype)

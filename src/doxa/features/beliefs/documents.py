@@ -6,7 +6,6 @@ list in the document. Beliefs about other nodes follow under `@included`.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, cast
 
 import pyoxigraph as ox
@@ -30,7 +29,7 @@ from doxa.rdf.vocabulary import DOXA, RDF, RDFS, shorten
 from doxa.results import JsonLd
 
 
-class Form:
+class BeliefFormat:
     def __init__(self, ontology: Ontology) -> None:
         graph = ontology.graph
         declared = sorted(subjects(graph, RDFS.subClassOf, DOXA.BeliefState))
@@ -118,11 +117,6 @@ class Form:
         if is_typed(term):
             return {"@value": node.value, "@type": self._id(str(node.datatype))}
         return {"@value": node.value} | ({"@language": node.language} if node.language else {})
-
-
-@lru_cache(maxsize=8)
-def form_of(ontology: Ontology) -> Form:
-    return Form(ontology)
 
 
 def _bad_document(rule: str) -> Invalid:

@@ -41,7 +41,7 @@ class _Side(NamedTuple):
     def triples_outside(self, layers: set[Audience], past: Replica) -> set[Triple]:
         graphs = self.snapshot.graphs_in(past) if self.snapshot else past.view(self.audience).graphs
         own = set(graphs).difference(map(layer_graph, layers))
-        return {quad[:3] for graph in own for quad in past.index.quads(None, None, None, graph)}
+        return past.triples_in(own)
 
 
 def diff(reading: Reading, start: str, end: str | None) -> Difference:

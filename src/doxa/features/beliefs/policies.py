@@ -7,7 +7,6 @@ neither what a change replaces nor where the change came from.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import TypeVar
 
 from doxa.access.audiences import STAFF, Audience
@@ -24,8 +23,6 @@ from doxa.store.views.entailment import Entailed
 from doxa.store.views.freshness import max_ages
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.policy import Policy
-
-KINDS = (DOXA.Exogenous, DOXA.Controllable, DOXA.Static, DOXA.Derived)
 
 Fact = TypeVar("Fact", Triple, Quad)
 
@@ -79,7 +76,8 @@ class _Writes:
             self._stated = {
                 (s, p, form) for s, p, o, _ in (*added, *removed) for form in (o, canonical(o))
             }
-            self._note_stated(added, removed)
+            self.made = {quad[:3]: self._believer(quad[3]) for quad in added}
+            self.unmade = {quad[:3] for quad in removed}
             if origin is Origin.MANAGED:
                 self._spare_entities(change)
             else:
@@ -91,10 +89,6 @@ class _Writes:
         if triple in self._stated:
             return " ".join(shorten(term, prefixes) for term in triple)
         return f"a fact of {shorten(term_of(triple), prefixes)}, by inference"
-
-    def _note_stated(self, added: list[Quad], removed: list[Quad]) -> None:
-        self.made = {quad[:3]: self._believer(quad[3]) for quad in added}
-        self.unmade = {quad[:3] for quad in removed}
 
     def _note_entailed(self, entailed: Entailed, terms: frozenset[Term], change: Change) -> None:
         """Other speakers' beliefs never block a write, and a move between layers is no change."""
@@ -164,16 +158,9 @@ def _guard_static(writes: _Writes, may_remove: bool) -> None:
 
 
 def _vet_pack(draft: Draft, change: Change) -> None:
-    """A pack's Kinds must be among the four, and no shared data may assert what it derives."""
+    """No shared data may assert what a pack derives."""
     catalog = draft.catalog.after(change.added, change.removed)
     ontology = draft.replica.context.packs.ontology(catalog)
-    for term, _, kind in ontology.graph.match(None, DOXA.kind, None):
-        if kind not in KINDS or kind != ontology.kinds[term]:
-            raise Invalid(
-                "bad-pack",
-                f"{shorten(term, ontology.prefixes)} has the doxa:kind {shorten(kind)}. Give it "
-                f"exactly one of {', '.join(map(shorten, KINDS))}.",
-            )
     max_ages(ontology)  # Refuses one that is no duration.
     derived = _having(ontology, DOXA.Derived)
     for quad in (*_among(change.added, derived), *_stored(draft, derived)):
@@ -197,7 +184,6 @@ def _asserts_derived(ontology: Ontology, triple: Triple, remedy: str) -> Invalid
     )
 
 
-@lru_cache(maxsize=64)
 def _having(ontology: Ontology, kind: Term) -> frozenset[Term]:
     return frozenset(term for term, its_kind in ontology.kinds.items() if its_kind == kind)
 

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
 
 from doxa.features.beliefs import history, snapshots, states
 from doxa.features.beliefs.results import Commit, DeletedSnapshot, Difference, Snapshot, Stale
 from doxa.results import JsonLd
-from doxa.web.context import RequestSession
+from doxa.web.context import RequestBody, RequestSession
 from doxa.web.json_route import JsonRoute
 
 router = APIRouter(tags=["beliefs"], route_class=JsonRoute)
@@ -18,15 +18,9 @@ _WHEN = "A snapshot's name or, for admins and agents, a commit's number or a tim
 _DOCUMENT = {"schema": {"type": "object"}}
 
 
-class SnapshotRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class SnapshotRequest(BaseModel, extra="forbid"):
     name: str = Field(description="Letters, digits, `_`, `.` and `-`, but not digits alone.")
     graph: str | None = Field(None, description="One graph to freeze, in place of the view.")
-
-
-async def _body(request: Request) -> bytes:
-    return await request.body()
 
 
 @router.get("/beliefs")
@@ -45,7 +39,7 @@ def read_beliefs(session: RequestSession, speaker: Whose = None) -> JsonLd:
     },
 )
 def restore_beliefs(
-    session: RequestSession, document: Annotated[bytes, Depends(_body)], speaker: Whose = None
+    session: RequestSession, document: RequestBody, speaker: Whose = None
 ) -> JsonLd:
     """Restore a document that `GET /beliefs` gave. Derived lists are worked out again."""
     return session.write(states.restore, document, speaker)

@@ -6,7 +6,7 @@
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Speaker
 from doxa.errors import BadInput
-from doxa.features.beliefs.documents import form_of
+from doxa.features.beliefs.documents import BeliefFormat
 from doxa.features.beliefs.history import as_json
 from doxa.features.beliefs.results import Stale
 from doxa.rdf.json_text import parse_json
@@ -26,7 +26,7 @@ def read(reading: Reading, speaker: str | None) -> JsonLd:
     believer = _believer(reading, speaker)
     state, view = beliefs_graph(believer.id), reading.replica.view(believer.audience)
     believed = (quad[:3] for quad in reading.asserted(None, None, None, state))
-    return form_of(reading.ontology).write(state, view.as_written, believed)
+    return BeliefFormat(reading.ontology).write(state, view.as_written, believed)
 
 
 def restore(draft: Draft, text: bytes, speaker: str | None) -> JsonLd:
@@ -34,7 +34,7 @@ def restore(draft: Draft, text: bytes, speaker: str | None) -> JsonLd:
 
     A belief that stands already keeps its age: restoring it is not sensing it.
     """
-    state, form = _writable_state(draft, speaker), form_of(draft.ontology)
+    state, form = _writable_state(draft, speaker), BeliefFormat(draft.ontology)
     document = parse_json(text, draft.settings)
     derived = {p for p in form.lists if draft.ontology.kinds.get(p) == DOXA.Derived}
     wanted = {(s, p, o, state) for s, p, o in form.read(state, document) if p not in derived}

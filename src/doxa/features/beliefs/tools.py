@@ -9,6 +9,3 @@ from doxa.web.tools import Call, reading_tool
 def read_beliefs(call: Call) -> JsonLd:
     """Give your belief state, as JSON-LD."""
     return call.session.read(states.read, None)
-
-
-TOOLS = (read_beliefs,)

@@ -1,7 +1,7 @@
 """Speaker tokens."""
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 
 from doxa.features.credentials import tokens
@@ -12,9 +12,7 @@ from doxa.web.json_route import JsonRoute
 router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRoute)
 
 
-class TokenRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class TokenRequest(BaseModel, extra="forbid"):
     speaker: str = Field(min_length=1, description="A Person's `speaker_id` or entity id.")
     label: str = Field("", description="What the token is for, as a reminder.")
 

@@ -1,6 +1,7 @@
 """Relations between entities."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -69,9 +70,8 @@ def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> Cre
     details = encode(link.relation.details, properties, resolver(draft), faults)
     quads = quads_about(draft, link.source.term, [link.triple[1:]])
     quads += quads_about(draft, link.node, details)
-    _commit(
-        draft, link, Edit(Origin.MANAGED, quads + (_node(draft, link) if details else [])), faults
-    )
+    quads += _node(draft, link) if details else []
+    _commit(draft, link, Edit(Origin.MANAGED, quads), faults)
     return {**link.as_json(), "properties": _properties(draft, link)}
 
 
@@ -79,9 +79,7 @@ def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> Updated
     link = _standing(draft, key)
     faults: list[str] = []
     edit = patched(draft, link.node, link.relation.details, changes, faults)
-    _commit(
-        draft, link, Edit(Origin.MANAGED, [*edit.add, *_node(draft, link)], edit.remove), faults
-    )
+    _commit(draft, link, replace(edit, add=[*edit.add, *_node(draft, link)]), faults)
     return {"status": "updated", **link.as_json(), "properties": _properties(draft, link)}
 
 
@@ -113,8 +111,6 @@ def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[Li
 
 def related(reading: Reading, name: str, rel: str | None, direction: str) -> list[Related]:
     entity = lookup.require(reading, name)
-    if direction not in (*DIRECTIONS, "both"):
-        raise invalid([unknown("direction", direction, (*DIRECTIONS, "both"))])
     return [
         {
             "relation": link.relation.name,

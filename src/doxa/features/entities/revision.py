@@ -8,7 +8,7 @@ the audiences of the entities that it names. One that was written for fewer read
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
 
 from doxa.access.audiences import PUBLIC, STAFF, VISIBILITIES, Audience, meet
 from doxa.access.graphs import (
@@ -37,7 +37,7 @@ from doxa.txn.draft import Draft, Edit, Origin
 
 _TIME = re.compile(r'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d')
 _VISIBILITY = (MEM.visibility, MEM.visibility_enum)
-ENVELOPE = (*_VISIBILITY, MEM.owner, DOXA.created, DOXA.updated)
+_ENVELOPE = (*_VISIBILITY, MEM.owner, DOXA.created, DOXA.updated)
 """An entity has one of each. Stating one replaces it, and deleting one changes nothing."""
 
 
@@ -147,7 +147,7 @@ class Revision:
     # Envelopes
 
     def _is_envelope(self, quad: Quad) -> bool:
-        return quad[1] in ENVELOPE and self.homes.get(quad[0]) is not None
+        return quad[1] in _ENVELOPE and self.homes.get(quad[0]) is not None
 
     def _seal_envelopes(self) -> None:
         now = literal(timestamp(self.draft.now), XSD.dateTime)
@@ -157,7 +157,7 @@ class Revision:
                 continue
             old = self.before(entity)
             held = {q[1]: q for q in self._envelope(entity)} if old else {}
-            created, updated = (held[p][2] if p in held else None for p in ENVELOPE[-2:])
+            created, updated = (held[p][2] if p in held else None for p in _ENVELOPE[-2:])
             # A change that some of its readers cannot see must not show in its time either.
             stamp = now if (entity, home.graph) in edited or home != old else updated
             values = {
@@ -182,7 +182,7 @@ class Revision:
         return given
 
     def _envelope(self, entity: Term) -> Iterator[Quad]:
-        found = (quad for p in ENVELOPE for quad in self.standing(entity, p, None))
+        found = (quad for p in _ENVELOPE for quad in self.standing(entity, p, None))
         return (quad for quad in found if is_speaker_graph(quad[3]))
 
     # Graphs
@@ -275,10 +275,7 @@ def _statement(quad: Quad) -> Quad:
 
 
 def _meet(audiences: Iterable[Audience]) -> Audience:
-    both = PUBLIC
-    for audience in audiences:
-        both = meet(both, audience) or STAFF
-    return both
+    return reduce(lambda a, b: meet(a, b) or STAFF, audiences, PUBLIC)
 
 
 def _invalid(subject: Term, fault: str) -> Invalid:

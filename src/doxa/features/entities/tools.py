@@ -110,17 +110,3 @@ def run_helper(
 ) -> ToolResult:
     """Run a canned query that list_helpers lists."""
     return call.page(call.session.read(helpers.run, name, parameters or {}), offset, limit)
-
-
-TOOLS = (
-    create_entity,
-    get_entity,
-    list_entities,
-    update_entity,
-    delete_entity,
-    get_related,
-    create_relation,
-    delete_relation,
-    list_helpers,
-    run_helper,
-)

@@ -9,12 +9,9 @@ from doxa.features.glossary import gaps, runs, terms
 from doxa.features.glossary.results import Dismissed, Gap, GlossaryTerm, NewRun, Run
 from doxa.web.context import RequestSession
 from doxa.web.json_route import JsonRoute
-from doxa.web.paging import LARGEST_OFFSET, LARGEST_PAGE, PAGE
+from doxa.web.lists import RequestPage
 
 router = APIRouter(tags=["glossary"], route_class=JsonRoute)
-
-Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
-Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET)]
 
 
 @router.get("/glossary")
@@ -24,9 +21,9 @@ def list_terms(session: RequestSession) -> list[GlossaryTerm]:
 
 
 @router.get("/glossary/gaps")
-def list_gaps(session: RequestSession, limit: Limit = PAGE, offset: Offset = 0) -> list[Gap]:
+def list_gaps(session: RequestSession, page: RequestPage) -> list[Gap]:
     """List the terms that were asked for and are still undefined, the latest first. Admins only."""
-    return session.read(gaps.page, limit, offset)
+    return session.read(gaps.page, page.limit, page.offset)
 
 
 @router.delete("/glossary/gaps/{id}")
@@ -50,12 +47,11 @@ def start_run(session: RequestSession) -> Response:
 @router.get("/runs")
 def list_runs(
     session: RequestSession,
+    page: RequestPage,
     halted: Annotated[bool, Query(description="List only the halted ones.")] = False,
-    limit: Limit = PAGE,
-    offset: Offset = 0,
 ) -> list[Run]:
     """List the caller's runs, or everyone's for an admin, the latest first."""
-    return session.read(runs.page, halted, limit, offset)
+    return session.read(runs.page, halted, page.limit, page.offset)
 
 
 @router.get("/runs/{id}")

@@ -57,7 +57,6 @@ def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> To
     return result
 
 
-TOOLS = (define_term, query_metric, confirm_send)
 before_call = runs.governed
 
 

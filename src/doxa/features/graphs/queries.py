@@ -12,33 +12,27 @@ from doxa.store.workers.spool import Document, Spool
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """The graphs that the SPARQL protocol names beside the text."""
-
-    default: tuple[Term, ...] = ()
-    named: tuple[Term, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.default or self.named)
-
-    def impose(self, query: Query) -> Query:
-        return (
-            replace(query, default_graphs=self.default, named_graphs=self.named) if self else query
-        )
-
-
-@dataclass(frozen=True)
 class Sparql:
-    """A query or an update, as a client sent it."""
+    """A query or an update as a client sent it, with any graphs that the protocol named."""
 
     text: str
     base: str | None = None
-    dataset: Dataset = Dataset()
     infer: bool = True
+    default_graphs: tuple[Term, ...] = ()
+    named_graphs: tuple[Term, ...] = ()
+
+    def impose_dataset(self, query: Query) -> Query:
+        if not has_dataset(self):
+            return query
+        return replace(query, default_graphs=self.default_graphs, named_graphs=self.named_graphs)
+
+
+def has_dataset(request: Sparql | Query) -> bool:
+    return bool(request.default_graphs or request.named_graphs)
 
 
 def prepare(reading: Reading, request: Sparql) -> Query:
-    query = request.dataset.impose(reading.parse(request.text, request.base))
+    query = request.impose_dataset(reading.parse(request.text, request.base))
     if query.ranges_over_graphs:
         # Only here: an update that matched in a snapshot would go on to write in it.
         frozen = {snapshot.graph for snapshot in reading.snapshots.all()}

@@ -3,7 +3,7 @@
 from doxa.features.graphs.results import Explanation, Inconsistencies
 from doxa.packs.ontology import term_of
 from doxa.rdf.graph import holds
-from doxa.rdf.terms import Triple, canonical
+from doxa.rdf.terms import canonical
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.clashes import clashes_in
 from doxa.reasoner.rules import SAME_AS, is_trivial
@@ -22,18 +22,14 @@ def explain(reading: Reading, s: str, p: str, o: str) -> Explanation:
     elif is_trivial(triple):
         rule = "eq-ref" if p == SAME_AS else "cls-thing"
         proof = {"s": s, "p": p, "o": o, "rule": rule, "premises": []}
+    kind = reading.ontology.kinds.get(term_of(triple))
     return {
         "holds": proof is not None,
         "asserted": bool(view.sources(triple)),
-        "kind": _kind(reading, triple),
+        "kind": kind and DOXA(kind),
         "stale": stale,
         "proof": proof,
     }
-
-
-def _kind(reading: Reading, triple: Triple) -> str | None:
-    kind = reading.ontology.kinds.get(term_of(triple))
-    return DOXA(kind) if kind else None
 
 
 def inconsistencies(reading: Reading, offset: int) -> Inconsistencies:

@@ -26,6 +26,3 @@ def sparql_update(call: Call, update: str) -> Changed:
 def explain(call: Call, s: str, p: str, o: str) -> Explanation:
     """Tell whether a triple holds, with its proof. Give prefixed names or N-Triples terms."""
     return call.session.read(reasons.explain, s, p, o)
-
-
-TOOLS = (sparql_query, sparql_update, explain)

@@ -4,16 +4,26 @@ and each operation becomes an edit."""
 from collections.abc import Iterable, Iterator
 
 from doxa.access.audiences import PUBLIC, STAFF
-from doxa.access.graphs import CATALOG, DEFAULT, home_graph, is_loaded_graph, is_pack_graph
+from doxa.access.graphs import (
+    CATALOG,
+    DEFAULT,
+    home_graph,
+    is_loaded_graph,
+    is_pack_graph,
+    pack_graph,
+)
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, Conflict, NotFound
 from doxa.features.graphs.modifying import Losses, Spellings
-from doxa.features.graphs.queries import Sparql
+from doxa.features.graphs.queries import Sparql, has_dataset
 from doxa.features.graphs.results import Changed
+from doxa.packs.pack import Pack
 from doxa.rdf.formats.results import evaluating
-from doxa.rdf.terms import NO_GRAPH, Quad, Term
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal
+from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.profile import limitations
 from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
+from doxa.store.views.installed import pack_record
 from doxa.store.views.reading import Reading, rows
 from doxa.txn.authority import catalog_entry, require_writable
 from doxa.txn.draft import Draft, Edit, Origin
@@ -63,11 +73,11 @@ def _count(quads: Iterable[Quad]) -> int:
 def _modify(draft: Draft, operation: Modify, request: Sparql, losses: Losses) -> Edit:
     solutions: Iterable[dict[str, Term]] = [{}]
     if where := operation.where:
-        if request.dataset and (where.default_graphs or where.named_graphs or operation.with_graph):
+        if has_dataset(request) and (has_dataset(where) or operation.with_graph):
             raise BadInput(
                 "two-datasets", "Give either USING and WITH, or using-graph-uri, but not both."
             )
-        where = request.dataset.impose(where)
+        where = request.impose_dataset(where)
         found = rows(draft.run(where, request.infer, operation.with_graph))
         spellings = Spellings(draft, where.tree)
         solutions = (spellings.restored(row, operation.insert) for row in found)
@@ -76,7 +86,7 @@ def _modify(draft: Draft, operation: Modify, request: Sparql, losses: Losses) ->
         deleted, inserted = operation.quads(solutions)
     home = home_graph(draft.speaker)
     # Once a request states its dataset, the default graph is one graph, as the standard has it.
-    stated = request.dataset or (where and (where.default_graphs or where.named_graphs))
+    stated = has_dataset(where or request)
     if draft.speaker.is_staff and not stated:
         deleted = [each for quad in deleted for each in _locate(draft, quad)]
     return Edit(
@@ -137,6 +147,20 @@ def contents(reading: Reading, graph: Term, with_entry: bool = False) -> list[Qu
     """A graph's quads and, to drop it, its entry in the catalog."""
     entry = reading.catalog.match(graph, None, None) if with_entry else ()
     return [*reading.asserted(None, None, None, graph), *((*triple, CATALOG) for triple in entry)]
+
+
+def stage_packs(draft: Draft, *packs: Pack) -> None:
+    """Stage packs that have been vetted, each in place of its earlier version."""
+    added: list[Quad] = []
+    removed: list[Quad] = []
+    for pack in packs:
+        graph = pack_graph(pack.name)
+        draft.replica.context.packs.add(pack)
+        draft.keep(pack_record(pack))
+        added.append((graph, DOXA.packDigest, literal(pack.digest), CATALOG))
+        added += [(*triple, graph) for triple in pack.vocabulary]
+        removed += contents(draft, graph, with_entry=True)
+    stage(draft, Edit(Origin.PACK, add=added, remove=removed))
 
 
 def _entry_if_new(draft: Draft, graph: Term, like: Term = NO_GRAPH) -> list[Quad]:

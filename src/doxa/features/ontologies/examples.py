@@ -10,9 +10,9 @@ from doxa.access.speakers import Speaker, Tier
 from doxa.errors import BadInput, DoxaError, Invalid, Unavailable
 from doxa.features.actions.trials import try_action
 from doxa.features.graphs.loading import Load, load
+from doxa.features.graphs.updates import stage_packs
 from doxa.features.ontologies.findings import Findings
-from doxa.features.ontologies.installing import put
-from doxa.features.ontologies.vetting import scrutinise
+from doxa.features.ontologies.vetting import lint_pack
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, is_sample, read_pack
 from doxa.rdf.formats import Format, Source
@@ -59,8 +59,8 @@ def try_alone(
 def _set_up(draft: Draft, pack: Pack, others: list[Pack], samples: tuple[Source, ...]) -> list[str]:
     """One commit, since a shape may demand something of the data from the start."""
     installed = Ontology(others)
-    warnings = scrutinise(pack, installed, draft.settings)
-    put(draft, *installed.including(pack).packs.values())
+    warnings = lint_pack(pack, installed, draft.settings)
+    stage_packs(draft, *installed.including(pack).packs.values())
     warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
     try:
         warnings += load(draft, Load(samples, strict=True))["warnings"] if samples else []

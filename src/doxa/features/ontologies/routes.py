@@ -21,6 +21,8 @@ router = APIRouter(tags=["ontologies"], route_class=JsonRoute)
 
 _MARKDOWN = "text/markdown"
 
+Files = Annotated[dict[str, str], Body(embed=True)]
+
 
 @router.get("/schema", response_model=Schema, responses={200: {"content": {_MARKDOWN: {}}}})
 def schema(
@@ -37,16 +39,12 @@ def schema(
 
 
 @router.put("/ontologies/{name}")
-def install_pack(
-    session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
-) -> Installed:
+def install_pack(session: RequestSession, name: str, files: Files) -> Installed:
     """Install a pack, given the text of each of its files by path. Admins only."""
     return session.write(installing.install, Pack(name, files))
 
 
 @router.post("/ontologies/{name}/check", response_model=Findings)
-def check_pack(
-    session: RequestSession, name: str, files: Annotated[dict[str, str], Body(embed=True)]
-) -> Response:
+def check_pack(session: RequestSession, name: str, files: Files) -> Response:
     """Try a pack against the stored data and past actions, and change nothing. Admins only."""
     return JSONResponse(vars(session.read(drift.try_on_store, Pack(name, files))))

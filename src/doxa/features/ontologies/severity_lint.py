@@ -7,7 +7,7 @@ shape that another merely calls on gives no results of its own.
 from collections.abc import Iterable, Iterator
 
 from doxa.packs.pack import Pack
-from doxa.rdf.graph import holds, objects, subjects, value
+from doxa.rdf.graph import holds, objects, reachable, subjects, value
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import DOXA, SH
 from doxa.shacl.report import show
@@ -24,7 +24,8 @@ _NO_RESULTS = {
 
 
 def warnings(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
-    reporting = _reporting(shapes)
+    # The shapes that give results: those with a target, and their property shapes.
+    reporting = set(reachable(shapes.targets, lambda shape: _properties(shape, shapes)))
     for node, _, severity in pack.graph.match(None, SH.severity, None):
         if not shapes.active(node):
             continue
@@ -62,14 +63,6 @@ def _overruled_by(
         "in a shape that is reached only through sh:node, sh:and, sh:or, sh:xone, sh:not or "
         "sh:qualifiedValueShape. Put it on the shape that calls on this one",
     )
-
-
-def _reporting(shapes: Shapes) -> set[Term]:
-    """The shapes that give results: those with a target, and their property shapes."""
-    found = list(shapes.targets)
-    for shape in found:
-        found += [child for child in _properties(shape, shapes) if child not in found]
-    return set(found)
 
 
 def _properties(shape: Term, shapes: Shapes) -> list[Term]:

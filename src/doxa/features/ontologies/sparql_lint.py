@@ -1,6 +1,6 @@
 """Faults in a pack's rules, effects and queries, and in the names that any of its SPARQL uses."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
 from itertools import pairwise
@@ -11,7 +11,7 @@ from doxa.packs import terms
 from doxa.packs.action_classes import action_classes
 from doxa.packs.canned import OF_A_PATH, queries_of
 from doxa.packs.ontology import Ontology
-from doxa.packs.pack import Pack
+from doxa.packs.pack import SPARQL_FOLDERS, Pack
 from doxa.rdf.graph import holds
 from doxa.rdf.terms import is_literal, literal, text_of
 from doxa.rdf.vocabulary import DOXA, SH, nearest_to
@@ -21,7 +21,6 @@ from doxa.shacl.report import show
 from doxa.sparql.algebra import UNREPEATABLE, Bind, Tree, Values, find, functions_in, variables_in
 from doxa.sparql.tokens import tokenize
 
-_FOLDERS = {"rules": ".rq", "effects": ".ru", "queries": ".rq"}
 _CLOCK = dict.fromkeys(("now", "today"), literal(""))
 
 
@@ -31,7 +30,8 @@ def problems(pack: Pack, ontology: Ontology, settings: Settings) -> Iterator[str
             check()
         except DoxaError as fault:
             yield fault.detail if fault.detail.startswith(place) else f"{place}: {fault.detail}"
-    for place, text in _texts(pack):
+    files = ((place, text) for place, _, _, text in _files(pack))
+    for place, text in (*files, *_constraints(pack)):
         for prefix, name in _undeclared_names(text):
             if prefix == "doxa" and DOXA[name] not in terms.KNOWN:
                 nearest = nearest_to(DOXA[name], terms.KNOWN)
@@ -61,10 +61,10 @@ class _Checks:
         self._prefixes = {**ontology.prefixes, **pack.prefixes}
 
     def __iter__(self) -> Iterator[tuple[str, Callable[[], None]]]:
-        pack, checks = self._pack, (self._rule, self._effect, self._query)
-        for (folder, suffix), check in zip(_FOLDERS.items(), checks, strict=True):
-            for name, text in pack.folder(folder, suffix).items():
-                yield f"{pack.name}/{folder}/{name}{suffix}", partial(check, name, text)
+        pack = self._pack
+        checks = {"rules": self._rule, "effects": self._effect, "queries": self._query}
+        for place, folder, name, text in _files(pack):
+            yield place, partial(checks[folder], name, text)
         for kind, _, ask in pack.graph.match(None, DOXA.recognisedBy, None):
             place = f"{pack.files_by_subject[kind]}: {show(kind, self._prefixes)}"
             yield place, partial(self._recogniser, text_of(ask))
@@ -91,9 +91,8 @@ class _Checks:
         canned, query = queries_of(alone, self._ontology)[name], self._parse(text)
         parameters = canned.parameters
         of_the_search = OF_A_PATH.keys() if canned.result == "path" else ()
-        if unused := sorted(
-            parameters.keys() - {v[1:] for v in variables_in(query.tree)} - {*of_the_search}
-        ):
+        used = {*of_the_search, *(variable[1:] for variable in variables_in(query.tree))}
+        if unused := sorted(parameters.keys() - used):
             raise _fault(f"it declares the parameter {unused[0]}, but never uses ${unused[0]}")
         sparql.bind(query, _CLOCK | dict.fromkeys(parameters, literal("")))
 
@@ -125,15 +124,15 @@ def _require_unassigned(tree: Tree) -> None:
             raise _fault(f"${name} is given a value from outside, so AS and VALUES cannot set it")
 
 
-def _texts(pack: Pack) -> Iterator[tuple[str, str]]:
-    for folder, suffix in _FOLDERS.items():
+def _files(pack: Pack) -> Iterator[tuple[str, str, str, str]]:
+    """The place, folder, name and text of each."""
+    for folder, suffix in SPARQL_FOLDERS.items():
         for name, text in pack.folder(folder, suffix).items():
-            yield f"{pack.name}/{folder}/{name}{suffix}", text
-    yield from _constraints(pack)
+            yield f"{pack.name}/{folder}/{name}{suffix}", folder, name, text
 
 
 def _constraints(pack: Pack) -> Iterator[tuple[str, str]]:
-    files: Mapping[str, str] = pack.files_by_subject
+    files = pack.files_by_subject
     for s, p, o in pack.graph:
         if p in (SH.select, SH.ask) and is_literal(o):
             yield files[s], text_of(o)

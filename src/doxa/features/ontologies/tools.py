@@ -10,6 +10,3 @@ def get_schema(call: Call, pack: str | None = None) -> dict[str, str]:
     """Describe the types, predicates, prefixes, rules and actions of the installed packs, or of
     one. Read it before you write a query or an entity."""
     return {"schema": as_markdown(call.session.read(read_schema, pack))}
-
-
-TOOLS = (get_schema,)

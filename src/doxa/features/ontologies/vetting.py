@@ -17,17 +17,17 @@ from doxa.features.ontologies import (
 from doxa.packs import terms
 from doxa.packs.entity_schema import entity_schema
 from doxa.packs.ontology import Ontology
-from doxa.packs.pack import MEMORY, Pack, read_pack
+from doxa.packs.pack import MEMORY, SPARQL_FOLDERS, Pack, read_pack
 from doxa.rdf.graph import holds, members, objects
-from doxa.rdf.terms import Term, is_blank, literal, text_of
-from doxa.rdf.vocabulary import DOXA, RDF, XSD, nearest_to
+from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.values import FALSE, TRUE
+from doxa.rdf.vocabulary import DOXA, RDF, nearest_to
 from doxa.settings import Settings
 from doxa.shacl import lint
 from doxa.shacl.report import show
 from doxa.shacl.shapes import Shapes
 
-_SUFFIX_IN = {".": ".ttl", "rules": ".rq", "effects": ".ru", "queries": ".rq"}
-_BOOLEANS = (literal("true", XSD.boolean), literal("false", XSD.boolean))
+_SUFFIX_IN = {".": ".ttl", **SPARQL_FOLDERS}
 
 
 def vet(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
@@ -36,12 +36,13 @@ def vet(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
         if pack != read_pack(MEMORY):
             raise Invalid("bad-pack", f"The pack {MEMORY} is Doxa's own. Give yours another name.")
         return []
-    return scrutinise(pack, installed, settings)
+    return lint_pack(pack, installed, settings)
 
 
-def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
+def lint_pack(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
     ontology = installed.including(pack)
-    shapes, files = Shapes(ontology.graph, ontology.prefixes), _files(ontology)
+    shapes = Shapes(ontology.graph, ontology.prefixes)
+    files = {s: file for p in ontology.packs.values() for s, file in p.files_by_subject.items()}
     problems = [
         *_misplaced(pack),
         *lint.problems(ontology.graph, ontology.prefixes, files),
@@ -65,10 +66,6 @@ def scrutinise(pack: Pack, installed: Ontology, settings: Settings) -> list[str]
     return [*new, *sparql_lint.warnings(pack, ontology)]
 
 
-def _files(ontology: Ontology) -> dict[Term, str]:
-    return {s: file for p in ontology.packs.values() for s, file in p.files_by_subject.items()}
-
-
 def _misplaced(pack: Pack) -> Iterator[str]:
     paths = [PurePosixPath(name) for name in sorted(pack.files)]
     paths = [p for p in paths if p.parts[:1] != ("examples",) and "json" not in p.suffix.lower()]
@@ -89,7 +86,7 @@ def _misused_terms(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
         for term in unknown:
             nearest = nearest_to(term, terms.CHOICES.get(p, terms.KNOWN))
             yield s, f"{show(term)} means nothing to Doxa{lint.advice(shapes, nearest)}"
-        choices = _BOOLEANS if p == DOXA.needsApproval else terms.CHOICES.get(p)
+        choices = (TRUE, FALSE) if p == DOXA.needsApproval else terms.CHOICES.get(p)
         if choices and not unknown and (o not in choices or len(objects(graph, s, p)) > 1):
             yield s, f"{show(p)} takes one of {', '.join(map(show, choices))}, without quotes"
         if p in terms.OF_ACTION_CLASSES and not holds(graph, s, RDF.type, DOXA.ActionClass):

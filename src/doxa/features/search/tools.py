@@ -21,6 +21,3 @@ def search(
     count = min(paging.size(settings, limit or Search.limit) + 1, settings.max_hits)
     found = call.session.read(hits.search, Search(q, type, count, offset))
     return paging.page(found, offset, settings, count - 1)
-
-
-TOOLS = (search,)

@@ -21,7 +21,7 @@ from doxa.rdf.values.literals import (
     value_of,
 )
 from doxa.rdf.values.numbers import Number
-from doxa.rdf.values.times import Duration, Moment
+from doxa.rdf.values.times import Duration, Moment, clock_terms
 
 __all__ = [
     "CASTS",
@@ -37,6 +37,7 @@ __all__ = [
     "are_equal",
     "calculate",
     "cast",
+    "clock_terms",
     "describe",
     "identity",
     "is_well_formed",

@@ -2,11 +2,11 @@
 
 import calendar
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import ROUND_FLOOR, Decimal
 from typing import NamedTuple
 
-from doxa.rdf.terms import Term
+from doxa.rdf.terms import Term, literal
 from doxa.rdf.values.numbers import EXACT, digits_of
 from doxa.rdf.vocabulary import XSD
 
@@ -170,3 +170,12 @@ def _minutes_ahead(zone: str | None) -> int | None:
     if zone is None or zone == "Z":
         return None if zone is None else 0
     return int(zone[:3]) * 60 + int(zone[0] + zone[4:])
+
+
+def clock_terms(now: datetime) -> dict[str, Term]:
+    """`$now` and `$today`, by name, for a shape, an effect or a canned query."""
+    now = now.astimezone(UTC)
+    return {
+        "now": literal(now.isoformat().replace("+00:00", "Z"), XSD.dateTime),
+        "today": literal(now.date().isoformat(), XSD.date),
+    }

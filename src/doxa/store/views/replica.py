@@ -9,7 +9,7 @@ from doxa.access.audiences import PUBLIC, Audience
 from doxa.access.graphs import CATALOG, Catalog, layer_of
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
-from doxa.rdf.terms import Term
+from doxa.rdf.terms import Term, Triple
 from doxa.reasoner.budget import Budget, Exhausted
 from doxa.reasoner.negation import Net
 from doxa.reasoner.program import Program
@@ -114,6 +114,10 @@ class Replica:
             extra = [negation_graph(audience)] if self._negation else []
             self._views[audience] = View(self.index, self.catalog, audience, extra)
         return self._views[audience]
+
+    def triples_in(self, graphs: set[Term]) -> set[Triple]:
+        """All that these layers or graphs hold, whoever may read them."""
+        return {quad[:3] for graph in graphs for quad in self.index.quads(None, None, None, graph)}
 
     def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.

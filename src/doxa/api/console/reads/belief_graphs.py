@@ -13,7 +13,7 @@ from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.people import as_seen_by, speakers
 from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, Person, Step
 from doxa.features.actions.audit import Selection, described, selected
-from doxa.features.beliefs.documents import form_of
+from doxa.features.beliefs.documents import BeliefFormat
 from doxa.features.beliefs.history import as_json
 from doxa.packs.action_classes import description_of
 from doxa.rdf.graph import objects
@@ -61,7 +61,7 @@ def _believers(reading: Reading) -> list[Person]:
 def _graph(reading: Reading) -> BeliefGraph:
     ontology, view, state = reading.ontology, reading.view, beliefs_graph(reading.speaker.id)
     believed = sorted(quad[:3] for quad in reading.asserted(None, None, None, state))
-    lists = {p: set(objects(view, state, p)) for p in form_of(ontology).lists}
+    lists = {p: set(objects(view, state, p)) for p in BeliefFormat(ontology).lists}
     about_world = [
         (s, p, o)
         for s, p, o in believed

@@ -1,28 +1,22 @@
 """What the entity, relation and helper routes share: their bodies, answers and refusals."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
-from doxa.features.entities.as_text import Page
 from doxa.features.entities.refusals import invalid
 from doxa.features.entities.results import Properties
 from doxa.web.json_route import JsonRoute
-from doxa.web.paging import LARGEST_OFFSET, LARGEST_PAGE
-
-Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")]
-Offset = Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="How many to skip.")]
+from doxa.web.lists import RequestPage
 
 
-class Body(BaseModel):
+class Body(BaseModel, extra="forbid"):
     """A misplaced key, such as a `visibility` beside `properties`, is refused and not ignored."""
-
-    model_config = ConfigDict(extra="forbid")
 
 
 class Patch(Body):
@@ -72,9 +66,5 @@ def answer(text: str) -> Response:
     return Response(text, media_type="application/json")
 
 
-def answer_page(request: Request, page: Page, next_offset: int) -> Response:
-    response = answer(page.items)
-    if page.has_more:
-        url = request.url.include_query_params(offset=next_offset)
-        response.headers["Link"] = f'<{url}>; rel="next"'
-    return response
+def answer_page(page: RequestPage, items: str, has_more: bool) -> Response:
+    return Response(items, 200, page.link_to_next() if has_more else None, "application/json")

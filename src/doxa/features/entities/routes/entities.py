@@ -5,24 +5,15 @@ from typing import Annotated, Literal
 from fastapi import Body as FromBody
 from fastapi import Path, Query
 from pydantic import Field
-from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.features.entities import listing, lookup, relations, validation, writing
 from doxa.features.entities.as_text import as_page, as_text
 from doxa.features.entities.listing import Selection
 from doxa.features.entities.results import Deleted, Entity, Properties, Related, Validity
-from doxa.features.entities.routes.common import (
-    Body,
-    Limit,
-    Offset,
-    Patch,
-    answer,
-    answer_page,
-    entity_router,
-)
+from doxa.features.entities.routes.common import Body, Patch, answer, answer_page, entity_router
 from doxa.web.context import RequestSession
-from doxa.web.paging import PAGE
+from doxa.web.lists import RequestPage
 
 router = entity_router("entities")
 
@@ -61,38 +52,26 @@ def create_entity(session: RequestSession, entity: NewEntity) -> Response:
 @router.post("/entities/bulk", response_model=list[Entity])
 def create_entities(session: RequestSession, entities: list[NewEntity]) -> Response:
     """Create several entities, all or none. Those that are given ids may refer to each other."""
-    return answer(
-        session.write(as_text(writing.create_all), [entity.as_request() for entity in entities])
-    )
+    items = [entity.as_request() for entity in entities]
+    return answer(session.write(as_text(writing.create_all), items))
 
 
 @router.get("/entities", response_model=list[Entity])
-def list_entities(
-    session: RequestSession,
-    request: Request,
-    type: OfType = None,
-    limit: Limit = PAGE,
-    offset: Offset = 0,
-) -> Response:
+def list_entities(session: RequestSession, page: RequestPage, type: OfType = None) -> Response:
     """List entities, the latest update first. The Link header leads to the next page."""
-    page = session.read(as_page(listing.page, limit), Selection(type, {}, limit + 1, offset))
-    return answer_page(request, page, offset + limit)
+    return query_entities(session, page, None, type)
 
 
 @router.post("/entities/query", response_model=list[Entity])
 def query_entities(
     session: RequestSession,
-    request: Request,
+    page: RequestPage,
     where: Annotated[Properties | None, FromBody(examples=[{"status_enum": "open"}])] = None,
     type: OfType = None,
-    limit: Limit = PAGE,
-    offset: Offset = 0,
 ) -> Response:
     """List the entities that have all of these property values. A list matches by its items."""
-    page = session.read(
-        as_page(listing.page, limit), Selection(type, where or {}, limit + 1, offset)
-    )
-    return answer_page(request, page, offset + limit)
+    selection = Selection(type, where or {}, page.limit + 1, page.offset)
+    return answer_page(page, *session.read(as_page(listing.page, page.limit), selection))
 
 
 @router.get("/entities/{id}", response_model=Entity)

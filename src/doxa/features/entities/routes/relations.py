@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 from pydantic import Field
-from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.features.entities import relations
@@ -17,17 +16,9 @@ from doxa.features.entities.results import (
     Properties,
     UpdatedRelation,
 )
-from doxa.features.entities.routes.common import (
-    Body,
-    Limit,
-    Offset,
-    Patch,
-    answer,
-    answer_page,
-    entity_router,
-)
+from doxa.features.entities.routes.common import Body, Patch, answer, answer_page, entity_router
 from doxa.web.context import RequestSession
-from doxa.web.paging import PAGE
+from doxa.web.lists import RequestPage
 
 router = entity_router("relations")
 
@@ -39,11 +30,7 @@ class Relation(Body):
     properties: Properties | None = None
 
 
-async def _key(from_id: str, rel_type: str, to_id: str) -> RelationKey:
-    return RelationKey(from_id, rel_type, to_id)
-
-
-Key = Annotated[RelationKey, Depends(_key)]
+Key = Annotated[RelationKey, Depends()]
 
 
 @router.post("/relations", response_model=CreatedRelation)
@@ -56,14 +43,12 @@ def create_relation(session: RequestSession, relation: Relation) -> Response:
 @router.get("/relations", response_model=list[ListedRelation])
 def list_relations(
     session: RequestSession,
-    request: Request,
+    page: RequestPage,
     rel_type: Annotated[str | None, Query(description="Only this relation.")] = None,
-    limit: Limit = PAGE,
-    offset: Offset = 0,
 ) -> Response:
     """List relations as they were written. The Link header leads to the next page."""
-    page = session.read(as_page(relations.page, limit), rel_type, limit + 1, offset)
-    return answer_page(request, page, offset + limit)
+    job = as_page(relations.page, page.limit)
+    return answer_page(page, *session.read(job, rel_type, page.limit + 1, page.offset))
 
 
 @router.patch("/relations", response_model=UpdatedRelation)

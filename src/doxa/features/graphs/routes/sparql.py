@@ -1,7 +1,6 @@
 """The SPARQL 1.1 Protocol."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -12,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 
 from doxa.errors import BadInput, UnsupportedFormat
 from doxa.features.graphs import description, queries, updates
-from doxa.features.graphs.queries import Dataset, Sparql
+from doxa.features.graphs.queries import Sparql
 from doxa.rdf.formats.results import media_types
 from doxa.rdf.terms import given_iri, text_of
 from doxa.results import JsonObject
@@ -68,7 +67,8 @@ def _answer(request: Request, body: bytes | None) -> Response:
     fields = _fields(request, body)
     if "at" in fields:  # It may be a field of the form.
         session = replace(session, at=fields["at"][-1])
-    endpoint = _endpoint(request.scope["scheme"], request.headers.get("host", "localhost"))
+    url = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}/sparql"
+    endpoint = text_of(given_iri(url, "endpoint that the Host header names,"))
     if "update" in fields:
         if body is None:
             raise BadInput("update-by-get", "An update changes the store, so send it by POST.")
@@ -106,7 +106,7 @@ def _fields(request: Request, body: bytes | None) -> Fields:
     return fields
 
 
-def _operation(kind: str, fields: Fields, endpoint: str) -> Sparql:
+def _operation(kind: str, fields: Fields, base: str) -> Sparql:
     text, *others = fields.get("query", []) + fields.get("update", [])
     if others:
         raise BadInput(
@@ -120,10 +120,4 @@ def _operation(kind: str, fields: Fields, endpoint: str) -> Sparql:
         tuple(given_iri(graph, name) for graph in fields.get(name, ()) if graph)
         for name in _DATASETS[kind]
     )
-    return Sparql(text, endpoint, Dataset(default, named), infer == "true")
-
-
-@lru_cache(maxsize=16)
-def _endpoint(scheme: str, host: str) -> str:
-    """Also the base of relative IRIs."""
-    return text_of(given_iri(f"{scheme}://{host}/sparql", "endpoint that the Host header names,"))
+    return Sparql(text, base, infer == "true", default, named)

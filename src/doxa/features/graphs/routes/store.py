@@ -135,17 +135,13 @@ def _graph(request: Request, target: Target) -> Term | None:
     if target.default:
         graphs.append(NO_GRAPH)
     if request.path_params.get("name"):
-        graphs.append(given_iri(urljoin(str(request.base_url), _raw_path(request)), "graph"))
+        url = urljoin(str(request.base_url), request.scope["raw_path"].decode())
+        graphs.append(given_iri(url, "graph"))
     elif "name" in request.path_params and not graphs:
         raise BadInput("no-graph", "Name a graph after /store/, or use /store for the dataset.")
     if len(graphs) > 1:
         raise BadInput("several-graphs", "Name one graph: by ?graph=, by ?default or by the path.")
     return graphs[0] if graphs else None
-
-
-def _raw_path(request: Request) -> str:
-    path: bytes = request.scope["raw_path"]
-    return path.decode()
 
 
 def _holds_graphs(media_type: str) -> bool:

@@ -27,7 +27,7 @@ _QUANTITIES = NUMBERS | {
 }
 
 
-class Hiding:
+class ContextCheck:
     def __init__(self, document: Document, ontology: Ontology) -> None:
         self._document, self._ontology = document, ontology
         self._plain = Context(ontology.prefixes)

@@ -1,0 +1,24 @@
+"""The page that a request asks of a list."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query
+from starlette.requests import Request
+
+from doxa.web.paging import LARGEST_OFFSET, LARGEST_PAGE, PAGE
+
+
+@dataclass
+class _Page:
+    request: Request
+    limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most to return.")] = PAGE
+    offset: Annotated[int, Query(ge=0, le=LARGEST_OFFSET, description="How many to skip.")] = 0
+
+    def link_to_next(self) -> dict[str, str]:
+        url = self.request.url.include_query_params(offset=self.offset + self.limit)
+        return {"Link": f'<{url}>; rel="next"'}
+
+
+RequestPage = Annotated[_Page, Depends()]
+"""A route's parameter, which stands for `limit` and `offset`."""
