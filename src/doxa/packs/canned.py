@@ -24,7 +24,7 @@ from doxa.packs import results
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack
 from doxa.rdf.terms import Term, is_iri, literal
-from doxa.rdf.values import clock_terms, read
+from doxa.rdf.values import read
 from doxa.rdf.vocabulary import ENTITY, XSD
 from doxa.sparql import parse_term
 
@@ -116,9 +116,7 @@ class CannedQuery:
     result: str
     """How a helper lays out the rows: one of `RESULTS`."""
 
-    def values(
-        self, given: Mapping[str, Any], find: FindEntity = ENTITY.__getitem__
-    ) -> dict[str, Term]:
+    def values(self, given: Mapping[str, Any], find: FindEntity) -> dict[str, Term]:
         """The term for each parameter, to be passed to `bind`."""
         if unknown := sorted(given.keys() - self.parameters.keys()):
             known = ", ".join(self.parameters) or "none"
@@ -142,11 +140,6 @@ class CannedQuery:
             "result": self.result,
             "query": self.text,
         }
-
-
-def context_values(now: datetime, speaker: str) -> dict[str, Term]:
-    """`$now`, `$today` and `$speaker`. For a caller who is no Person, the last matches nothing."""
-    return clock_terms(now) | {"speaker": ENTITY[speaker or "-"]}
 
 
 @lru_cache(maxsize=8)

@@ -1,15 +1,13 @@
 """Take from a document only what its action's shape names. An action brings no evidence."""
 
 from dataclasses import dataclass, field
-from urllib.parse import quote
 
-from doxa.features.actions.context_check import ContextCheck, field_of
 from doxa.features.actions.documents import PLAIN, Document, as_given
+from doxa.features.actions.json_check import JsonCheck
 from doxa.features.actions.recognition import is_bare
-from doxa.features.actions.values import as_meant, is_list_in_text
+from doxa.features.actions.values import as_meant
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
-from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph, holds, objects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import (
@@ -81,38 +79,14 @@ class Intake:
         return action
 
     def _check_members(self, own_fields: list[Field]) -> None:
-        """Faults that show in the JSON, and leave no trace in its triples."""
-        nested = self._action.kind.nested_fields
-        context = ContextCheck(self._document, self._ontology)
+        action, json = self._action, JsonCheck(self._document, self._ontology)
         for member in self._document.members:
-            if member.value is None:
-                continue
-            fields = (
-                nested.get(local_name(f"<{member.holder}>"), []) if member.holder else own_fields
-            )
-            found = field_of(member, fields)
-            if cause := next(context.causes(member, fields), None):
-                message = (
-                    f"The gate would not see {member.key} as it was sent: JSON-LD {cause}. "
-                    "Send plain JSON, or take that out of the @context."
-                )
-                path = found.path if found else PLAIN[quote(member.key, safe=":/@")]
-                self._fault(DOXA.HiddenField, self._action.node, path, None, message)
-            elif found and found.datatype != RDF.JSON:
-                self._check_for_list(member, found)
-
-    def _check_for_list(self, member: Member, holder: Field) -> None:
-        """Some tools would parse such a string, and take values that the gate did not count."""
-        if not any(map(is_list_in_text, member.scalars)):
-            return
-        message = f"{member.key} is a list written as a string. Send a JSON array, without quotes."
-        if isinstance(member.value, str) and holder.max_count != 1:
-            message += " If it is one text, put that string in an array."
-            self._fault(DOXA.ListAsString, self._action.node, holder.path, None, message)
-        else:
-            self._action.warnings.append(
-                f"{member.key} has a string that looks like a list. It was read as one text."
-            )
+            if member.value is not None:
+                nested = action.kind.nested_fields.get(local_name(f"<{member.holder}>"), [])
+                json.check(member, nested if member.holder else own_fields)
+        action.warnings += json.warnings
+        for constraint, path, message in json.faults:
+            self._fault(constraint, action.node, path, None, message)
 
     def _own_name(self, given: Term) -> Term:
         """Without an id, a node has the same label in every verdict."""

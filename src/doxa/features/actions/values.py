@@ -1,6 +1,5 @@
 """A JSON value as the field that holds it would have it: `"19.99"` a decimal, `"shop:a"` an IRI."""
 
-import json
 import re
 from contextlib import suppress
 
@@ -32,16 +31,6 @@ def as_meant(term: Term, field: Field, document: Document, ontology: Ontology) -
     if datatype == XSD.string and field.datatype not in (*NUMBERS, RDF.langString):
         return literal(text, field.datatype)
     return term
-
-
-def is_list_in_text(value: object) -> bool:
-    """Whether this is a string that holds an array, with double or single quotes."""
-    if not isinstance(value, str) or not value.lstrip().startswith("["):
-        return False
-    for text in value, value.replace('"', "").replace("'", '"'):
-        with suppress(ValueError, RecursionError):
-            return isinstance(json.loads(text), list)
-    return False
 
 
 def _takes_prose(field: Field, ontology: Ontology) -> bool:

@@ -7,13 +7,16 @@ import pyoxigraph as ox
 
 from doxa.errors import Invalid, NotFound, unknown
 from doxa.features.entities import lookup, paths
+from doxa.features.entities.homes import NO_OWNER
 from doxa.features.entities.refusals import invalid
 from doxa.features.entities.results import Entity, Step
 from doxa.features.entities.values import from_term
-from doxa.packs.canned import CannedQuery, canned_queries, context_values
+from doxa.packs.canned import CannedQuery, canned_queries
 from doxa.packs.results import Helper
 from doxa.rdf.formats.results import evaluating
 from doxa.rdf.terms import Term, text_of
+from doxa.rdf.values import clock_terms
+from doxa.rdf.vocabulary import ENTITY
 from doxa.sparql import Query, bind, parse_query
 from doxa.store.views.reading import Reading, rows
 
@@ -28,15 +31,20 @@ def run(reading: Reading, name: str, given: Mapping[str, Any]) -> Any:
     if not (canned := queries.get(name)):
         raise NotFound("unknown-helper", unknown("helper", name, queries))
     try:
-        values = canned.values(given, lambda entity: lookup.require(reading, entity).term)
+        values = bindings(reading, canned, given)
     except Invalid as error:
         raise invalid([error.detail], error.code) from None
-    values |= context_values(reading.now, reading.speaker.id)
     query = parse_query(canned.text, reading.settings, prefixes=canned.prefixes)
     with evaluating():
         if canned.result == "path":
             return _path(reading, query, values)
         return _lay_out(reading, canned, bind(query, values))
+
+
+def bindings(reading: Reading, canned: CannedQuery, given: Mapping[str, Any]) -> dict[str, Term]:
+    """Its parameters, the clock, and `$speaker`, which matches nothing if that is no Person."""
+    values = canned.values(given, lambda entity: lookup.require(reading, entity).term)
+    return values | clock_terms(reading.now) | {"speaker": ENTITY[reading.speaker.id or NO_OWNER]}
 
 
 def _lay_out(reading: Reading, canned: CannedQuery, query: Query) -> Any:

@@ -9,9 +9,9 @@ import pyoxigraph as ox
 
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.results import Table
-from doxa.features.entities import lookup
+from doxa.features.entities import helpers
 from doxa.features.graphs.queries import Sparql, prepare
-from doxa.packs.canned import canned_queries, context_values
+from doxa.packs.canned import canned_queries
 from doxa.packs.results import Helper
 from doxa.rdf.formats.results import evaluating
 from doxa.sparql import bind, parse_query
@@ -50,8 +50,7 @@ def examples(reading: Reading) -> dict[str, Helper]:
 def filled_in(reading: Reading, name: str, given: Mapping[str, str]) -> str:
     """A canned query as plain SPARQL, with values in place of its parameters."""
     canned = canned_queries(reading.ontology)[name]
-    values = canned.values(given, lambda entity: lookup.require(reading, entity).term)
-    values |= context_values(reading.now, reading.speaker.id)
+    values = helpers.bindings(reading, canned, given)
     text = bind(parse_query(canned.text, reading.settings, prefixes=canned.prefixes), values).text
     known = reading.ontology.prefixes
     own = [f"PREFIX {p}: <{base}>" for p, base in canned.prefixes.items() if known.get(p) != base]

@@ -1,14 +1,17 @@
-"""Find where JSON-LD would show the gate something else than the action's tool will see.
+"""Find where the gate would see something else in an action's JSON than its tool will.
 
 A tool reads plain JSON: it takes `amount` to be the amount, whatever `@context` says. So a context
 may give a meaning to a name that has none, but may not change or hide one that has.
 """
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
-from doxa.features.actions.documents import Document, as_given, iri_in, takes_nodes
+from doxa.features.actions.documents import PLAIN, Document, as_given, iri_in, takes_nodes
 from doxa.features.actions.recognition import respelt
 from doxa.packs.action_classes import Field
 from doxa.packs.ontology import Ontology
@@ -17,7 +20,7 @@ from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import holds, objects, subjects
 from doxa.rdf.terms import Term, text_of
 from doxa.rdf.values import read
-from doxa.rdf.vocabulary import NUMBERS, RDF, SH, XSD, local_name
+from doxa.rdf.vocabulary import DOXA, NUMBERS, RDF, SH, XSD, local_name
 
 _MAPS = {"@index", "@id", "@type", "@language"}
 _MATCHING = (SH.hasValue, SH["in"], SH["not"], SH.disjoint)
@@ -27,13 +30,44 @@ _QUANTITIES = NUMBERS | {
 }
 
 
-class ContextCheck:
+class JsonCheck:
+    """The faults that show in the JSON, and leave no trace in its triples."""
+
     def __init__(self, document: Document, ontology: Ontology) -> None:
         self._document, self._ontology = document, ontology
         self._plain = Context(ontology.prefixes)
+        self.faults: list[tuple[Term, Term, str]] = []
+        """The constraint, the path and the message of each."""
+        self.warnings: list[str] = []
 
-    def causes(self, member: Member, fields: list[Field]) -> Iterator[str]:
-        """What the context does to a key that it should not. `fields` are those of its object."""
+    def check(self, member: Member, fields: list[Field]) -> None:
+        """`fields` are those of the member's object."""
+        found = _field_of(member, fields)
+        if cause := next(self._causes(member, fields), None):
+            message = (
+                f"The gate would not see {member.key} as it was sent: JSON-LD {cause}. "
+                "Send plain JSON, or take that out of the @context."
+            )
+            path = found.path if found else PLAIN[quote(member.key, safe=":/@")]
+            self.faults.append((DOXA.HiddenField, path, message))
+        elif found and found.datatype != RDF.JSON and any(map(_is_list_in_text, member.scalars)):
+            self._note_list_in_text(member, found)
+
+    def _note_list_in_text(self, member: Member, holder: Field) -> None:
+        """Some tools would parse such a string, and take values that the gate did not count."""
+        if isinstance(member.value, str) and holder.max_count != 1:
+            message = (
+                f"{member.key} is a list written as a string. Send a JSON array, without quotes. "
+                "If it is one text, put that string in an array."
+            )
+            self.faults.append((DOXA.ListAsString, holder.path, message))
+        else:
+            self.warnings.append(
+                f"{member.key} has a string that looks like a list. It was read as one text."
+            )
+
+    def _causes(self, member: Member, fields: list[Field]) -> Iterator[str]:
+        """What the context does to a key that it should not."""
         meaning = member.definition.iri
         if meaning is None or meaning == "@index":
             yield "drops its value"
@@ -42,7 +76,7 @@ class ContextCheck:
             yield f"makes it stand for {self._show(meaning)}"
         elif meaning in ("@id", "@type"):
             yield from self._renamed(member, by_terms=meaning == "@type")
-        elif field := field_of(member, fields):
+        elif field := _field_of(member, fields):
             for definition in member.definition, member.definition_for_values:
                 yield from self._reshaped(member, definition, field)
                 yield from self._retyped(member, definition, field)
@@ -106,7 +140,7 @@ class ContextCheck:
         return meaning if meaning.startswith("@") else as_given(f"<{meaning}>", self._ontology)
 
 
-def field_of(member: Member, fields: list[Field]) -> Field | None:
+def _field_of(member: Member, fields: list[Field]) -> Field | None:
     meaning = member.definition.iri or ""
     named = [field for field in fields if field.name == _name(meaning)]
     return min(named, key=lambda field: field.path != f"<{meaning}>", default=None)
@@ -114,6 +148,16 @@ def field_of(member: Member, fields: list[Field]) -> Field | None:
 
 def _name(key: str) -> str:
     return local_name(f"<{key}>")
+
+
+def _is_list_in_text(value: object) -> bool:
+    """Whether this is a string that holds an array, with double or single quotes."""
+    if not isinstance(value, str) or not value.lstrip().startswith("["):
+        return False
+    for text in value, value.replace('"', "").replace("'", '"'):
+        with suppress(ValueError, RecursionError):
+            return isinstance(json.loads(text), list)
+    return False
 
 
 def _is_of_type(value: Any, datatype: Term) -> bool:
