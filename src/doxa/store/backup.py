@@ -1,9 +1,10 @@
 """A backup is the whole log as one SQLite file, wherever the log itself is kept."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -124,6 +125,9 @@ def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):  # macOS, for the drive's own cache.
+            with suppress(OSError):  # Not every file system has it.
+                fcntl.fcntl(descriptor, full_sync)
     finally:
         os.close(descriptor)
 

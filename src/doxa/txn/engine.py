@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -112,11 +112,12 @@ class Engine:
             return replace(outcome, timings=outcome.timings | {"commit": spent}), self.commit
 
     def _now(self) -> datetime:
-        """Never before the last write, whichever node made it."""
+        """After the last write, whichever node made it, so that times give the order of writes."""
         times = [
             last.time for last in (self.follower.head, self._write_log.record(_CLOCK, "")) if last
         ]
-        return max([datetime.now(UTC), *map(datetime.fromisoformat, times)])
+        later = (datetime.fromisoformat(last) + timedelta(microseconds=1) for last in times)
+        return max([datetime.now(UTC), *later])
 
     def _append(self, entry: Entry, now: datetime) -> None:
         if entry.commit:

@@ -32,6 +32,7 @@ class SqliteDatabase:
             self.run("PRAGMA journal_mode = WAL")
             self.run(f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}")
             self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            self.run("PRAGMA fullfsync = ON")  # On macOS, fsync leaves data in the drive's cache.
 
     def __str__(self) -> str:
         return self._path.name

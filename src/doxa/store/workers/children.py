@@ -236,4 +236,5 @@ def _answer(state: ChildState, job: Callable[[Any], Any]) -> Message:
 def _lower(kind: int, limit: int) -> None:
     if (ceiling := resource.getrlimit(kind)[1]) != resource.RLIM_INFINITY:
         limit = min(limit, ceiling)
-    resource.setrlimit(kind, (limit, limit))
+    with suppress(ValueError, OSError):  # macOS refuses a cap on data.
+        resource.setrlimit(kind, (limit, limit))
