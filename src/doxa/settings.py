@@ -1,6 +1,7 @@
 """Every setting and limit, declared once. `query_timeout` is read from `DOXA_QUERY_TIMEOUT`."""
 
 import os
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, TypeVar
 
@@ -8,6 +9,7 @@ from doxa.errors import BadInput
 
 T = TypeVar("T")
 MIB = 1024 * 1024
+_ROOT_PATH = re.compile(r"(/\.*[\w~-][\w.~-]*)*/?", re.ASCII)
 
 
 def _setting(default: T, meaning: str, choices: tuple[str, ...] = (), secret: bool = False) -> T:
@@ -25,6 +27,7 @@ class Settings:
     cors_origins: str = _setting(
         "", "Origins whose pages may call the server, separated by commas, or * for all."
     )
+    root_path: str = _setting("", "The path under which a proxy serves Doxa, such as /doxa.")
     request_log: str = _setting(
         "on", "Whether a server writes a line for each request.", choices=("on", "off")
     )
@@ -97,6 +100,9 @@ class Settings:
                 raise _bad_setting(setting.name, value, " or ".join(choices))
             if not isinstance(value, str) and not value > 0:
                 raise _bad_setting(setting.name, value, "above 0")
+        if not _ROOT_PATH.fullmatch(self.root_path):
+            expected = "a path like /doxa, of letters, digits and - . _ ~"
+            raise _bad_setting("root_path", self.root_path, expected)
 
     def cite(self, name: str) -> str:
         """A limit as its refusal names it: `DOXA_READERS=4`."""

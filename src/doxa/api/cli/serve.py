@@ -36,6 +36,7 @@ from doxa.txn.upkeep import upkeep
     show_default=True,
     help="0 picks a free one.",
 )
+@click.option("--root-path", metavar="PATH", help="Where a proxy serves Doxa, such as /doxa.")
 @click.option("--ontology", "packs", multiple=True, metavar="PACK", help="Install a pack first.")
 @click.option(
     "--demo",
@@ -43,12 +44,16 @@ from doxa.txn.upkeep import upkeep
     is_flag=True,
     help="Start with the shipped packs and sample data. Only --data keeps the store.",
 )
-def serve(data: Path, host: str, port: int, packs: tuple[str, ...], is_demo: bool) -> None:
+def serve(
+    data: Path, host: str, port: int, root_path: str | None, packs: tuple[str, ...], is_demo: bool
+) -> None:
     """Serve a store over HTTP."""
     from doxa.api.http import server
     from doxa.api.http.app import create_app
 
     settings = Settings.from_environment()
+    if root_path is not None:
+        settings = replace(settings, root_path=root_path)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the store is closed.
     with ExitStack() as resources:
         if is_demo and not is_given("data"):

@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from doxa.api.console.links import ROOT
+from doxa.api.console.links import ROOT, link, root_path
 from doxa.api.console.rendering import render
 from doxa.errors import DoxaError, Forbidden, Invalid, Unauthenticated
 
@@ -36,6 +36,7 @@ class _GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
+            root_path.set(request.scope["root_path"])
             try:
                 _require_own_origin(request)
                 response = await handle(request)
@@ -68,7 +69,7 @@ def _refusal(request: Request, error: DoxaError) -> Response:
     if request.query_params.get("format") == "json":
         response = JSONResponse(error.as_json(), error.status)
     elif isinstance(error, Unauthenticated):
-        wanted = f"{request.url.path}?{request.url.query}" if request.method == "GET" else ROOT
+        wanted = f"{request.url.path}?{request.url.query}" if request.method == "GET" else link()
         response = render("sign_in", error.status, guarded=True, next=wanted.removesuffix("?"))
     else:
         visit, title = getattr(request.state, "visit", None), HTTPStatus(error.status).phrase

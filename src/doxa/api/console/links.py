@@ -1,5 +1,6 @@
 """Addresses within the console. Stored text only ever becomes an escaped part of one."""
 
+from contextvars import ContextVar
 from urllib.parse import quote, urlencode
 
 from doxa.rdf.terms import Term
@@ -8,10 +9,13 @@ from doxa.store.views.identity import ENTITY_ID
 
 ROOT = "/console"
 
+root_path = ContextVar[str]("root_path")
+"""Where a proxy serves Doxa. It is set for each request, as a template's macros see no request."""
+
 
 def link(*path: str, **parameters: object) -> str:
     query = urlencode({k: v for k, v in parameters.items() if v is not None and v != ""})
-    address = "/".join([ROOT, *(quote(part, safe="") for part in path)])
+    address = "/".join([root_path.get() + ROOT, *(quote(part, safe="") for part in path)])
     return f"{address}?{query}" if query else address
 
 

@@ -28,8 +28,8 @@ def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
     app.include_router(_rest)
 
 
-async def _to_console() -> Response:
-    return RedirectResponse(ROOT, 303)
+async def _to_console(request: Request) -> Response:
+    return RedirectResponse(request.scope["root_path"] + ROOT, 303)
 
 
 @_rest.get("/static/{name}")

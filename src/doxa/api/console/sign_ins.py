@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-from doxa.api.console.links import ROOT
+from doxa.api.console.links import link
 
 
 @dataclass
@@ -35,11 +35,11 @@ class SignIns:
         key = secrets.token_urlsafe()
         self._open[key] = SignIn(token or None, speaker or None, time.time() + self._seconds)
         secure = request.url.scheme == "https"
-        response.set_cookie(_cookie(request), key, path=ROOT, secure=secure, httponly=True)
+        response.set_cookie(_cookie(request), key, path=link(), secure=secure, httponly=True)
 
     def end(self, request: Request, response: Response) -> None:
         self._forget(request)
-        response.delete_cookie(_cookie(request), path=ROOT)
+        response.delete_cookie(_cookie(request), path=link())
 
     def _forget(self, request: Request) -> None:
         expired = [key for key, it in self._open.copy().items() if it.expires <= time.time()]

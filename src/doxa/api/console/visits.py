@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from doxa.access.speakers import Caller, Tier
-from doxa.api.console.links import ROOT, link
+from doxa.api.console.links import link
 from doxa.api.console.reads.people import Viewer, speaker_labels, viewer
 from doxa.api.console.rendering import render
 from doxa.api.console.sign_ins import SignIn, SignIns
@@ -40,11 +40,11 @@ class Visit:
 
     @property
     def here(self) -> str:
-        return self.here_with() if self.request.method == "GET" else ROOT
+        return self.here_with() if self.request.method == "GET" else link()
 
     def here_with(self, **changes: object) -> str:
         """This page's address with other parameters. None removes one."""
-        path = self.request.url.path.removeprefix(ROOT).split("/")[1:]
+        path = self.request.url.path.removeprefix(link()).split("/")[1:]
         return link(*path, **{**self.request.query_params, **changes})
 
     def writer(self) -> Session:

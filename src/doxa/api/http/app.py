@@ -14,6 +14,7 @@ from doxa.api.http.authentication import MCP, Authenticator
 from doxa.api.http.bodies import BodyMiddleware
 from doxa.api.http.context import ContextMiddleware
 from doxa.api.http.errors import HANDLERS
+from doxa.api.http.root_path import RootPathMiddleware
 from doxa.features.credentials.keyring import Keyring
 from doxa.txn.session import Session
 
@@ -53,4 +54,5 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
             expose_headers=["Doxa-Commit", "Server-Timing", "Location", "Mcp-Session-Id"],
         )
     app.add_middleware(metrics.MetricsMiddleware, engine=session.engine)
+    app.add_middleware(RootPathMiddleware, root=settings.root_path)
     return app

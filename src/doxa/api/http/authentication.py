@@ -9,6 +9,7 @@ from starlette.types import Scope
 
 from doxa.access.speakers import Caller
 from doxa.api.console.links import ROOT as CONSOLE
+from doxa.api.http.root_path import route_path
 from doxa.errors import BadInput, Forbidden
 from doxa.features.credentials.keyring import Keyring
 
@@ -36,7 +37,7 @@ class Authenticator:
         # A browser adds Basic credentials and cookies by itself, but never a bearer token.
         if not (scheme == b"bearer" and status.holder):
             self._check_origin(scope["method"], headers)
-        path = scope["path"]
+        path = route_path(scope)
         if status.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
             status.holder.refuse_run()
         if f"{path}/".startswith(f"{CONSOLE}/"):

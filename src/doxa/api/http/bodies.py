@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doxa.api.http.authentication import MCP
 from doxa.api.http.errors import response_for
+from doxa.api.http.root_path import route_path
 from doxa.errors import TooLarge
 from doxa.txn.session import Session, fingerprint_of
 from doxa.web.bodies import limited
@@ -29,7 +30,7 @@ class BodyMiddleware:
         connection = _Connection(receive)
         request = Request(scope, connection.receive)
         try:
-            if scope["method"] == "GET" or not f"{scope['path']}/".startswith(_UPLOADS):
+            if scope["method"] == "GET" or not f"{route_path(scope)}/".startswith(_UPLOADS):
                 chunks = limited(request, session.settings, "max_body_bytes")
                 try:
                     connection.body = b"".join([chunk async for chunk in chunks])
@@ -46,7 +47,7 @@ class BodyMiddleware:
 
 def _with_key(session: Session, request: Request, body: bytes) -> Session:
     """A key stands for one write. MCP takes none, because one tool call may make several."""
-    key, path = request.headers.get("idempotency-key"), request.scope["path"]
+    key, path = request.headers.get("idempotency-key"), route_path(request.scope)
     if key is None or path.rstrip("/") == MCP:
         return session
     asked = [request.method, path, sorted(request.query_params.multi_items())]

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Match
 
+from doxa.api.http.root_path import route_path
 from doxa.errors import DoxaError, Invalid, Unauthenticated
 
 # Basic comes first, because some SPARQL clients read no further.
@@ -32,14 +33,15 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
 
 async def _routing(request: Request, error: HTTPException) -> Response:
     code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
-    detail = f"{error.detail}: {request.method} {request.url.path}. /openapi.json lists the routes."
+    routes = f"{request.scope['root_path']}/openapi.json"
+    detail = f"{error.detail}: {request.method} {request.url.path}. {routes} lists the routes."
     headers = {"Allow": _allowed(request)} if error.status_code == 405 else error.headers
     return JSONResponse({"detail": detail, "code": code}, error.status_code, headers)
 
 
 def _allowed(request: Request) -> str:
     """Starlette would name the methods of only one of the path's routes."""
-    scope = {"type": "http", "path": request.scope["path"], "headers": []}
+    scope = {"type": "http", "path": route_path(request.scope), "headers": []}
     return ", ".join(
         method
         for method in HTTPMethod

@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response
 
 from doxa.access.speakers import OPERATOR
 from doxa.api.console.guard import guarded_router
-from doxa.api.console.links import ROOT, link
+from doxa.api.console.links import link
 from doxa.api.console.reads import people
 from doxa.api.console.rendering import render
 from doxa.api.console.visits import Visiting, authenticate, sign_ins
@@ -28,12 +28,12 @@ def home(visit: Visiting) -> Response:
 
 
 @router.get("/sign-in")
-def sign_in_form(request: Request, next: str = ROOT) -> Response:
+def sign_in_form(request: Request, next: str = "") -> Response:
     return _form(request, 200, next=next)
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, token: Text = "", speaker: Text = "", next: Text = ROOT) -> Response:
+def sign_in(request: Request, token: Text = "", speaker: Text = "", next: Text = "") -> Response:
     token, speaker = token.strip(), speaker.strip()
     try:
         _, viewer = authenticate(request, token or None, speaker or None)
@@ -43,7 +43,7 @@ def sign_in(request: Request, token: Text = "", speaker: Text = "", next: Text =
         invalid = "That token is not valid. It may have been mistyped or revoked."
         fault = invalid if isinstance(error, Unauthenticated) else error.detail
         return _form(request, error.status, next=next, fault=fault, speaker=speaker)
-    response = RedirectResponse(next if next.startswith(f"{ROOT}/") else ROOT, 303)
+    response = RedirectResponse(next if next.startswith(f"{link()}/") else link(), 303)
     sign_ins(request).begin(request, response, token, speaker)
     return response
 

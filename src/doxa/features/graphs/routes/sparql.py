@@ -67,7 +67,8 @@ def _answer(request: Request, body: bytes | None) -> Response:
     fields = _fields(request, body)
     if "at" in fields:  # It may be a field of the form.
         session = replace(session, at=fields["at"][-1])
-    url = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}/sparql"
+    origin = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}"
+    url = f"{origin}{request.scope['root_path']}/sparql"
     endpoint = text_of(given_iri(url, "endpoint that the Host header names,"))
     if "update" in fields:
         if body is None:
