@@ -78,7 +78,8 @@ class KnowledgeBase:
         lenient: bool = False,
         strict: bool = False,
     ) -> Loaded:
-        """Load files as one commit. Reports what was `read` and `inferred`, and any `warnings`."""
+        """Load files as one commit. Counts what was `read`, `added`, `removed` and `inferred`,
+        and lists `warnings`."""
         known = Format.named(format) if format else None
         sources = tuple(Source.of_file(Path(file), known) for file in files)
         name = given_iri(graph, "graph") if graph else None
@@ -199,9 +200,19 @@ class KnowledgeBase:
     def delete_snapshot(self, name: str) -> None:
         self._session.write(snapshots.delete, name)
 
-    def diff(self, start: int | str, end: int | str | None = None) -> Difference:
-        """Triples `added` and `removed` since a commit, snapshot or time, up to another or now."""
-        return self._session.read(history.diff, str(start), None if end is None else str(end))
+    def diff(
+        self,
+        start: int | str | None = None,
+        end: int | str | None = None,
+        *,
+        graph: str | None = None,
+    ) -> Difference:
+        """Triples `added` and `removed` since a commit, snapshot or time, up to another or now.
+
+        Without `start`, by one commit. With `graph`, only those that it asserts.
+        """
+        first, last = (None if when is None else str(when) for when in (start, end))
+        return self._session.read(history.diff, first, last, graph)
 
     def commits(self, *, before: int | None = None, limit: int = 100) -> list[Commit]:
         """The latest first."""

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.features.graphs.support import peopled
+from tests.features.graphs.support import peopled, runner
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +20,19 @@ def server(protocol_server):
 @pytest.fixture
 def ann(server):
     return server.client("ann")
+
+
+@pytest.fixture
+def local(tmp_path):
+    return runner("--data", tmp_path / "store")
+
+
+@pytest.fixture
+def remote(server):
+    return runner("--url", server.url, "--speaker", "ann")
+
+
+@pytest.fixture(params=["local", "remote"])
+def run(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return request.getfixturevalue(request.param)

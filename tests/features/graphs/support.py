@@ -2,6 +2,9 @@
 
 from contextlib import contextmanager
 
+from click.testing import CliRunner
+
+from doxa.api.cli import main
 from tests import servers
 
 PREFIX = "PREFIX : <urn:x:>\n"
@@ -17,6 +20,19 @@ def peopled(folder, **settings):
             client = server.client(name, settings.get("api_token"))
             client.post("/entities", json=body).raise_for_status()
         yield server
+
+
+def runner(*target):
+    """Runs commands in this process, which spares starting Python for each."""
+
+    def run(*arguments, input=None, status=0):
+        result = CliRunner().invoke(
+            main, list(map(str, (*arguments, *target))), input, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
 
 
 def update(client, text, **parameters):

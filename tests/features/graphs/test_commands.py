@@ -6,45 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-from click.testing import CliRunner
-
-from doxa.api.cli import main
-from tests.features.graphs.support import PREFIX
+from tests.features.graphs.support import PREFIX, runner
 from tests.outside_data import DATA, needs
 from tests.servers import DOXA, doxa, environment
 
 CATS = f"{PREFIX}:Cat <http://www.w3.org/2000/01/rdf-schema#subClassOf> :Animal . :tom a :Cat ."
 BROKEN = "<urn:x:a> <urn:x:n> <urn:x:b> .\n<urn:x:a> <urn:x:n> .\n<urn:x:a> <urn:x:n> <urn:x:c> .\n"
-
-
-def runner(*target):
-    """Runs commands in this process, which spares starting Python for each."""
-
-    def run(*arguments, input=None, status=0):
-        result = CliRunner().invoke(
-            main, list(map(str, (*arguments, *target))), input, catch_exceptions=False
-        )
-        assert result.exit_code == status, result.output
-        return result
-
-    return run
-
-
-@pytest.fixture
-def local(tmp_path):
-    return runner("--data", tmp_path / "store")
-
-
-@pytest.fixture
-def remote(server):
-    return runner("--url", server.url, "--speaker", "ann")
-
-
-@pytest.fixture(params=["local", "remote"])
-def run(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return request.getfixturevalue(request.param)
 
 
 def values(run, pattern, *options):

@@ -38,6 +38,7 @@ for command in (
     reads.query,
     reads.export,
     reads.explain,
+    reads.diff,
     validate.validate,
     ontology.ontology,
     token.token,

@@ -38,9 +38,9 @@ from doxa.rdf.terms import given_iri, text_of
     help="Such as turtle, or nt.gz. By default, from the file's name.",
 )
 @click.option("--base", metavar="IRI", help="For relative IRIs. By default, the file's own.")
-@click.option("--replace", is_flag=True, help="Empty each graph that the files write to first.")
+@click.option("--replace", is_flag=True, help="Remove what else the files' graphs hold.")
 @click.option("--lenient", is_flag=True, help="Load what parses, and report the rest.")
-@click.option("--strict", is_flag=True, help="Refuse a load that adds a logical clash.")
+@click.option("--strict", is_flag=True, help="Refuse to add a clash, or to empty a graph.")
 @with_target
 def load(
     target: Target,
@@ -74,6 +74,8 @@ def load(
     seconds = time.monotonic() - start
     read = "1 quad" if report["read"] == 1 else f"{report['read']:,} quads"
     click.echo(f"Read {read} and inferred {report['inferred']:,} in {seconds:.1f} s.")
+    if request.replace and "added" in report:
+        click.echo(f"Added {report['added']:,} and removed {report['removed']:,}.")
 
 
 def _show_progress(bar: "tqdm[Any]", event: int | str) -> None:

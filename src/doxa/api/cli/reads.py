@@ -1,4 +1,4 @@
-"""`doxa query`, `doxa export` and `doxa explain`."""
+"""`doxa query`, `doxa export`, `doxa diff` and `doxa explain`."""
 
 import json
 import os
@@ -13,6 +13,7 @@ import pyoxigraph as ox
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
 from doxa.errors import DoxaError
+from doxa.features.beliefs import history
 from doxa.features.graphs import exporting, queries, reasons
 from doxa.features.graphs.queries import Sparql
 from doxa.rdf.formats import Format
@@ -133,6 +134,36 @@ def export(
                 output.writelines(response.iter_bytes())
         else:
             output.writelines(exporting.export(store, format, name, inferred).chunks())
+
+
+@click.command()
+@click.argument("start", metavar="[FROM]", required=False)
+@click.argument("end", metavar="[TO]", required=False)
+@click.option("--graph", metavar="IRI", help="Only what this graph asserts, as it was written.")
+@click.option("--json", "as_json", is_flag=True, help="Print what GET /diff gives.")
+@with_target
+def diff(
+    target: Target, start: str | None, end: str | None, graph: str | None, as_json: bool
+) -> None:
+    """Print the triples removed (-) and added (+) between two commits, snapshots or times.
+
+    Without TO, up to now. Without either, by the latest commit.
+    """
+    with target.open() as store:
+        if isinstance(store, Remote):
+            answer = store.json("GET", "/diff", params={"from": start, "to": end, "graph": graph})
+        else:
+            answer = store.read(history.diff, start, end, graph)
+    if as_json:
+        click.echo(json.dumps(answer, indent=2))
+        return
+    for sign, triples in ("-", answer["removed"]), ("+", answer["added"]):
+        sys.stdout.buffer.writelines(
+            f"{sign} {t['s']} {t['p']} {t['o']} .\n".encode() for t in triples
+        )
+    sys.stdout.flush()
+    counts = f"{len(answer['added']):,} added and {len(answer['removed']):,} removed"
+    click.echo(f"From commit {answer['from']} to {answer['to']}: {counts}.", err=True)
 
 
 @click.command()

@@ -79,11 +79,16 @@ def delete_snapshot(session: RequestSession, name: str) -> DeletedSnapshot:
 @router.get("/diff")
 def diff(
     session: RequestSession,
-    start: Annotated[str, Query(alias="from", description=_WHEN)],
+    start: Annotated[
+        str | None, Query(alias="from", description=f"{_WHEN} One commit earlier, if left out.")
+    ] = None,
     end: Annotated[str | None, Query(alias="to", description=f"{_WHEN} Now, if left out.")] = None,
+    graph: Annotated[
+        str | None, Query(description="Only what this graph asserts. For admins and agents.")
+    ] = None,
 ) -> Difference:
     """List the triples that a view gained and lost between two moments, inferences included."""
-    return session.read(history.diff, start, end)
+    return session.read(history.diff, start, end, graph)
 
 
 @router.get("/commits")

@@ -9,6 +9,7 @@ from doxa.access.audiences import FAMILY, PUBLIC, STAFF, VISIBILITIES, Audience,
 from doxa.access.graphs import CATALOG, Catalog, default_graph, home_graph, is_loaded_graph
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, Conflict
+from doxa.features.graphs.replacing import warn_of_emptying, with_old_blank_nodes
 from doxa.features.graphs.results import Loaded
 from doxa.features.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
@@ -66,6 +67,9 @@ def load(draft: Draft, request: Load) -> Loaded:
         )
 
     removed = _displaced(draft, request, graphs)
+    unfilled = graphs - counts.keys() if counts else {quad[3] for quad in removed}
+    warnings += warn_of_emptying(draft, removed, unfilled, request.strict)
+    quads = with_old_blank_nodes(draft, quads, removed)
     for graph in sorted(graphs):
         entry = _entry(draft, graph, stated, audience, request.replace)
         if entry or (request.replace and stated.audience_of(graph) and is_loaded_graph(graph)):
@@ -78,6 +82,8 @@ def load(draft: Draft, request: Load) -> Loaded:
     draft.report("committing")
     return {
         "read": counts.total(),
+        "added": sum(quad[3] != CATALOG for quad in draft.change.added),
+        "removed": sum(quad[3] != CATALOG for quad in draft.change.removed),
         "inferred": _count_inferred(draft, graphs),
         "graph": text_of(target),
         "created": target in graphs and not existed,

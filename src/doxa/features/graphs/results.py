@@ -18,6 +18,9 @@ class Changed(Result):
 class Loaded(Result):
     read: int
     """Quads in the files."""
+    added: NotRequired[int]
+    """Quads that were not there before. Only a result kept from an earlier release lacks it."""
+    removed: NotRequired[int]
     inferred: int
     graph: str
     """Where triples without a graph went."""

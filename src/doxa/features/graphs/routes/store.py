@@ -48,11 +48,11 @@ class Options(Target):
     format: str | None = Field(None, description="Overrides media types and file names.")
     base: str | None = Field(None, description="The base of relative IRIs.")
     lenient: Flag = Field(False, description="Load what parses, and report the rest.")
-    strict: Flag = Field(False, description="Refuse a load that adds a logical clash.")
+    strict: Flag = Field(False, description="Refuse to add a clash, or to empty a graph.")
 
 
 class LoadOptions(Options):
-    replace: Flag = Field(False, description="Empty each graph that is loaded, first.")
+    replace: Flag = Field(False, description="Remove what else each loaded graph holds.")
 
 
 _FILE = {"type": "string", "format": "binary"}
