@@ -248,8 +248,9 @@ class TestFaults:
     def test_lenient_trig_never_moves_a_triple_out_of_its_graph(self, read):
         content = f'{G} {{ {LINE} no:a {P} 1 . {A} {P} "secret" . }} . {B} {{ {LINE} }}'
         warnings = []
-        assert read("a.trig", content, warnings) == [(A, P, B, G), (A, P, B, B)]
-        assert any("secret" in warning for warning in warnings)
+        kept = [(A, P, B, G), (A, P, '"secret"', G), (A, P, B, B)]
+        assert read("a.trig", content, warnings) == kept
+        assert "no:" in warnings[0]
 
     def test_an_odd_language_tag_is_kept_when_lenient_and_can_be_stored(self, read):
         content, warnings = f'{A} {P} "x"@es-a, "y"@es-a .', []

@@ -69,7 +69,7 @@ def write_quads(
 def _read_rdfxml(
     blocks: Iterable[bytes], source: Source, settings: Settings, faults: Faults
 ) -> Iterator[Quad]:
-    xml = rdfxml.NormalisedXml(blocks, source.name, settings)
+    xml = rdfxml.NormalisedXml(blocks, source.base, faults, settings)
     file = cast(IO[bytes], BlockFile(xml))
     try:
         parsed = ox.parse(file, ox.RdfFormat.RDF_XML, base_iri=source.base, lenient=True)

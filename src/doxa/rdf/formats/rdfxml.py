@@ -17,6 +17,7 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from doxa.errors import BadInput, NotAcceptable
+from doxa.rdf.formats.screening import Faults
 from doxa.rdf.formats.xml_literals import Namespaces, XmlLiteral, declarations_in, expanded
 from doxa.rdf.terms import Quad, Term, is_blank, is_literal, text_of, to_node
 from doxa.rdf.vocabulary import RDF, XSD
@@ -40,13 +41,17 @@ _SYNTAX_NAMES = (
 class NormalisedXml:
     """Yields a document tag by tag, in UTF-8 and with entities expanded, and knows its line."""
 
-    def __init__(self, blocks: Iterable[bytes], name: str, settings: Settings) -> None:
+    def __init__(
+        self, blocks: Iterable[bytes], base: str | None, faults: Faults, settings: Settings
+    ) -> None:
         self.line = 1
         self._blocks = blocks
-        self._name = name
+        self._faults = faults
         self._settings = settings
         self._namespaces: list[Namespaces] = [{}]
         """Those in force outside the document, and in each open element."""
+        self._bases = [base]
+        self._ids: set[tuple[str | None, str]] = set()
         self._literal: XmlLiteral | None = None
         self._text: list[str] = []
         self._tags: list[tuple[int, str]] = []
@@ -93,10 +98,14 @@ class NormalisedXml:
         if declared := declarations_in(attributes):
             namespaces = {**namespaces, **declared}
         self._namespaces.append(namespaces)
+        self._bases.append(_base_within(self._bases[-1], attributes.get("xml:base")))
         if self._literal:
             self._literal.text(self._take_text())
             self._literal.start(name, attributes, namespaces)
             return
+        if "xml:base" in attributes:
+            attributes["xml:base"] = self._bases[-1] or ""
+        self._check_id(attributes, namespaces)
         if key := _literal_marker(attributes, namespaces):
             self._literal = XmlLiteral()
             del attributes[key]
@@ -104,7 +113,19 @@ class NormalisedXml:
         written = "".join([f' {key}="{escape(value)}"' for key, value in attributes.items()])
         self._emit(self._take_text(), f"<{name}{written}>")
 
+    def _check_id(self, attributes: dict[str, str], namespaces: Namespaces) -> None:
+        for key, value in attributes.items():
+            if key.endswith(":ID") and expanded(key, namespaces)[0] == str(RDF):
+                if (self._bases[-1], value) in self._ids:
+                    self._faults.report(
+                        f"the rdf:ID {value[:200]!r} is used a second time",
+                        self._parser.CurrentLineNumber,
+                        outcome="Kept, as one resource.",
+                    )
+                self._ids.add((self._bases[-1], value))
+
     def _end(self, name: str) -> None:
+        self._bases.pop()
         self._namespaces.pop()
         text = self._take_text()
         if self._literal:
@@ -137,7 +158,19 @@ class NormalisedXml:
 
     def _refuse(self, code: str, cause: str) -> NoReturn:
         line = self._parser.CurrentLineNumber
-        raise BadInput(code, f"{self._name}, line {line}: {cause}.", line=line) from None
+        raise BadInput(code, f"{self._faults.name}, line {line}: {cause}.", line=line) from None
+
+
+def _base_within(outer: str | None, given: str | None) -> str | None:
+    """pyoxigraph resolves a relative base in Turtle, but not in RDF/XML."""
+    if given is None:
+        return outer
+    try:
+        parser = ox.parse(f"BASE <{given}>", ox.RdfFormat.TURTLE, base_iri=outer)
+        list(parser)
+    except (SyntaxError, ValueError):  # Each IRI that rests on it is reported.
+        return given
+    return (parser.base_iri or given).partition("#")[0]
 
 
 def _literal_marker(attributes: dict[str, str], namespaces: Namespaces) -> str | None:

@@ -13,6 +13,7 @@ from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal, new_blank
 
 # The grammar of N-Triples, which is wider than the tags that BCP 47 allows.
 _WRITABLE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
+_PARSER_POSITION = re.compile(r"^Parser error (at|between) line [^:]*: ")
 REMEMBERED_TERMS = 200_000
 
 LONGEST_TERM = 16_000_000
@@ -127,6 +128,16 @@ class Screen:
             self._reported_tags.add(tag)
             self._faults.report(cause, self._line(), outcome="Kept, wherever it is used.")
         return f"{literal(node.value)}@{tag.lower()}"
+
+
+def cause_of(error: SyntaxError) -> str:
+    """A parser's error, without its position."""
+    if "UTF-8" in error.msg:
+        return "this is not UTF-8, the encoding that the file must be saved in"
+    if "code point '<'" in error.msg:
+        return "an IRI lacks its '>', or this is a triple term, which RDF 1.1 does not have"
+    cause = _PARSER_POSITION.sub("", error.msg)[:300]
+    return f"invalid language tag ({cause})" if "subtag" in cause else cause
 
 
 def is_too_long(term: Term) -> bool:

@@ -1,6 +1,6 @@
 """Reading Turtle, TriG, N-Triples and N-Quads, and going on safely after a fault."""
 
-import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, cast
@@ -10,11 +10,11 @@ import pyoxigraph as ox
 from doxa.errors import TooLarge
 from doxa.rdf.formats.blocks import BlockFile, whole_lines
 from doxa.rdf.formats.ntriples import PlainLines
-from doxa.rdf.formats.screening import LONGEST_TERM, Faults, Screen
+from doxa.rdf.formats.recovery import Recovery
+from doxa.rdf.formats.screening import LONGEST_TERM, Faults, Screen, cause_of
 from doxa.rdf.terms import Quad
 from doxa.settings import Settings
 
-_PARSER_POSITION = re.compile(r"^Parser error (at|between) line [^:]*: ")
 _TRIPLE_TERM = b"<<("
 
 
@@ -26,9 +26,27 @@ def read(
     faults: Faults,
 ) -> Iterator[Quad]:
     """Turtle or TriG."""
-    file = cast(IO[bytes], BlockFile(_with_few_triple_terms(blocks, settings)))
-    parser = ox.parse(file, syntax, base_iri=base, lenient=faults.lenient)
-    return Screen(faults).quads(_resuming(parser, syntax, faults))
+    blocks = _with_few_triple_terms(blocks, settings)
+    try:
+        if faults.lenient:
+            blocks = [text := b"".join(blocks)]
+            if not _is_faultless(text, syntax, base):
+                yield from Recovery(text, syntax, base, faults).quads()
+                return
+        file = cast(IO[bytes], BlockFile(blocks))
+        yield from Screen(faults).quads(ox.parse(file, syntax, base_iri=base))
+    except SyntaxError as error:
+        faults.report(cause_of(error), error.lineno)
+    except MemoryError as error:
+        raise _term_too_long(faults, error) from None
+
+
+def _is_faultless(text: bytes, syntax: ox.RdfFormat, base: str | None) -> bool:
+    try:
+        deque(ox.parse(text, syntax, base_iri=base), maxlen=0)
+    except (SyntaxError, MemoryError):
+        return False
+    return True
 
 
 def read_lines(
@@ -38,24 +56,6 @@ def read_lines(
     return chain.from_iterable(
         _read_blocks(_with_few_triple_terms(blocks, settings), syntax, faults)
     )
-
-
-def _resuming(parser: Iterator[ox.Quad], syntax: ox.RdfFormat, faults: Faults) -> Iterator[ox.Quad]:
-    # After an error the parser forgets which graph it was in, and a graph decides who may read.
-    graph_is_unsure = False
-    while True:
-        try:
-            for quad in parser:
-                if graph_is_unsure and isinstance(quad.graph_name, ox.DefaultGraph):
-                    faults.report(f"the error before it hides the graph of {str(quad)[:300]}")
-                else:
-                    yield quad
-            return
-        except SyntaxError as error:
-            faults.report(_cause(error), error.lineno, outcome="Skipped, up to the next full stop.")
-            graph_is_unsure = syntax.supports_datasets
-        except MemoryError as error:
-            raise _term_too_long(faults, error) from None
 
 
 def _read_blocks(
@@ -90,7 +90,7 @@ def _read_line(
     try:
         return screen.quads(list(ox.parse(line, syntax, lenient=faults.lenient)), lambda: number)
     except SyntaxError as error:
-        faults.report(_cause(error), number)
+        faults.report(cause_of(error), number)
         return ()
     except MemoryError as error:
         raise _term_too_long(faults, error) from None
@@ -110,15 +110,6 @@ def _with_few_triple_terms(blocks: Iterable[bytes], settings: Settings) -> Itera
         *first, rest = block.split(_TRIPLE_TERM, spared)
         spared -= len(first)
         yield _TRIPLE_TERM.join([*first, rest if spared else rest.replace(b"<<(", rb"<\u003C(")])
-
-
-def _cause(error: SyntaxError) -> str:
-    if "UTF-8" in error.msg:
-        return "this is not UTF-8, the encoding that the file must be saved in"
-    if "code point '<'" in error.msg:
-        return "an IRI lacks its '>', or this is a triple term, which RDF 1.1 does not have"
-    cause = _PARSER_POSITION.sub("", error.msg)[:300]
-    return f"invalid language tag ({cause})" if "subtag" in cause else cause
 
 
 def _term_too_long(faults: Faults, error: MemoryError) -> Exception:
