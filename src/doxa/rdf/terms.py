@@ -5,14 +5,16 @@ into the log unchanged, and keep a literal exactly as it was written.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
-from typing import Protocol, TypeAlias, cast
+from functools import lru_cache, wraps
+from typing import Protocol, TypeAlias, TypeVar, cast
 
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
+
+T = TypeVar("T")
 
 Term: TypeAlias = str
 Triple: TypeAlias = tuple[Term, Term, Term]
@@ -72,11 +74,17 @@ def text_of(term: Term) -> str:
     return term[1:-1] if is_iri(term) else to_node(term).value
 
 
+def cached_by_term(function: Callable[[Term], T]) -> Callable[[Term], T]:
+    """Remembers only short terms, and few, as a long run of writes brings new ones without end."""
+    cached = lru_cache(maxsize=8192)(function)
+    return wraps(function)(lambda term: cached(term) if len(term) < 300 else function(term))
+
+
 def datatype_of(term: Term) -> Term:
     return str(cast(ox.Literal, to_node(term)).datatype)
 
 
-@lru_cache(maxsize=65536)
+@cached_by_term
 def to_node(term: Term) -> Node:
     if is_blank(term):
         return ox.BlankNode(term[2:])
@@ -114,7 +122,7 @@ def canonical(term: Term) -> Term:
     return _canonical_literal(term) if is_typed(term) else term
 
 
-@lru_cache(maxsize=65536)
+@cached_by_term
 def _canonical_literal(term: Term) -> Term:
     return canonical_forms([term]).get(term, term)
 

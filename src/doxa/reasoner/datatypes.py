@@ -1,11 +1,10 @@
 """The datatypes of OWL 2 RL: which value a literal has, and which datatypes hold that value."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from doxa.rdf import values
-from doxa.rdf.terms import Term, datatype_of, is_literal, is_typed, literal, text_of
+from doxa.rdf.terms import Term, cached_by_term, datatype_of, is_literal, is_typed, literal, text_of
 from doxa.rdf.values.literals import STRINGS
 from doxa.rdf.vocabulary import INTEGERS, RDF, RDFS, XSD
 
@@ -28,7 +27,7 @@ _SPACE_OF = (
 DATATYPES: tuple[Term, ...] = (RDFS.Literal, RDF.PlainLiteral, RDF.XMLLiteral, *_SPACE_OF)
 
 
-@lru_cache(maxsize=65536)
+@cached_by_term
 def value_of(term: Term) -> Value | None:
     """None for an IRI, an ill-formed literal or one whose datatype OWL 2 RL does not define."""
     if not is_literal(term):

@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import pyoxigraph as ox
@@ -11,7 +10,7 @@ import rdflib
 from rdflib.store import Store
 from rdflib.term import BNode, Identifier, Literal, Node, URIRef
 
-from doxa.rdf.terms import Term, Triples, is_blank, is_iri, literal, to_node
+from doxa.rdf.terms import Term, Triples, cached_by_term, is_blank, is_iri, literal, to_node
 from doxa.rdf.vocabulary import XSD
 
 # An ill-formed literal is for a shape to report. rdflib would log a traceback for each.
@@ -19,7 +18,7 @@ logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 warnings.filterwarnings("ignore", "Parsing weird boolean")
 
 
-@lru_cache(maxsize=65536)
+@cached_by_term
 def to_rdflib(term: Term) -> Identifier:
     if is_iri(term):
         return URIRef(term[1:-1])

@@ -49,6 +49,8 @@ _PIECE_LENGTH = 1_000_000
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
 _FEW_LITERALS = 100
+_QUAD_BYTES, _UNFLUSHED_BYTES = 400, 8_000_000
+"""Left alone, RocksDB keeps writes in memory until one of its eleven tables holds 128 MB."""
 
 
 class Position(NamedTuple):
@@ -88,6 +90,7 @@ class Index:
         self._store = ox.Store(path)
         self.position = Position()
         self._tombstones = Tombstones()
+        self._unflushed = 0
         self._lookups = LookupCache()
         self._postponed = Postponed()
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
@@ -227,8 +230,13 @@ class Index:
 
     def _sweep(self, delta: Delta) -> None:
         """A large delta needs none, since the clone that it is staged on is flushed."""
-        if not delta.is_large and self._tombstones.pile_up(delta.removed, delta.position.size):
+        if delta.is_large:
+            return
+        self._unflushed += sum(_QUAD_BYTES + len(q[2]) for q in (*delta.added, *delta.removed))
+        is_piled_up = self._tombstones.pile_up(delta.removed, delta.position.size)
+        if is_piled_up or self._unflushed > _UNFLUSHED_BYTES:
             self._store.flush()
+            self._unflushed = 0
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) > _LARGE:

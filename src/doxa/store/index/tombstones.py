@@ -13,7 +13,7 @@ from doxa.rdf.terms import Quad
 
 _RANGES = itemgetter(0, 1, 3), itemgetter(1, 2, 3)
 _LEAST = 500
-_RANGES_KEPT = 100_000
+_RANGES_KEPT = 20_000
 
 
 class Tombstones:

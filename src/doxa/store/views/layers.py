@@ -1,6 +1,7 @@
 """The layers of the index, read as triples."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from doxa.access.audiences import EVERYONE, Audience, Audiences, widest
 from doxa.access.graphs import Catalog, layer_graph, layer_of
@@ -30,10 +31,11 @@ class AllLayers:
     def __init__(self, index: Index, catalog: Catalog) -> None:
         self._index = index
         self._catalog = catalog
-        self._scans = Scans(self._scan)
         self._graphs: dict[Triple, list[Term]] = {}
         self._audiences: dict[Triple, Audiences] = {}
         self._types: dict[Term, dict[Triple, list[Term]]] = {}
+        # Not a method: that would be a cycle, and keep all this until the collector next runs.
+        self._scans = Scans(partial(_scan, index, self._audiences))
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         if s and p and o:
@@ -68,12 +70,13 @@ class AllLayers:
                 types.setdefault(quad[:3], []).append(quad[3])
         return types
 
-    def _scan(self, lookup: Lookup) -> Iterator[Triple]:
-        seen = set()
-        for s, p, o, graph in self._index.quads(*lookup):
-            if graph == NO_GRAPH:
-                self._audiences[s, p, o] = EVERYONE
-                yield s, p, o
-            elif layer_of(graph) and (s, p, o) not in seen:
-                seen.add((s, p, o))
-                yield s, p, o
+
+def _scan(index: Index, audiences: dict[Triple, Audiences], lookup: Lookup) -> Iterator[Triple]:
+    seen = set()
+    for s, p, o, graph in index.quads(*lookup):
+        if graph == NO_GRAPH:
+            audiences[s, p, o] = EVERYONE
+            yield s, p, o
+        elif layer_of(graph) and (s, p, o) not in seen:
+            seen.add((s, p, o))
+            yield s, p, o
