@@ -36,8 +36,8 @@ class Scope:
     fixed: Row
     """Pre-bound variables and, within EXISTS, those of the row being tested."""
     errors: set[str] = field(default_factory=set)
-    graphs: Callable[[Term | None], Iterable[tuple[Term, Triples]]] = lambda _: ()
-    """The named graph of this name, if there is one, or else all."""
+    graphs: Callable[[Term | None, Term | None], Iterable[tuple[Term, Triples]]] = lambda *_: ()
+    """The graph of this name, if one is given. Else those that describe this subject, or all."""
 
 
 class Pattern(Protocol):
@@ -314,11 +314,16 @@ class Table:
 class InGraph:
     graph: Term
     inner: Pattern
+    subjects: list[Term]
+    """Of triples that every solution matches."""
 
     def solve(self, scope: Scope, hint: Row) -> Iterator[Row]:
         is_open = is_variable(self.graph)
-        known = (scope.fixed | hint).get(self.graph) if is_open else self.graph
-        for name, triples in scope.graphs(known):
+        given = scope.fixed | hint
+        graph, *subjects = (
+            given.get(t) if is_variable(t) else t for t in (self.graph, *self.subjects)
+        )
+        for name, triples in scope.graphs(graph, next(filter(None, subjects), None)):
             named = {self.graph: name} if is_open else {}
             rows = self.inner.solve(replace(scope, view=triples), hint | named)
             yield from (row | named for row in rows if agree(row, named))

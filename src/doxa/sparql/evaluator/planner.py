@@ -50,7 +50,9 @@ class _Planner:
             case algebra.Union(groups):
                 return patterns.Union(list(map(self.part, groups)))
             case algebra.InGraph(graph, group):
-                return patterns.InGraph(graph, self.part(group))
+                triples = (each for each in group.parts if isinstance(each, algebra.Triple))
+                subjects = [triple.s for triple in triples if isinstance(triple.p, str)]
+                return patterns.InGraph(graph, self.part(group), subjects)
             case algebra.Values(variables, rows):
                 cells = (zip(variables, row, strict=True) for row in rows)
                 return patterns.Table([{v: term for v, term in row if term} for row in cells])

@@ -17,6 +17,7 @@ from doxa.rdf.terms import Quad, Term
 from doxa.sparql import Query, bind, parse_query
 from doxa.store.log.commits import Change, Commit, timestamp
 from doxa.store.side_index import Stamps
+from doxa.store.views.graph_choice import graphs_to_try
 from doxa.store.views.history import replica_at
 from doxa.store.views.replica import Replica
 from doxa.store.views.snapshots import Snapshots, is_snapshot_graph
@@ -159,7 +160,9 @@ class Reading:
         else:
             named = list(filter(self.has_graph, query.mentioned_graphs))
             if query.ranges_over_graphs:
-                named = sorted({*named, *self.graphs()})
+                few = graphs_to_try(query.tree, self.replica.index)
+                readable = self.graphs() if few is None else filter(self.may_read, few)
+                named = sorted({*named, *readable})
             self._fill_snapshots(query, named)
             if default:
                 graphs = [default] if self.may_read(default) else []

@@ -50,9 +50,14 @@ class View:
         sources = self.sources(triple) if self._index.was_rewritten(triple) else []
         return list(dict.fromkeys(quad[:3] for quad in sources)) or [triple]
 
-    def named(self, graph: Term | None) -> Iterator[tuple[Term, Triples]]:
-        """What one graph asserts, if that is part of the view. For None, each such graph."""
-        for name in filter(self.includes, [graph] if graph else self._index.graphs()):
+    def named(self, graph: Term | None, about: Term | None) -> Iterator[tuple[Term, Triples]]:
+        """What one graph asserts, if that is part of the view. For None, each such graph, or
+        only those that say something `about` a subject."""
+        if about and not graph:
+            names = sorted({quad[3] for quad in self._index.quads(about, None, None)})
+        else:
+            names = [graph] if graph else self._index.graphs()
+        for name in filter(self.includes, names):
             yield name, _Asserted(self._index, name)
 
     @property
