@@ -32,8 +32,8 @@ def settle(client, id, approve=True):
     return client.post(f"/approvals/{id}", json={"approve": approve})
 
 
-def ask_to_close(client, hall):
-    response = send(client, {"@type": "Close", "room": hall})
+def ask_to_close(client, hall, **options):
+    response = send(client, {"@type": "Close", "room": hall}, **options)
     assert (response.status_code, response.json()["committed"]) == (202, False)
     return response.json()["approval"]
 
@@ -177,14 +177,41 @@ def test_an_approved_action_commits_as_its_proposers(admin, agent, user):
     assert replay(admin, verdict)["same"]
 
 
-def test_an_approved_action_is_judged_again(admin, agent):
+def test_an_approved_action_is_judged_again(admin, agent, new_agent):
     hall = room(admin)
-    declined, first, second = (ask_to_close(agent, hall) for _ in range(3))
-    assert ok(settle(admin, declined, False))["status"] == "declined"
+    assert ok(settle(admin, ask_to_close(agent, hall), False))["status"] == "declined"
+    first, second = ask_to_close(agent, hall), ask_to_close(new_agent, hall)
     assert values(agent, f"{hall} desk:closed ?v") == []
     assert ok(settle(admin, first))["committed"]
     late = settle(admin, second)
     assert (late.status_code, late.json()["summary"]) == (422, "It is closed already.")
+
+
+def test_the_same_proposal_waits_once(admin, new_agent):
+    hall = room(admin)
+    id = ask_to_close(new_agent, hall)
+    assert ask_to_close(new_agent, hall, headers={"Idempotency-Key": "again"}) == id
+    assert send(new_agent, f'{{"room":"{hall}",\n"@type":"Close"}}').json()["approval"] == id
+    other = ask_to_close(new_agent, room(admin))
+    waiting = [v["id"] for v in ok(admin.get("/approvals")) if v["speaker"] == new_agent.name]
+    assert waiting == [other, id]
+
+
+@pytest.mark.parametrize("fate", ["approved", "overtaken", "declined"])
+def test_a_retry_is_told_what_became_of_its_approval(admin, agent, new_agent, fate):
+    hall, key = room(admin), {"Idempotency-Key": "close"}
+    id = ask_to_close(new_agent, hall, headers=key)
+    assert ask_to_close(new_agent, hall, headers=key) == id
+    if fate == "overtaken":
+        ok(settle(admin, ask_to_close(agent, hall)))
+    decided, commit = settle(admin, id, fate != "declined"), head(admin)
+    retried = send(new_agent, {"@type": "Close", "room": hall}, headers=key)
+    if fate == "declined":
+        assert code(retried) == (409, "approval-declined")
+    else:
+        assert retried.status_code == (200 if fate == "approved" else 422)
+        assert retried.json() == decided.json()
+    assert head(admin) == commit
 
 
 @pytest.mark.parametrize("change", ["demote", "delete"])

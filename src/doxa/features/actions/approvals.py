@@ -34,6 +34,21 @@ def state(reading: Reading, id: str) -> Approval:
     return cast(Approval, {**described(asked), **(outcome or {"status": "waiting"})})
 
 
+@always_current
+def outcome(reading: Reading, asked: Verdict) -> Verdict:
+    """What a retry is told of a proposal that was waiting when it was first answered."""
+    if not (decision := reading.log.record(DECISION, asked["id"])):
+        return asked
+    if not (final := decision.body["verdict"]):
+        raise Conflict(
+            "approval-declined",
+            f"The approval {asked['id']} was declined at {decision.time}, and nothing was "
+            "committed. To ask again, use a new Idempotency-Key.",
+            committed=False,
+        )
+    return cast(Verdict, find(reading, final).body["verdict"])
+
+
 def settle(draft: Draft, id: str, approve: bool) -> Verdict | Declined:
     """An approved action is judged again, and committed, as its proposer is today."""
     draft.speaker.require(Tier.ADMIN, "approve or decline an action")

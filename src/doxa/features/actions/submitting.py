@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from doxa.errors import BadInput, TooLarge
-from doxa.features.actions import verdicts
+from doxa.features.actions import approvals, verdicts
 from doxa.features.actions.results import Verdict
 from doxa.settings import Settings
 from doxa.txn.session import Session, fingerprint_of
@@ -26,7 +26,10 @@ def propose(session: Session, action: Proposed, confirmed: bool = False) -> Verd
     text = _text(action, session.settings)
     if session.idempotency_key is not None and not session.fingerprint:  # From Python.
         session = replace(session, fingerprint=fingerprint_of(["propose", text]))
-    return session.write(verdicts.propose, text, confirmed)
+    verdict = session.write(verdicts.propose, text, confirmed)
+    if "approval" in verdict and session.idempotency_key is not None:
+        return session.read(approvals.outcome, verdict)
+    return verdict
 
 
 def _text(action: Proposed, settings: Settings) -> str:

@@ -1,6 +1,9 @@
 """Judge, commit and record in one step. A verdict's record is a stored format."""
 
+import hashlib
+import json
 import uuid
+from decimal import Decimal
 
 from doxa.access.speakers import Tier
 from doxa.features.actions.judging import judge, require_proposer
@@ -39,11 +42,13 @@ def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None
     waits = bool(is_due and kind and kind.needs_approval and approver is None)
     if waits or not is_due:
         draft.undo()
+    if waits and (earlier := _waiting_already(draft, text)):
+        return earlier
 
     verdict = as_verdict(judgement.as_json(ontology.prefixes), id, pins, is_due and not waits)
     if waits:
         verdict |= {"approval": id, "summary": "The action conforms, and waits for approval."}
-        draft.keep(Record(APPROVAL, id, {}))
+        draft.keep(Record(APPROVAL, id, {"action": _digest(text)}))
     elif is_due and judgement.staged:
         verdict["action_id"] = text_of(judgement.staged)
     body = {
@@ -57,6 +62,24 @@ def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None
     }
     draft.keep(Record(VERDICT, id, body))
     return verdict
+
+
+def _waiting_already(draft: Draft, text: str) -> Verdict | None:
+    """The verdict under which this speaker's same proposal waits for approval."""
+    digest = _digest(text)
+    for approval in draft.log.records(APPROVAL, draft.speaker.id):
+        if approval.body.get("action", digest) == digest:  # An earlier release kept no digest.
+            asked = draft.log.record(VERDICT, approval.key)
+            if asked and _digest(asked.body["action"]) == digest:
+                verdict: Verdict = asked.body["verdict"]
+                return verdict
+    return None
+
+
+def _digest(text: str) -> str:
+    """The same for the same JSON, however it is spaced and its keys are ordered."""
+    plain = json.dumps(json.loads(text, parse_float=Decimal), sort_keys=True, default=repr)
+    return hashlib.sha256(plain.encode()).hexdigest()
 
 
 def as_verdict(said: Assessment, id: str, pins: Pins, committed: bool) -> Verdict:
