@@ -53,6 +53,9 @@ class Settings:
     max_derived_per_quad: int = _setting(
         50, "Triples that a write may derive for each quad it adds, where that allows more."
     )
+    max_derived_in_beliefs: int = _setting(
+        100_000, "Triples that a write may derive in another's beliefs before it sets them aside."
+    )
     max_proof_depth: int = _setting(150, "Levels of a proof that one explanation shows.")
     max_proof_steps: int = _setting(10_000, "Steps of a proof that one explanation shows.")
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")

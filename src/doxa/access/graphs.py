@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from doxa.access.audiences import PUBLIC, Audience, believed_by
 from doxa.access.speakers import Speaker
-from doxa.rdf.graph import Graph, value
+from doxa.rdf.graph import Graph, holds, value
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY
 
@@ -30,6 +30,15 @@ def speaker_graph(speaker: str, audience: Audience) -> Term:
 
 def beliefs_graph(speaker: str) -> Term:
     return f"<urn:doxa:beliefs:{speaker}>"
+
+
+def believers_of(graphs: Iterable[Term]) -> set[str]:
+    return {match[1] for match in map(_BELIEFS.fullmatch, graphs) if match}
+
+
+def set_aside(believer: str) -> Quad:
+    """The catalog's entry for beliefs that stay asserted, but are in no view."""
+    return CATALOG, DOXA.setAside, beliefs_graph(believer), CATALOG
 
 
 def pack_graph(name: str) -> Term:
@@ -97,6 +106,14 @@ class Catalog(Graph):
             return _audience_in_name(graph)
         circle = value(self, graph, DOXA.audience)
         return Audience(text_of(circle)) if circle else None
+
+    def reasoned_for(self, graph: Term) -> Audience | None:
+        """The audience of a graph, unless it holds beliefs that are set aside."""
+        audience = self.audience_of(graph)
+        return None if audience and self.has_set_aside(audience.believer) else audience
+
+    def has_set_aside(self, believer: str) -> bool:
+        return bool(believer) and holds(self, *set_aside(believer)[:3])
 
     def owner_of(self, graph: Term) -> str:
         if match := _SPEAKER_GRAPH.fullmatch(graph) or _BELIEFS.fullmatch(graph):

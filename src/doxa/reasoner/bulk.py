@@ -29,7 +29,7 @@ _HIERARCHIES = tuple(dict.fromkeys(rule.axioms for rule in one_step.RULES))
 def close(
     asserted: Mapping[Audience, Collection[Triple]],
     pack_rules: Sequence[Rule] = (),
-    budget: Budget | None = None,
+    budget: Callable[[Audience], Budget] = lambda _: Budget(),
 ) -> dict[Audience, list[Triple]]:
     """The triples of each layer. Walks the tree of views, so each is computed once."""
     entering: dict[Audience, list[Collection[Triple]]] = defaultdict(list)
@@ -41,12 +41,12 @@ def close(
     for view in {view for audience in entering for view in audience.lineage}:
         children[view.parent].append(view)
 
-    closure = _Closure(pack_rules, budget or Budget())
+    closure = _Closure(pack_rules)
     layers = {}
 
     def visit(view: Audience) -> None:
         rules_before = closure.rules
-        layer = closure.extend(chain.from_iterable(entering.get(view, ())))
+        layer = closure.extend(chain.from_iterable(entering.get(view, ())), budget(view))
         layers[view] = list(chain.from_iterable(starmap(to_triples, layer.items())))
         for child in children[view]:
             visit(child)
@@ -89,10 +89,10 @@ class _Rules:
 
 
 class _Closure:
-    def __init__(self, pack_rules: Sequence[Rule], budget: Budget) -> None:
+    def __init__(self, pack_rules: Sequence[Rule]) -> None:
         self.rules: _Rules | None = None
         self._pack_rules = pack_rules
-        self._budget = budget
+        self._budget = Budget()
         self._tables = Tables()
         self._plans: dict[tuple[int, int], _Plan] = {}
         self._closed: dict[Term, Reachability] = defaultdict(Reachability)
@@ -101,9 +101,9 @@ class _Closure:
         self._read: set[Name] = {None}
         self._axioms_changed = False
 
-    def extend(self, triples: Iterable[Triple]) -> Mapping[Name, Rows]:
+    def extend(self, triples: Iterable[Triple], budget: Budget) -> Mapping[Name, Rows]:
         """Add triples and all that follows. Returns the rows that are new."""
-        self._layer = defaultdict(list)
+        self._layer, self._budget = defaultdict(list), budget
         if self.rules is None:
             self._compile()
         self._add_triples(triples)

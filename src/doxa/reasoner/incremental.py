@@ -6,7 +6,7 @@ deleted unexamined, and those that still follow are derived again.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
 from doxa.access.audiences import PUBLIC, Audience, Audiences, meet_all, sees_any
@@ -31,7 +31,7 @@ class Maintenance:
         asserted: Mapping[Triple, Audiences],
         pack_rules: Sequence[Rule],
         work: Budget,
-        growth: Budget,
+        growth: Callable[[Audience], Budget],
     ) -> None:
         """`asserted` has the audiences for which each triple of the write is now asserted."""
         self.program = program
@@ -169,7 +169,7 @@ class Maintenance:
         if not self.facts.add(triple, audience):
             return False
         if triple not in self._asserted and not self._stored.audiences(triple):
-            self._growth.spend()
+            self._growth(audience).spend()
         self._axioms_changed |= self.program.depends_on(triple)
         return True
 

@@ -53,6 +53,12 @@ class Query:
     def form(self) -> Form:
         return self.tree.form
 
+    @cached_property
+    def reads_default_graph(self) -> bool:
+        inside = set(map(id, find(Triple, list(find(InGraph, self.tree)))))
+        triples = map(id, find(Triple, self.tree.select))
+        return self.form == "describe" or not inside.issuperset(triples)
+
     def iris(self) -> set[Term]:
         """The IRIs in the query's triple patterns and paths."""
         return iris_in(list(find(Triple, self.tree)))

@@ -8,17 +8,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from doxa.access.audiences import STAFF, Audience
+from doxa.access.graphs import believers_of, set_aside
 from doxa.access.speakers import Speaker
+from doxa.errors import Invalid
 from doxa.rdf.terms import Quad, Term
 from doxa.reasoner.negation import Net
 from doxa.store.index.index import Delta
 from doxa.store.log.commits import Change, Commit, Entry, Record, seal, timestamp
-from doxa.store.views.entailment import Entailed
+from doxa.store.views.entailment import Entailed, entail
 from doxa.store.views.reading import Reading
-from doxa.store.views.replica import Replica
+from doxa.store.views.replica import Replica, allowance_for
 
 
 class Origin(Enum):
@@ -112,12 +115,13 @@ class Draft(Reading):
 
     def apply(self, change: Change, entailed: Entailed) -> None:
         """Apply a change tentatively, and note what it does to each view that must hold."""
-        for audience in self._views_touched(change):
+        for audience in (touched := self._views_touched(change)):
             if audience not in self._negation:
                 self.replica.refresh_negation(audience)
                 self._negation[audience] = Net()
         for audience in self.replica.views_at_risk():
-            self.replica.refresh_negation(audience)
+            if set_aside(audience.believer) not in change.added:
+                self.replica.refresh_negation(audience)
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
         self.judged, self._views = False, None
@@ -128,10 +132,12 @@ class Draft(Reading):
             self.change, self.delta = change, delta
         for layer, net in entailed.layers.items():
             self.layers[layer].then(net)
+        allowance = allowance_for(change, self.settings)
         for audience, net in self._negation.items():
-            net.then(self.replica.refresh_negation(audience, change))
-        for audience in self.replica.views_at_risk():
-            self.replica.refresh_negation(audience, change)
+            net.then(self.replica.refresh_negation(audience, allowance))
+        if runaways := self._runaways({audience.believer for audience in touched}, allowance):
+            aside = Change(added=set(map(set_aside, runaways)))
+            self.apply(aside, entail(self.replica, aside))
 
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
@@ -167,10 +173,24 @@ class Draft(Reading):
         finally:
             self.timings[step] += time.perf_counter() - start
 
+    def _runaways(self, own: set[str], allowance: int) -> set[str]:
+        """The other believers in whose views a rule about absence runs away."""
+        found = set()
+        for audience in self.replica.views_at_risk():
+            if audience.believer in own or self.catalog.has_set_aside(audience.believer):
+                self.replica.refresh_negation(audience, allowance)
+            elif audience.believer not in found:
+                try:
+                    self.replica.refresh_negation(audience, self.settings.max_derived_in_beliefs)
+                except Invalid:
+                    found.add(audience.believer)
+        return found
+
     def _views_touched(self, change: Change) -> set[Audience]:
-        graphs = {quad[3] for quads in (change.added, change.removed) for quad in quads}
-        believers = {a.believer for g in graphs if (a := self.catalog.audience_of(g))} - {""}
-        return {STAFF} | {self.people.speaker(b).audience for b in believers}
+        believers = believers_of({q[3] for quads in (change.added, change.removed) for q in quads})
+        catalog = self.catalog.after(change.added, change.removed) if believers else self.catalog
+        in_use = filterfalse(catalog.has_set_aside, believers)
+        return {STAFF} | {self.people.speaker(believer).audience for believer in in_use}
 
     def _net_of(self, audience: Audience) -> Net:
         """A triple that moved between the parts of a view was neither gained nor lost."""

@@ -10,12 +10,12 @@ from typing import Any
 from doxa.errors import DoxaError
 from doxa.reasoner.clashes import Clash
 from doxa.store.failures import damage_in
-from doxa.store.views.entailment import entail
 from doxa.txn.authority import authorise, catalogue
 from doxa.txn.consistency import find_clashes, refuse_clashes
 from doxa.txn.draft import Draft, Edit
 from doxa.txn.outcome import Outcome, conclude
 from doxa.txn.policy import policies_of
+from doxa.txn.reasoning import reason
 from doxa.txn.shapes import check_shapes
 
 
@@ -42,7 +42,7 @@ def stage(draft: Draft, edit: Edit) -> None:
     edit = catalogue(draft, edit)
     change = draft.resolve(edit)
     with draft.timing("reason"):
-        entailed = entail(draft.replica, change)
+        entailed = reason(draft, edit, change)
     with draft.timing("gate"):
         for policy in policies_of(draft):
             policy.check(draft, edit.origin, change, entailed)

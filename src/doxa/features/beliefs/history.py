@@ -77,7 +77,7 @@ def _of_views(reading: Reading, old: _Side, new: _Side) -> Net:
     net = Net(lost=old.triples_outside(common, before))
     if common:
         change = change_between(reading.log, old.commit, new.commit)
-        for layer, step in entail(before, change, limited=False).layers.items():
+        for layer, step in entail(before, change).layers.items():
             if layer in common:
                 net.then(step)
     net.then(Net(gained=new.triples_outside(common, replica_at(reading.replica, new.commit))))

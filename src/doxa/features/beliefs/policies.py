@@ -100,6 +100,10 @@ class _Writes:
             if layer.believer in believers:
                 gained |= dict.fromkeys(_among(net.gained, terms), layer.believer)
                 lost.update(_among(net.lost, terms))
+        # Beliefs that were set aside come back as they stood.
+        for believer in filter(self.draft.catalog.has_set_aside, believers):
+            for quad in self.draft.replica.index.quads(None, None, None, beliefs_graph(believer)):
+                gained.pop(quad[:3], None)
         self.made = {t: believer for t, believer in gained.items() if t not in lost} | self.made
         self.unmade |= lost - gained.keys()
 

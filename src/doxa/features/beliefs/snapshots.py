@@ -30,6 +30,7 @@ def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
             f"You have all the snapshots that one speaker may "
             f"({draft.settings.cite('max_snapshots')}). Delete one.",
         )
+    draft.replica.view(speaker.audience)  # Refuses while their beliefs are set aside.
     view = speaker.audience.circle, draft.people.bearer(speaker.id).created
     snapshot = Snapshot(speaker.id, name, timestamp(draft.now), draft.commit, *view, graph)
     draft.keep(snapshot.record)

@@ -1,14 +1,16 @@
 """Work out all that a change to the asserted quads does to the index."""
 
+import math
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import filterfalse
 from typing import NamedTuple
 
-from doxa.access.audiences import Audience, Audiences, layers_holding
+from doxa.access.audiences import Audience, Audiences, believed_by, layers_holding
 from doxa.access.graphs import CATALOG, layer_graph, layer_of
 from doxa.rdf.terms import Quad, Term, Triple
+from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.budget import Budget, Exhausted
 from doxa.reasoner.bulk import close
 from doxa.reasoner.incremental import Maintenance
@@ -34,15 +36,25 @@ class Entailed(NamedTuple):
     """The program after the change, where working out the change produced it."""
 
 
-def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
-    """This changes nothing. What the log holds already is never `limited`."""
+class Overrun(Exception):
+    """A change would derive too much in beliefs that it adds nothing to."""
+
+    def __init__(self, believer: str) -> None:
+        self.believer = believer
+
+
+def entail(replica: Replica, change: Change, own: Collection[str] | None = None) -> Entailed:
+    """This changes nothing. A new change has a budget, which the believers that are its `own`
+    share, while every other has one apart. What the log holds already has neither."""
     settings, position = replica.settings, replica.index.position
-    allowance = allowance_for(change, settings)
-    job = _Entailment(replica, change, allowance if limited else float("inf"))
+    job = _Entailment(replica, change, own)
     try:
         if (program := job.maintain()) is None:
             job.recompute()
-    except Exhausted:
+    except Exhausted as error:
+        for view, budget in job.apart.items():
+            if budget is error.budget:
+                raise Overrun(view.believer) from None
         raise over_budget(settings) from None
     size = position.size + sum(len(net.gained) - len(net.lost) for net in job.layers.values())
     delta = Delta(job.added, job.removed, position._replace(size=size))
@@ -50,10 +62,12 @@ def entail(replica: Replica, change: Change, limited: bool = True) -> Entailed:
 
 
 class _Entailment:
-    def __init__(self, replica: Replica, change: Change, allowance: float) -> None:
+    def __init__(self, replica: Replica, change: Change, own: Collection[str] | None) -> None:
         self._replica = replica
         self._index = replica.index
-        self._allowance = allowance
+        self._own = own
+        self._allowance = math.inf if own is None else allowance_for(change, replica.settings)
+        self.apart: dict[Audience, Budget] = {}
         self.added, removed = self._index.to_stored(change.added, change.removed)
         self.removed = set(removed)
         self.layers: dict[Audience, Net] = {}
@@ -73,10 +87,13 @@ class _Entailment:
         asserted: dict[Triple, Audiences] = {}
         for triple, entering in touched.items():
             staying = (g for g in stored.graphs(triple) if (*triple, g) not in self.removed)
-            audiences = map(self._catalog.audience_of, (*staying, *entering))
+            audiences = map(self._catalog.reasoned_for, (*staying, *entering))
             asserted[triple] = frozenset(filter(None, audiences))
 
-        work, growth = Budget(_LEAST_WORK + size // _STEP_RATIO), Budget(self._allowance)
+        work, growth = (
+            Budget(_LEAST_WORK + size // _STEP_RATIO),
+            self._budgets(self._allowance, lambda _: 0),
+        )
         run = Maintenance(stored, self._replica.program, asserted, self._rules, work, growth)
         try:
             run.run()
@@ -100,10 +117,11 @@ class _Entailment:
         old, new = self._replica.catalog, self._catalog
         touched: dict[Triple, list[Term]] = {}
         for s, p, o, graph in (*self.removed, *self.added):
-            if graph == CATALOG and old.audience_of(s) != new.audience_of(s):
-                for quad in self._index.quads(None, None, None, s):
+            entry = o if p == DOXA.setAside else s
+            if graph == CATALOG and old.reasoned_for(entry) != new.reasoned_for(entry):
+                for quad in self._index.quads(None, None, None, entry):
                     touched.setdefault(quad[:3], [])
-            elif old.audience_of(graph) or new.audience_of(graph):
+            elif old.reasoned_for(graph) or new.reasoned_for(graph):
                 entering = touched.setdefault((s, p, o), [])
                 if (s, p, o, graph) not in self.removed:
                     entering.append(graph)
@@ -117,15 +135,37 @@ class _Entailment:
         asserted: dict[Audience, list[Triple]] = defaultdict(list)
         for graphs in (stored, _by_graph(self.added)):
             for graph, triples in graphs.items():
-                if audience := self._catalog.audience_of(graph):
+                if audience := self._catalog.reasoned_for(graph):
                     asserted[audience] += triples
-        budget = Budget(self._index.position.size + len(self.added) + self._allowance)
-        after = close(asserted, self._rules, budget)
         before = {layer: ts for graph, ts in stored.items() if (layer := layer_of(graph))}
+
+        def standing(view: Audience) -> int:
+            return len(before.get(view, ())) + len(asserted.get(believed_by(view.believer), ()))
+
+        common = sum(len(ts) for layer, ts in before.items() if not self._is_apart(layer))
+        budgets = self._budgets(common + len(self.added) + self._allowance, standing)
+        after = close(asserted, self._rules, budgets)
         for layer in before.keys() | after.keys():
             old, new = set(before.get(layer, ())), after.get(layer, [])
             # A list keeps the triples in the order in which they lie in memory.
             self._lay(layer, list(filterfalse(old.__contains__, new)), old.difference(new))
+
+    def _is_apart(self, view: Audience) -> bool:
+        return bool(view.believer and self._own is not None and view.believer not in self._own)
+
+    def _budgets(
+        self, allowance: float, standing: Callable[[Audience], int]
+    ) -> Callable[[Audience], Budget]:
+        """`standing` counts what a believer's view has anyway, where that is derived again."""
+        common, self.apart = Budget(allowance), {}
+        each = self._replica.settings.max_derived_in_beliefs
+
+        def budget_of(view: Audience) -> Budget:
+            if not self._is_apart(view):
+                return common
+            return self.apart.setdefault(view, Budget(standing(view) + each))
+
+        return budget_of
 
     def _lay(self, layer: Audience, gained: Collection[Triple], lost: Collection[Triple]) -> None:
         graph = layer_graph(layer)

@@ -23,7 +23,7 @@ def move(replica: Replica, commit: int) -> Delta:
     log = replica.context.log
     change = change_between(log, replica.index.position.commit, commit)
     target = log.commit(commit)
-    delta, _, program = entail(replica, change, limited=False)
+    delta, _, program = entail(replica, change)
     position = delta.position._replace(commit=commit, hash=target.hash if target else "")
     delta = delta._replace(position=position)
     replica.apply(delta, program)
@@ -67,7 +67,7 @@ def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replic
         head.index.clone(path)
     past = Replica(Index(path), head.context)
     if from_head and unlogged:
-        delta, _, program = entail(past, unlogged.inverse(), limited=False)
+        delta, _, program = entail(past, unlogged.inverse())
         past.apply(delta, program)
     return past
 

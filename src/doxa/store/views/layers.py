@@ -52,7 +52,7 @@ class AllLayers:
         return found
 
     def asserted(self, triple: Triple) -> Audiences:
-        return frozenset(filter(None, map(self._catalog.audience_of, self.graphs(triple))))
+        return frozenset(filter(None, map(self._catalog.reasoned_for, self.graphs(triple))))
 
     def graphs(self, triple: Triple) -> list[Term]:
         """Every graph of the index that holds a triple."""

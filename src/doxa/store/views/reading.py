@@ -19,7 +19,7 @@ from doxa.store.log.commits import Change, Commit, timestamp
 from doxa.store.side_index import Stamps
 from doxa.store.views.graph_choice import graphs_to_try
 from doxa.store.views.history import replica_at
-from doxa.store.views.replica import Replica
+from doxa.store.views.replica import Replica, beliefs_set_aside
 from doxa.store.views.snapshots import Snapshots, is_snapshot_graph
 from doxa.store.views.view import View
 
@@ -52,8 +52,10 @@ class Reading:
 
     @property
     def view(self) -> View:
-        """The speaker's default graph."""
-        return self.replica.view(self.speaker.audience)
+        """The speaker's default graph, which is without their beliefs while those are set aside."""
+        audience = self.speaker.audience
+        is_aside = self.catalog.has_set_aside(audience.believer)
+        return self.replica.view(audience.shared if is_aside else audience)
 
     @property
     def snapshots(self) -> Snapshots:
@@ -167,16 +169,22 @@ class Reading:
             if default:
                 graphs = [default] if self.may_read(default) else []
             elif infer:
+                if self.catalog.has_set_aside(self.speaker.id) and query.reads_default_graph:
+                    raise beliefs_set_aside(self.speaker.id, self.settings)
                 graphs = self.view.graphs
             else:
                 graphs = self.replica.merged_graphs.of(
-                    list(filter(self.view.includes, self.graphs()))
+                    list(filter(self._is_in_view, self.graphs()))
                 )
         return self.replica.index.query(query, graphs, named)
 
     def select(self, query: Query, values: Mapping[str, Term] = {}) -> list[dict[str, Term]]:
         """The rows of a SELECT, with some of its variables given."""
         return list(rows(self.run(bind(query, values) if values else query)))
+
+    def _is_in_view(self, graph: Term) -> bool:
+        audience = self.catalog.audience_of(graph)
+        return audience is not None and self.speaker.audience.sees(audience)
 
     def _fill_snapshots(self, query: Query, graphs: list[Term]) -> None:
         if found := [s for graph in graphs if (s := self.snapshots.of_graph(graph))]:

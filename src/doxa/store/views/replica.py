@@ -1,13 +1,14 @@
 """A child's own copy of the store, and all that it has worked out from that copy."""
 
 import gc
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, cast
 
 from doxa.access.audiences import PUBLIC, Audience
-from doxa.access.graphs import CATALOG, Catalog, layer_of
-from doxa.errors import Invalid
+from doxa.access.graphs import CATALOG, Catalog, beliefs_graph, layer_of
+from doxa.errors import Conflict, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term, Triple
 from doxa.reasoner.budget import Budget, Exhausted
@@ -110,6 +111,8 @@ class Replica:
     def view(self, audience: Audience) -> View:
         """Good until the next delta."""
         if audience not in self._views:
+            if self.catalog.has_set_aside(audience.believer):
+                raise beliefs_set_aside(audience.believer, self.settings)
             self.refresh_negation(audience)
             extra = [negation_graph(audience)] if self._negation else []
             self._views[audience] = View(self.index, self.catalog, audience, extra)
@@ -119,16 +122,15 @@ class Replica:
         """All that these layers or graphs hold, whoever may read them."""
         return {quad[:3] for graph in graphs for quad in self.index.quads(None, None, None, graph)}
 
-    def refresh_negation(self, audience: Audience, change: Change | None = None) -> Net:
+    def refresh_negation(self, audience: Audience, allowance: float = math.inf) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.
 
-        Only a new `change` has a budget: what the log holds already must stay readable.
+        Only a new change has an `allowance`: what the log holds already must stay readable.
         """
         if not (self._negation or self._has_negating_rules()):
             return Net()
-        budget = Budget() if change is None else Budget(allowance_for(change, self.settings))
         try:
-            return self._negation.refresh(audience, self.program, budget)
+            return self._negation.refresh(audience, self.program, Budget(allowance))
         except Exhausted:
             raise over_budget(self.settings) from None
 
@@ -151,6 +153,16 @@ class Replica:
 
 def allowance_for(change: Change, settings: Settings) -> int:
     return max(settings.max_derived, settings.max_derived_per_quad * len(change.added))
+
+
+def beliefs_set_aside(believer: str, settings: Settings) -> Conflict:
+    return Conflict(
+        "beliefs-set-aside",
+        f"The beliefs of {believer} are set aside, because a change to shared data made too much "
+        f"follow from them ({settings.cite('max_derived_in_beliefs')}). None was lost: read them "
+        f"in GRAPH {beliefs_graph(believer)}. They come back with the next write to them after "
+        "which less follows, so remove some, or all with DELETE /beliefs.",
+    )
 
 
 def over_budget(settings: Settings) -> Invalid:
