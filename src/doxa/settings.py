@@ -68,6 +68,9 @@ class Settings:
     console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
     max_search_words: int = _setting(200, "Words in one search.")
     max_checked_actions: int = _setting(1000, "Past actions that one check of a pack tries.")
+    max_anonymous_verdicts: int = _setting(
+        10_000, "Verdicts of anonymous callers that are kept. The oldest make room."
+    )
     max_snapshots: int = _setting(100, "Snapshots that one speaker may keep.")
     max_snapshot_name: int = _setting(200, "Characters in a snapshot's name.")
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")

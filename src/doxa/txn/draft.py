@@ -13,7 +13,7 @@ from typing import Any
 
 from doxa.access.audiences import STAFF, Audience
 from doxa.access.graphs import believers_of, set_aside
-from doxa.access.speakers import Speaker
+from doxa.access.speakers import Speaker, Tier
 from doxa.errors import Invalid
 from doxa.rdf.terms import Quad, Term
 from doxa.reasoner.negation import Net
@@ -52,6 +52,11 @@ class Edit:
     @cached_property
     def graphs(self) -> set[Term]:
         return {quad[3] for quads in (self.add, self.remove) for quad in quads}
+
+
+def expiring(kind: str) -> str:
+    """The kind of record that marks, under the same key, one that is kept only for a while."""
+    return f"expiring-{kind}"
 
 
 class Draft(Reading):
@@ -98,6 +103,16 @@ class Draft(Reading):
         """Log a record with this commit. It gets the speaker and the time, unless it has them."""
         speaker, when = record.speaker or self.speaker.id, record.time or timestamp(self.now)
         self.records.append(record._replace(speaker=speaker, time=when))
+
+    def keep_answer(self, record: Record) -> None:
+        """Keep what a caller was told. Anonymous callers' answers make room for later ones."""
+        self.keep(record)
+        if self.speaker.tier is Tier.ANONYMOUS:
+            marks = expiring(record.kind)
+            for old in self.log.records(marks, offset=self.settings.max_anonymous_verdicts - 1):
+                self.keep(Record(marks, old.key, None))
+                self.keep(Record(record.kind, old.key, None))
+            self.keep(Record(marks, record.key, {}))
 
     def resolve(self, edit: Edit) -> Change:
         """What an edit changes, given what is asserted now."""

@@ -61,7 +61,9 @@ class WriteRequest:
                 )
             return earlier.body["result"]
         result = self.job(draft, *self.arguments)
-        draft.keep(Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result}))
+        draft.keep_answer(
+            Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result})
+        )
         return result
 
 

@@ -58,9 +58,10 @@ def decide(draft: Draft, text: str, to_commit: bool, approver: str | None = None
         "tier": draft.speaker.tier.name.lower(),
         "proposed": to_commit,
         "approver": approver,
+        "expires": draft.speaker.tier is Tier.ANONYMOUS,
         "report": to_nquads((*triple, NO_GRAPH) for triple in judgement.report.triples),
     }
-    draft.keep(Record(VERDICT, id, body))
+    draft.keep_answer(Record(VERDICT, id, body))
     return verdict
 
 
