@@ -5,7 +5,7 @@ A verdict never changes and carries its own pins, so one is read alike at any co
 
 import io
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -13,6 +13,7 @@ from decimal import Decimal
 from itertools import count, islice
 
 from doxa.errors import NotFound
+from doxa.features.actions.counts import VerdictCounts
 from doxa.features.actions.results import Stats, StoredVerdict
 from doxa.features.actions.verdicts import VERDICT
 from doxa.rdf.formats import Format, write_quads
@@ -37,10 +38,9 @@ class Selection:
     """An action class: its IRI, or its name with or without the prefix."""
     conforms: bool | None = None
 
-    def admits(self, record: Record) -> bool:
-        kind = record.body["type"] or ""
-        is_of_type = self.type in (None, kind, kind.rpartition(":")[2])
-        return is_of_type and self.conforms in (None, record.body["verdict"]["conforms"])
+    def admits(self, kind: str | None, conforms: bool) -> bool:
+        is_of_type = self.type in (None, kind or "", (kind or "").rpartition(":")[2])
+        return is_of_type and self.conforms in (None, conforms)
 
 
 def find(reading: Reading, id: str) -> Record:
@@ -52,17 +52,14 @@ def find(reading: Reading, id: str) -> Record:
 
 def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
     """Those that the speaker may read, the latest first."""
-    speaker, whose = reading.speaker, selection.speaker
-    if not speaker.is_staff:
-        if not speaker.id or whose not in (None, speaker.id):
-            return
-        whose = speaker.id
-    if (kind := f"<{selection.type}>") in reading.ontology.terms:
-        selection = replace(selection, type=show(kind, reading.ontology.prefixes))
-    since, until = (_bound(moment) for moment in (selection.since, selection.until))
+    if not (allowed := _allowed(reading, selection)):
+        return
+    since, until = _span(reading, allowed)
     for offset in count(0, _BATCH):
-        batch = reading.log.records(VERDICT, whose, since, until, _BATCH, offset)
-        yield from (r for r in batch if selection.admits(r) and _was_given(r, reading))
+        batch = reading.log.records(VERDICT, allowed.speaker, since, until, _BATCH, offset)
+        yield from (
+            r for r in batch if allowed.admits(r.body["type"], r.body["verdict"]["conforms"])
+        )
         if len(batch) < _BATCH:
             return
         if not offset:
@@ -91,23 +88,23 @@ def described(record: Record) -> StoredVerdict:
 
 def stats(reading: Reading, selection: Selection) -> Stats:
     """A verdict counts once for each shape and each field that it faults."""
-    totals = Counter[str]()
-    types, shapes, fields = Counter[str](), Counter[str](), Counter[str]()
-    for record in selected(reading, selection):
-        verdict = record.body["verdict"]
-        totals.update(["total", "conforming" if verdict["conforms"] else "refused"])
-        totals["committed"] += verdict["committed"]
-        types.update(filter(None, [record.body["type"]]))
-        shapes.update(sorted({v["shape"] for v in verdict["violations"]}))
-        fields.update(sorted({v["path"] for v in verdict["violations"] if v["path"]}))
+    tally = defaultdict[str, Counter[str]](Counter)
+    if allowed := _allowed(reading, selection):
+        index = reading.replica.context.side(VerdictCounts)
+        for feature, number in index.between(*_span(reading, allowed), allowed.speaker).items():
+            if allowed.admits(feature.type, feature.conforms):
+                tally[feature.facet][feature.name] += number
+                if feature.facet == "outcome":
+                    tally["result"]["conforming" if feature.conforms else "refused"] += number
+                    tally["type"].update({feature.type: number} if feature.type else {})
     return {
-        "total": totals["total"],
-        "conforming": totals["conforming"],
-        "refused": totals["refused"],
-        "committed": totals["committed"],
-        "by_type": dict(types.most_common()),
-        "by_shape": dict(shapes.most_common()),
-        "by_field": dict(fields.most_common()),
+        "total": tally["outcome"].total(),
+        "conforming": tally["result"]["conforming"],
+        "refused": tally["result"]["refused"],
+        "committed": tally["outcome"]["committed"],
+        "by_type": _commonest_first(tally["type"]),
+        "by_shape": _commonest_first(tally["shape"]),
+        "by_field": _commonest_first(tally["field"]),
     }
 
 
@@ -162,15 +159,30 @@ def as_schema_org(reading: Reading, id: str) -> JsonLd:
     return {key: value for key, value in document.items() if value}
 
 
-def _was_given(record: Record, reading: Reading) -> bool:
-    """A reading of the past leaves out the verdicts on later commits."""
-    return bool(record.body["verdict"]["pins"]["commit"] <= reading.commit)
+def _allowed(reading: Reading, selection: Selection) -> Selection | None:
+    """As much of it as the speaker may read, with its class named as verdicts name it."""
+    if not (speaker := reading.speaker).is_staff:
+        if not speaker.id or selection.speaker not in (None, speaker.id):
+            return None
+        selection = replace(selection, speaker=speaker.id)
+    if (kind := f"<{selection.type}>") in reading.ontology.terms:
+        selection = replace(selection, type=show(kind, reading.ontology.prefixes))
+    return selection
 
 
-def _bound(moment: datetime | None) -> str | None:
-    if not moment:
-        return None
+def _span(reading: Reading, selection: Selection) -> tuple[str, str]:
+    """A reading of the past ends with the verdict that made the next commit."""
+    since, until = _bound(selection.since or _FIRST), _bound(selection.until or _LAST)
+    following = reading.log.commit(reading.commit + 1)
+    return since, min(until, following.time) if following else until
+
+
+def _bound(moment: datetime) -> str:
     return timestamp(min(max(moment.replace(tzinfo=moment.tzinfo or UTC), _FIRST), _LAST))
+
+
+def _commonest_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
 def _exact(digits: str) -> float | str:

@@ -175,6 +175,11 @@ class Log:
         )
         return [_record(*row) for row in rows]
 
+    def records_after(self, kind: str, time: str, key: str, limit: int) -> list[Record]:
+        """Those that follow the record with this time and key, the earliest first."""
+        later = f"{_RECORD} WHERE kind = ? AND (time, key) > (?, ?) ORDER BY time, key LIMIT ?"
+        return [_record(*row) for row in self._run(later, (kind, time, key, limit))]
+
     def _one_commit(self, clause: str, *parameters: Any) -> Commit | None:
         rows = self._run(f"{_COMMIT} {clause} LIMIT 1", parameters)
         return Commit(*rows[0]) if rows else None
