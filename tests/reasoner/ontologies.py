@@ -83,6 +83,9 @@ ODD = [
     "C owl:onProperty [ owl:inverseOf P ] ; owl:someValuesFrom C",
     "[ owl:inverseOf P ] a owl:TransitiveProperty",
     "C owl:intersectionOf (C owl:Thing)",
+    "P rdfs:subPropertyOf _:s . P owl:propertyChainAxiom (_:s P)",
+    "_:s owl:propertyChainAxiom (P P) ; rdfs:subPropertyOf P",
+    "P owl:equivalentProperty _:s . C owl:onProperty _:s ; owl:hasValue I",
     "I a owl:Thing",
     "I P []",
 ]

@@ -181,8 +181,12 @@ def _widened(triples):
             kinds = [RDFS.Literal, datatype_of(term), *[XSD.integer] * is_whole]
             facts |= {(term, RDF.type, kind) for kind in kinds}
     facts |= {(s, OWL.onClass, o) for s, p, o in triples if p == OWL.onDataRange}
-    for a, b in [(s, o) for s, p, o in triples if p == OWL.inverseOf and "_" in (s[0], o[0])]:
-        facts |= {(o, b if p == a else a, s) for s, p, o in triples if p in (a, b)}
+    links = [t for t in triples if "_" in (t[0][0], t[2][0])]
+    for a, link, b in links * len(links):
+        if link == OWL.inverseOf:
+            facts |= {(o, b if p == a else a, s) for s, p, o in facts if p in (a, b)}
+        elif link == RDFS.subPropertyOf:
+            facts |= {(s, b, o) for s, p, o in facts if p == a}
     return facts
 
 

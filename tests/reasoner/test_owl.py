@@ -34,10 +34,26 @@ ENTAILMENTS = {
         ":b a :C .",
     ),
     "inverse with a domain": ("[ owl:inverseOf :p ; rdfs:domain :C ] . :a :p :b .", ":b a :C ."),
+    "blank superproperty in a chain": (
+        ":p rdfs:subPropertyOf _:s . :r owl:propertyChainAxiom (_:s :q) . :a :p :b . :b :q :c .",
+        ":a :r :c .",
+    ),
+    "chain below a blank property": (
+        "[ owl:propertyChainAxiom (:p :q) ] rdfs:subPropertyOf :r . :a :p :b . :b :q :c .",
+        ":a :r :c .",
+    ),
+    "blank equivalent with a domain": (
+        ":p owl:equivalentProperty [ rdfs:domain :C ] . :a :p :b .",
+        ":a a :C .",
+    ),
     "key on everything": ("owl:Thing owl:hasKey (:p) . :a :p 1 . :b :p 1 .", ":a owl:sameAs :b ."),
 }
 
 NON_ENTAILMENTS = {
+    "siblings below a blank property": (
+        ":p rdfs:subPropertyOf _:s . :q rdfs:subPropertyOf _:s . :a :p :b .",
+        ":a :q :b .",
+    ),
     "half a key": (f"{KEY} :a :p 1 ; :q 2 . :b :p 1.0 ; :q 3 .", ":a owl:sameAs :b ."),
     "a double is no integer": (f"{KEY} :a :p 1 ; :q 2 . :b :p 1e0 ; :q 2 .", ":a owl:sameAs :b ."),
     "too large for a byte": (

@@ -9,8 +9,8 @@ from doxa.access.audiences import PUBLIC, STAFF, Audience
 from doxa.rdf.terms import Term, Triple
 from doxa.rdf.vocabulary import RDF
 from doxa.reasoner import one_step, owl
+from doxa.reasoner.anonymous import has_anonymous_properties
 from doxa.reasoner.budget import Budget
-from doxa.reasoner.inverses import has_anonymous_inverses
 from doxa.reasoner.plans import plan
 from doxa.reasoner.program import Key, Program, derivations, key_of
 from doxa.reasoner.reachability import Reachability
@@ -149,8 +149,8 @@ class _Closure:
         return [derivation.conclusion for derivation in derivations(self._tables, [rule])]
 
     def _covered(self) -> list[one_step.OneStep]:
-        """The rules that a program may leave out. Only it can rewrite anonymous inverses."""
-        if has_anonymous_inverses(self._tables):
+        """The rules that a program may leave out. Only it can rewrite anonymous properties."""
+        if has_anonymous_properties(self._tables):
             return [rule for rule in one_step.RULES if rule.name == "cax-sco"]
         return one_step.RULES
 

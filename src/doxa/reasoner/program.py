@@ -12,8 +12,8 @@ from doxa.access.audiences import EVERYONE, Audiences, meet_all
 from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
 from doxa.reasoner import owl
+from doxa.reasoner.anonymous import with_named_predicates
 from doxa.reasoner.facts import Facts
-from doxa.reasoner.inverses import with_named_predicates
 from doxa.reasoner.joins import join, solve
 from doxa.reasoner.lists import Lists
 from doxa.reasoner.notation import Template

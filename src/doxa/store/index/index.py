@@ -33,7 +33,7 @@ from doxa.store.index.postponed import Postponed
 from doxa.store.index.tombstones import Tombstones
 from doxa.store.log.commits import Change, in_memory_order
 
-VERSION = 2
+VERSION = 3
 """Raise this when the layout or the rules change, and older indexes are rebuilt at start-up."""
 
 OUTDATED = "outdated"

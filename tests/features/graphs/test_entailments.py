@@ -1,0 +1,26 @@
+"""What follows from the kinds of axiom and value that published ontologies have."""
+
+
+
+from tests.features.graphs.support import update, upload, values
+
+NAMES = """PREFIX owl: <http://www.w3.org/2002/07/owl#>
+PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
+PREFIX old: <http://schema.org/>
+"""
+
+
+def load(client, text):
+    """The rule of each clash."""
+    response = upload(client, "POST", NAMES + text, default="")
+    assert response.is_success, response.text
+    return [clash["rule"] for clash in response.json()["clashes"]]
+
+
+def test_a_blank_superproperty_is_a_link_of_a_chain(ann):
+    load(ann, ":p rdfs:subPropertyOf _:s . :r owl:propertyChainAxiom (_:s :q) . :a :p :b .")
+    load(ann, ":b :q :c .")
+    assert values(ann, ":a :r ?x") == ["urn:x:c"]
+    update(ann, "DELETE DATA { :a :p :b }").raise_for_status()
+    assert values(ann, ":a :r ?x") == []
