@@ -2,10 +2,11 @@
 
 import re
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 from doxa.rdf import values
 from doxa.rdf.terms import Term, cached_by_term, datatype_of, is_literal, is_typed, literal, text_of
-from doxa.rdf.values.literals import STRINGS
+from doxa.rdf.values.literals import STRINGS, Text
 from doxa.rdf.vocabulary import INTEGERS, RDF, RDFS, XSD
 
 
@@ -21,10 +22,11 @@ _SPACE_OF = (
     {XSD[name]: XSD[name] for name in _PRIMITIVES.split()}
     | dict.fromkeys(sorted(INTEGERS), XSD.decimal)
     | dict.fromkeys(STRINGS, XSD.string)
-    | {XSD.dateTimeStamp: XSD.dateTime}
+    | {XSD.dateTimeStamp: XSD.dateTime, RDF.XMLLiteral: RDF.XMLLiteral}
 )
 
-DATATYPES: tuple[Term, ...] = (RDFS.Literal, RDF.PlainLiteral, RDF.XMLLiteral, *_SPACE_OF)
+DATATYPES: tuple[Term, ...] = (RDFS.Literal, RDF.PlainLiteral, *_SPACE_OF)
+_SPELT_SEVERAL_WAYS = (XSD.decimal, XSD.string, XSD.hexBinary, RDF.langString, RDF.XMLLiteral)
 
 
 @cached_by_term
@@ -37,12 +39,31 @@ def value_of(term: Term) -> Value | None:
         return Value(XSD.string, text_of(term)) if plain else Value(RDF.langString, term)
     if (space := _SPACE_OF.get(datatype := datatype_of(term))) == XSD.string:
         return Value(space, text_of(term))
+    if datatype == RDF.PlainLiteral:
+        return value_of(_without_datatype(text_of(term)))
+    if datatype == RDF.XMLLiteral:
+        return _xml_value(text_of(term))
     if space is None or (value := values.read(text_of(term).strip(), datatype)) is None:
         return None
     return Value(space, text_of(values.term_of(value)))
 
 
-def _is_ill_formed(term: Term) -> bool:
+def _without_datatype(plain: str) -> Term:
+    """An rdf:PlainLiteral is `text@tag` or `text@`. Files often leave out that last `@`."""
+    found = re.fullmatch(f"(?s)(.*)@({STRINGS[XSD.language]})?", plain)
+    return values.term_of(Text(found[1], (found[2] or "").lower()) if found else Text(plain))
+
+
+def _xml_value(text: str) -> Value | None:
+    try:
+        xml = ElementTree.canonicalize(f"<x>{text}</x>", with_comments=True)
+    except (ElementTree.ParseError, ValueError):
+        return None
+    return Value(RDF.XMLLiteral, xml)
+
+
+def is_ill_formed(term: Term) -> bool:
+    """Whether a literal has no value, though OWL 2 RL defines its datatype."""
     return value_of(term) is None and is_typed(term) and datatype_of(term) in _SPACE_OF
 
 
@@ -57,16 +78,17 @@ def is_member(term: Term, datatype: Term) -> bool:
     if datatype == RDFS.Literal:
         return True
     if (found := value_of(term)) is None:
-        return datatype == datatype_of(term) and not _is_ill_formed(term)
+        return datatype == datatype_of(term) and not is_ill_formed(term)
     if datatype == RDF.PlainLiteral:
         return found.space in (XSD.string, RDF.langString)
-    is_of_its_space = found.space == _SPACE_OF.get(datatype)
-    return is_of_its_space and values.read(found.spelling, datatype) is not None
+    if found.space != _SPACE_OF.get(datatype):
+        return False
+    return datatype == found.space or values.read(found.spelling, datatype) is not None
 
 
 def is_outside(term: Term, datatype: Term) -> bool:
     """Whether a term is a literal that the datatype is known not to hold."""
-    is_known = value_of(term) is not None or _is_ill_formed(term)
+    is_known = value_of(term) is not None or is_ill_formed(term)
     return is_known and not is_member(term, datatype)
 
 
@@ -82,7 +104,7 @@ def have_different_values(a: Term, b: Term) -> bool:
 def has_other_spellings(term: Term) -> bool:
     """Whether the store could hold this literal's value under another term: `1` and `1.0`."""
     found = value_of(term)
-    return found is not None and found.space in (XSD.decimal, XSD.string, XSD.hexBinary)
+    return found is not None and found.space in _SPELT_SEVERAL_WAYS
 
 
 def respelt(term: Term) -> Term | None:

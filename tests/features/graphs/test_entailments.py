@@ -1,6 +1,7 @@
 """What follows from the kinds of axiom and value that published ontologies have."""
 
 
+import pytest
 
 from tests.features.graphs.support import update, upload, values
 
@@ -24,3 +25,21 @@ def test_a_blank_superproperty_is_a_link_of_a_chain(ann):
     assert values(ann, ":a :r ?x") == ["urn:x:c"]
     update(ann, "DELETE DATA { :a :p :b }").raise_for_status()
     assert values(ann, ":a :r ?x") == []
+
+
+@pytest.mark.parametrize(
+    ("pair", "clashes"),
+    [
+        ('"<a/>"^^rdf:XMLLiteral, "<b/>"^^rdf:XMLLiteral', True),
+        ('"<a/>"^^rdf:XMLLiteral, "<a></a>"^^rdf:XMLLiteral', False),
+        ('"a"^^rdf:XMLLiteral, "a"', True),
+        ('"a@"^^rdf:PlainLiteral, "b@"^^rdf:PlainLiteral', True),
+        ('"a"^^rdf:PlainLiteral, "b"^^rdf:PlainLiteral', True),
+        ('"a@en"^^rdf:PlainLiteral, "a@de"^^rdf:PlainLiteral', True),
+        ('"a@EN"^^rdf:PlainLiteral, "a"@en', False),
+        ('"a@"^^rdf:PlainLiteral, "a"', False),
+    ],
+)
+def test_xml_and_plain_literals_are_compared_by_value(ann, pair, clashes):
+    found = load(ann, f":p a owl:FunctionalProperty . :a :p {pair} .")
+    assert set(found) == ({"dt-diff"} if clashes else set())
