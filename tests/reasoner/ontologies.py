@@ -86,6 +86,7 @@ ODD = [
     "P rdfs:subPropertyOf _:s . P owl:propertyChainAxiom (_:s P)",
     "_:s owl:propertyChainAxiom (P P) ; rdfs:subPropertyOf P",
     "P owl:equivalentProperty _:s . C owl:onProperty _:s ; owl:hasValue I",
+    "C rdfs:subClassOf owl:Nothing ; a owl:Class",
     "I a owl:Thing",
     "I P []",
 ]

@@ -8,6 +8,7 @@ import pytest
 
 from doxa.access.audiences import FAMILY, PUBLIC, STAFF, Audience, believed_by, private_to
 from doxa.access.graphs import DEFAULT, beliefs_graph, default_graph
+from doxa.rdf.vocabulary import OWL, RDF
 from doxa.reasoner import incremental
 from doxa.reasoner.bulk import close
 from doxa.reasoner.rules import is_worth_keeping
@@ -59,15 +60,24 @@ def test_maintenance_equals_a_recompute_and_owlrl(new_store, random):
         store.change(added, removed)
         assert store.view() == recomputed(store.asserted())
         if number % 6 == 0:
-            closure, clashes = by_owlrl(store.asserted())
+            closure, clashes = by_owlrl_without_explosion(store.asserted())
             assert about_our_names(store.view()) == about_our_names(closure)
             assert bool(store.clashes()) == clashes
     check_proofs(store, PUBLIC)
 
 
+def by_owlrl_without_explosion(triples):
+    """Doxa reasons as if the owl:Nothing of the data were not the one below every class."""
+    empty = "<urn:empty>"
+    closure, clashes = by_owlrl({(s, p, o.replace(OWL.Nothing, empty)) for s, p, o in triples})
+    clashes |= any(triple[1:] == (RDF.type, empty) for triple in closure)
+    return {(s, p, o.replace(empty, OWL.Nothing)) for s, p, o in closure}, clashes
+
+
 def about_our_names(triples):
     """owlrl lists other datatypes than the standard does, and says more about them."""
-    return {t for t in filter(is_worth_keeping, triples) if re.search("urn:x:|_:", "".join(t))}
+    kept = (t for t in triples if t[1] != OWL.equivalentClass or OWL.Nothing not in t)
+    return {t for t in filter(is_worth_keeping, kept) if re.search("urn:x:|_:", "".join(t))}
 
 
 @pytest.mark.parametrize("seed", seeds(6))

@@ -15,7 +15,7 @@ from doxa.reasoner.budget import Budget
 from doxa.reasoner.facts import Overlay, StoredFacts, audiences_of
 from doxa.reasoner.program import Program, derivations
 from doxa.reasoner.proofs import Prover
-from doxa.reasoner.rules import Derivation, Rule, is_worth_keeping
+from doxa.reasoner.rules import Derivation, Rule, is_dead_end, is_worth_keeping
 
 _PROOF_STEPS = 300
 _PROOF_STEPS_PER_TRIPLE = 30
@@ -183,8 +183,10 @@ class Maintenance:
     def _paths(self, facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:
         """Each path of a transitive predicate that runs through an edge, with its parts."""
         u, p, v = edge
-        before = [(u, []), *((part[0], [part]) for part in facts.match(None, p, u))]
-        after = [(v, []), *((part[2], [part]) for part in facts.match(v, p, None))]
+        into = () if is_dead_end(u, p) else facts.match(None, p, u)
+        out_of = () if is_dead_end(v, p) else facts.match(v, p, None)
+        before = [(u, []), *((part[0], [part]) for part in into)]
+        after = [(v, []), *((part[2], [part]) for part in out_of)]
         self._work.spend(len(before) * len(after))
         for (x, first), (z, last) in product(before, after):
             yield (x, p, z), [*first, edge, *last]

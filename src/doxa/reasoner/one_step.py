@@ -11,7 +11,7 @@ from operator import itemgetter
 from doxa.rdf.terms import Term, Triple
 from doxa.reasoner import owl
 from doxa.reasoner.notation import Template
-from doxa.reasoner.rules import THING, TYPE, Atom, substitute
+from doxa.reasoner.rules import NOTHING, THING, TYPE, Atom, substitute
 from doxa.reasoner.tables import Name, Rows, Tables, to_triples
 
 Conclusions = Iterator[tuple[Name, Rows]]
@@ -58,7 +58,7 @@ class OneStep:
         targets = [
             axiom[self._target]
             for axiom in axioms
-            if not (self._only_renames and axiom[0] == axiom[2])
+            if not (self._only_renames and axiom[0] in (axiom[2], NOTHING))
         ]
         if not self._writes_class:
             s, o = self._columns

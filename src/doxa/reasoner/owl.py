@@ -50,6 +50,12 @@ _TWO_RESTRICTIONS = (
 _RESPELT_KEYS = 4
 
 
+def _not_nothing(variable: str) -> Condition:
+    """owl:Nothing is below every class. If that were a premise, one clash would put its subject in
+    all of them, to be found by every query and judged by every shape."""
+    return when(ne, f"{variable} owl:Nothing")
+
+
 def _respelt(a: str, b: str) -> tuple[Condition, Condition]:
     """Bind either variable from the other, so that a join may start from both sides."""
     return Condition(respelt, (a,), b), Condition(respelt, (b,), a)
@@ -105,9 +111,9 @@ CLASSES = [
 ]
 
 CLASS_AXIOMS = [
-    rule("cax-sco",  "?c1 rdfs:subClassOf ?c2 | ?x a ?c1 => ?x a ?c2"),
-    rule("cax-eqc1", "?c1 owl:equivalentClass ?c2 | ?x a ?c1 => ?x a ?c2"),
-    rule("cax-eqc2", "?c1 owl:equivalentClass ?c2 | ?x a ?c2 => ?x a ?c1"),
+    rule("cax-sco",  "?c1 rdfs:subClassOf ?c2 | ?x a ?c1 => ?x a ?c2", _not_nothing("?c1")),
+    rule("cax-eqc1", "?c1 owl:equivalentClass ?c2 | ?x a ?c1 => ?x a ?c2", _not_nothing("?c1")),
+    rule("cax-eqc2", "?c1 owl:equivalentClass ?c2 | ?x a ?c2 => ?x a ?c1", _not_nothing("?c2")),
     rule("cax-dw",   "?c1 owl:disjointWith ?c2 | ?x a ?c1 . ?x a ?c2 => false"),
 ]
 
@@ -131,7 +137,7 @@ LITERALS = [
 
 SCHEMA = [
     rule("scm-cls",  "?c a owl:Class => ?c rdfs:subClassOf ?c . ?c owl:equivalentClass ?c . ?c rdfs:subClassOf owl:Thing . owl:Nothing rdfs:subClassOf ?c"),
-    rule("scm-sco",  "?c1 rdfs:subClassOf ?c2 . ?c2 rdfs:subClassOf ?c3 => ?c1 rdfs:subClassOf ?c3"),
+    rule("scm-sco",  "?c1 rdfs:subClassOf ?c2 . ?c2 rdfs:subClassOf ?c3 => ?c1 rdfs:subClassOf ?c3", _not_nothing("?c2")),
     rule("scm-eqc1", "?c1 owl:equivalentClass ?c2 => ?c1 rdfs:subClassOf ?c2 . ?c2 rdfs:subClassOf ?c1"),
     rule("scm-eqc2", "?c1 rdfs:subClassOf ?c2 . ?c2 rdfs:subClassOf ?c1 => ?c1 owl:equivalentClass ?c2"),
     rule("scm-op",   "?p a owl:ObjectProperty => ?p rdfs:subPropertyOf ?p . ?p owl:equivalentProperty ?p"),
@@ -139,14 +145,14 @@ SCHEMA = [
     rule("scm-spo",  "?p1 rdfs:subPropertyOf ?p2 . ?p2 rdfs:subPropertyOf ?p3 => ?p1 rdfs:subPropertyOf ?p3"),
     rule("scm-eqp1", "?p1 owl:equivalentProperty ?p2 => ?p1 rdfs:subPropertyOf ?p2 . ?p2 rdfs:subPropertyOf ?p1"),
     rule("scm-eqp2", "?p1 rdfs:subPropertyOf ?p2 . ?p2 rdfs:subPropertyOf ?p1 => ?p1 owl:equivalentProperty ?p2"),
-    rule("scm-dom1", "?p rdfs:domain ?c1 . ?c1 rdfs:subClassOf ?c2 => ?p rdfs:domain ?c2"),
+    rule("scm-dom1", "?p rdfs:domain ?c1 . ?c1 rdfs:subClassOf ?c2 => ?p rdfs:domain ?c2", _not_nothing("?c1")),
     rule("scm-dom2", "?p2 rdfs:domain ?c . ?p1 rdfs:subPropertyOf ?p2 => ?p1 rdfs:domain ?c"),
-    rule("scm-rng1", "?p rdfs:range ?c1 . ?c1 rdfs:subClassOf ?c2 => ?p rdfs:range ?c2"),
+    rule("scm-rng1", "?p rdfs:range ?c1 . ?c1 rdfs:subClassOf ?c2 => ?p rdfs:range ?c2", _not_nothing("?c1")),
     rule("scm-rng2", "?p2 rdfs:range ?c . ?p1 rdfs:subPropertyOf ?p2 => ?p1 rdfs:range ?c"),
     rule("scm-hv",   _TWO_RESTRICTIONS.format("hasValue", "?i", "?p1", "?i", "?p2") + " . ?p1 rdfs:subPropertyOf ?p2 => ?c1 rdfs:subClassOf ?c2"),
-    rule("scm-svf1", _TWO_RESTRICTIONS.format("someValuesFrom", "?y1", "?p", "?y2", "?p") + " . ?y1 rdfs:subClassOf ?y2 => ?c1 rdfs:subClassOf ?c2"),
+    rule("scm-svf1", _TWO_RESTRICTIONS.format("someValuesFrom", "?y1", "?p", "?y2", "?p") + " . ?y1 rdfs:subClassOf ?y2 => ?c1 rdfs:subClassOf ?c2", _not_nothing("?y1")),
     rule("scm-svf2", _TWO_RESTRICTIONS.format("someValuesFrom", "?y", "?p1", "?y", "?p2") + " . ?p1 rdfs:subPropertyOf ?p2 => ?c1 rdfs:subClassOf ?c2"),
-    rule("scm-avf1", _TWO_RESTRICTIONS.format("allValuesFrom", "?y1", "?p", "?y2", "?p") + " . ?y1 rdfs:subClassOf ?y2 => ?c1 rdfs:subClassOf ?c2"),
+    rule("scm-avf1", _TWO_RESTRICTIONS.format("allValuesFrom", "?y1", "?p", "?y2", "?p") + " . ?y1 rdfs:subClassOf ?y2 => ?c1 rdfs:subClassOf ?c2", _not_nothing("?y1")),
     rule("scm-avf2", _TWO_RESTRICTIONS.format("allValuesFrom", "?y", "?p1", "?y", "?p2") + " . ?p1 rdfs:subPropertyOf ?p2 => ?c2 rdfs:subClassOf ?c1"),
 ]
 # fmt: on

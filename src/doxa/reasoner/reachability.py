@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from doxa.rdf.terms import Term, Triple
 from doxa.reasoner.budget import Budget, Exhausted
+from doxa.reasoner.rules import is_dead_end
 
 
 class Reachability:
@@ -20,8 +21,8 @@ class Reachability:
         for u, p, v in edges:
             if v in after[u]:
                 continue
-            targets = after[v] | {v}
-            for x in [u, *(before[u] - before[v])]:
+            targets = {v} if is_dead_end(v, p) else after[v] | {v}
+            for x in [u] if is_dead_end(u, p) else [u, *(before[u] - before[v])]:
                 for z in targets - after[x]:
                     before[z].add(x)
                     paths.add((x, p, z))

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from doxa.access.audiences import EVERYONE, Audiences
 from doxa.rdf.terms import Term, Triple
-from doxa.rdf.vocabulary import OWL, RDF
+from doxa.rdf.vocabulary import OWL, RDF, RDFS
 
 Atom: TypeAlias = Triple
 Binding: TypeAlias = dict[str, Term]
 
-TYPE, SAME_AS, THING = RDF.type, OWL.sameAs, OWL.Thing
+TYPE, SAME_AS, THING, NOTHING = RDF.type, OWL.sameAs, OWL.Thing, OWL.Nothing
 
 
 class Condition(NamedTuple):
@@ -85,8 +85,15 @@ def is_worth_keeping(triple: Triple) -> bool:
     return triple[0][0] != '"' and triple[1][0] == "<" and not is_trivial(triple)
 
 
+def is_dead_end(node: Term, predicate: Term) -> bool:
+    """Whether no path of a transitive predicate leads through a node. See scm-sco."""
+    return node == NOTHING and predicate == RDFS.subClassOf
+
+
 def transitive_predicate(rule: Rule) -> Term | None:
     """The predicate that a rule closes, if all it says is `x p y, y p z → x p z`."""
+    if rule.name == "scm-sco":
+        return RDFS.subClassOf
     atoms, conditions, absent = rule.body
     if len(atoms) != 2 or conditions or absent:
         return None

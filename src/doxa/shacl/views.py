@@ -6,7 +6,7 @@ from itertools import chain
 from doxa.rdf.graph import Overlay, objects
 from doxa.rdf.paths import Repeat, Step, follow, inverse
 from doxa.rdf.terms import Term, Triple, Triples, canonical, is_literal
-from doxa.rdf.vocabulary import RDF, RDFS
+from doxa.rdf.vocabulary import OWL, RDF, RDFS
 from doxa.sparql.evaluator.totals import Sum, Total, Totalling
 
 SUPERCLASSES = Repeat(Step(RDFS.subClassOf), "*")
@@ -24,6 +24,9 @@ class CachedView(Totalling):
         self._superclasses: dict[Term, set[Term]] = {}
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
+        if p == RDFS.subClassOf and s in (None, OWL.Nothing):
+            # A member of owl:Nothing is a clash, and not an instance of every class.
+            return (triple for triple in self._view.match(s, p, o) if triple[0] != OWL.Nothing)
         if s is None:
             return self._view.match(s, p, o)
         if (found := self._about.get((s, p, o))) is None:
@@ -34,7 +37,7 @@ class CachedView(Totalling):
 
     def superclasses(self, kind: Term) -> set[Term]:
         if kind not in self._superclasses:
-            self._superclasses[kind] = follow(self._view, [kind], SUPERCLASSES)
+            self._superclasses[kind] = follow(self, [kind], SUPERCLASSES)
         return self._superclasses[kind]
 
     def total(self, wanted: Sum) -> Total | None:

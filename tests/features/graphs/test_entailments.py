@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.features.graphs.support import update, upload, values
+from tests.features.graphs.support import refusal, update, upload, values
 
 NAMES = """PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
@@ -43,3 +43,18 @@ def test_a_blank_superproperty_is_a_link_of_a_chain(ann):
 def test_xml_and_plain_literals_are_compared_by_value(ann, pair, clashes):
     found = load(ann, f":p a owl:FunctionalProperty . :a :p {pair} .")
     assert set(found) == ({"dt-diff"} if clashes else set())
+
+
+@pytest.mark.parametrize(
+    "axiom",
+    [
+        ":Retired rdfs:subClassOf owl:Nothing",
+        ":Retired a owl:Class ; owl:equivalentClass owl:Nothing",
+        ":Retired rdfs:subClassOf :Old . :Old a owl:Class ; rdfs:subClassOf owl:Nothing",
+    ],
+)
+def test_a_member_of_an_empty_class_is_one_clash_and_in_no_other_class(ann, axiom):
+    assert load(ann, f":Cat a owl:Class . {axiom} . :x a :Retired .") == ["cls-nothing2"]
+    assert values(ann, "?x a :Cat") == []
+    assert "urn:x:x" not in values(ann, "?x a mem:Person")
+    assert refusal(update(ann, "INSERT DATA { :y a :Retired }")) == (409, "clash")
