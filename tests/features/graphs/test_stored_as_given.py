@@ -6,6 +6,7 @@ import pyoxigraph as ox
 import pytest
 
 from doxa.rdf.vocabulary import RDF, SCHEMA
+from tests.features.graphs.support import upload, values
 from tests.outside_data import DATA, needs
 
 XHTML = 'xmlns="http://www.w3.org/1999/xhtml"'
@@ -90,3 +91,10 @@ def test_an_xml_literal_stands_on_its_own(ann, content, literal, parse_type):
         "urn:x:terms": ox.Literal(literal, datatype=ox.NamedNode(f"{RDF}XMLLiteral")),
         "urn:x:next": ox.Literal("after", language="en"),
     }
+
+
+@pytest.mark.parametrize("factor", ["0.0174532925199432957692", f"0.{'0' * 30}1", f"1{'0' * 30}.5"])
+def test_a_long_decimal_is_a_number_with_all_its_digits(ann, factor):
+    upload(ann, "POST", f":degree :factor {factor} .").raise_for_status()
+    assert values(ann, ":degree :factor ?x FILTER (?x > 0)") == [factor]
+    assert values(ann, ":degree :factor ?x FILTER (?x <= 0)") == []
