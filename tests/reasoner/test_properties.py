@@ -99,6 +99,27 @@ def test_each_view_is_the_closure_of_what_it_sees(new_store, random):
     check_proofs(store, random.choice(VIEWS))
 
 
+@pytest.mark.parametrize("seed", seeds(4))
+def test_both_names_of_schema_org_equal_a_recompute(new_store, random):
+    forms = [
+        form.replace("~", f"<{scheme}://schema.org/")
+        for scheme in ("http", "https")
+        for form in [
+            *["I a ~Event>", "I ~about> I", "I ~about> ~Event>"] * 3,
+            "~Event> rdfs:subClassOf C",
+            "C rdfs:subClassOf ~Event>",
+            "P rdfs:subPropertyOf ~about>",
+            "~about> owl:inverseOf P",
+            "~about> a owl:TransitiveProperty",
+        ]
+    ]
+    store = new_store()
+    for added, removed in writes(random, forms + ontologies.FACTS, GRAPHS, 12):
+        store.change(added, removed)
+        for audience in random.sample(VIEWS, 2):
+            assert store.view(audience) == recomputed(store.asserted(audience))
+
+
 @pytest.mark.parametrize("seed", seeds(6))
 def test_rules_with_negation_equal_a_stratified_recompute(new_store, random):
     store, forms = new_store(), ontologies.FACTS * 12 + ontologies.DEFINING + ON_DERIVED

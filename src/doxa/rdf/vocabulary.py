@@ -41,6 +41,7 @@ SH = Namespace("http://www.w3.org/ns/shacl#")
 SKOS = Namespace("http://www.w3.org/2004/02/skos/core#")
 PROV = Namespace("http://www.w3.org/ns/prov#")
 SCHEMA = Namespace("https://schema.org/")
+SCHEMA_HTTP = Namespace("http://schema.org/")
 DOXA = Namespace("urn:doxa:vocab:")
 MEM = Namespace("urn:doxa:memory:")
 ENTITY = Namespace("urn:doxa:entity:")
@@ -72,6 +73,15 @@ FRACTIONS = frozenset([XSD.decimal, XSD.double, XSD.float])
 NUMBERS = INTEGERS | FRACTIONS
 
 _LOCAL_NAME = re.compile(r"\w([\w.-]*[\w-])?")
+
+
+def with_https(term: Term) -> Term | None:
+    """The other name of a term in `http://schema.org/`."""
+    return SCHEMA[SCHEMA_HTTP(term)] if term in SCHEMA_HTTP else None
+
+
+def with_http(term: Term) -> Term | None:
+    return SCHEMA_HTTP[SCHEMA(term)] if term in SCHEMA else None
 
 
 def local_name(term: Term) -> str:

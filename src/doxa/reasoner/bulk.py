@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF, Audience
 from doxa.rdf.terms import Term, Triple
-from doxa.rdf.vocabulary import RDF
+from doxa.rdf.vocabulary import RDF, SCHEMA_HTTP
 from doxa.reasoner import one_step, owl
 from doxa.reasoner.anonymous import has_anonymous_properties
 from doxa.reasoner.budget import Budget
 from doxa.reasoner.plans import plan
-from doxa.reasoner.program import Key, Program, derivations, key_of
+from doxa.reasoner.program import Key, Program, RuleSet, derivations, key_of, specialise
 from doxa.reasoner.reachability import Reachability
 from doxa.reasoner.rules import SAME_AS, THING, TYPE, Rule, is_worth_keeping
 from doxa.reasoner.tables import Name, Rows, RowSet, Table, Tables, name_of, to_rows, to_triples
@@ -24,6 +24,8 @@ _AXIOM_TABLES = {
     RDF.rest,
 }
 _HIERARCHIES = tuple(dict.fromkeys(rule.axioms for rule in one_step.RULES))
+_SCHEMA_ORG = RuleSet(rule for template in owl.SCHEMA_ORG for rule in specialise(template, {}, ()))
+"""In a program these would read every table. So they run apart, on the few that they concern."""
 
 
 def close(
@@ -128,7 +130,7 @@ class _Closure:
     def _compile(self) -> None:
         self._axioms_changed = False
         old = self.rules
-        covered = {rule.name for rule in self._covered()}
+        covered = {rule.name for rule in self._covered()} | {"eq-schema"}
         program = Program(self._tables, self._pack_rules, leave_out=owl.SHORTCUTS | covered)
         self.rules = _Rules(program)
         known = {(rule.body, rule.head) for rule in old.all} if old else set()
@@ -173,6 +175,9 @@ class _Closure:
                     self._fire(rule, position, part)
             if isinstance(name, str) and name in self.rules.transitive:
                 self._close_transitively(name, rows)
+            if name and (name[1] if isinstance(name, tuple) else name) in SCHEMA_HTTP:
+                uses = (_SCHEMA_ORG.using(tables, triple) for triple in to_triples(name, rows))
+                self._conclude(None, [use.conclusion for use in chain.from_iterable(uses)])
 
     def _is_due(self, rule: Rule) -> bool:
         """A rule can wait until the last of its tables is first read, and match everything then."""

@@ -11,7 +11,7 @@ from itertools import product
 from operator import ne
 
 from doxa.rdf.terms import Term
-from doxa.rdf.vocabulary import RDFS
+from doxa.rdf.vocabulary import RDFS, SCHEMA_HTTP, with_http, with_https
 from doxa.reasoner.datatypes import (
     DATATYPES,
     has_other_spellings,
@@ -70,6 +70,15 @@ EQUALITY = [
     rule("eq-rep-o", "?o owl:sameAs ?v . ?s ?p ?o => ?s ?p ?v", _NOT_EQUALITY),
     rule("eq-diff1", "?x owl:sameAs ?y . ?x owl:differentFrom ?y => false"),
     rule("eq-diff1", "?x owl:differentFrom ?x => false"),
+]
+
+# Not the W3C's. schema.org names each of its terms twice, and files use both names.
+_TO_HTTPS = (Condition(with_https, ("?old",), "?new"), Condition(with_http, ("?new",), "?old"))
+_VALUE_TO_HTTPS = (Condition(with_https, ("?y",), "?z"), Condition(with_http, ("?z",), "?y"))
+SCHEMA_ORG = [
+    rule("eq-schema", "?x a ?old => ?x a ?new", *_TO_HTTPS),
+    rule("eq-schema", "?x ?old ?y => ?x ?new ?y", *_TO_HTTPS, when(lambda y: y not in SCHEMA_HTTP, "?y")),
+    rule("eq-schema", "?x ?old ?y => ?x ?new ?z", *_TO_HTTPS, *_VALUE_TO_HTTPS),
 ]
 
 PROPERTIES = [
@@ -238,7 +247,7 @@ LISTS = [
 ]
 # fmt: on
 
-TEMPLATES = [*CLASS_AXIOMS, *PROPERTIES, *CLASSES, *LITERALS, *SCHEMA, *EQUALITY]
+TEMPLATES = [*CLASS_AXIOMS, *PROPERTIES, *CLASSES, *LITERALS, *SCHEMA, *EQUALITY, *SCHEMA_ORG]
 
 SHORTCUTS = frozenset(["cax-eqc1", "cax-eqc2", "cls-int2", "cls-uni", "prp-eqp1", "prp-eqp2"])
 """Rules that make proofs shorter but add nothing to a closure: the scm rules turn their axioms into

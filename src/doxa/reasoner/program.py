@@ -11,6 +11,7 @@ from typing import TypeAlias
 from doxa.access.audiences import EVERYONE, Audiences, meet_all
 from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
+from doxa.rdf.vocabulary import with_https
 from doxa.reasoner import owl
 from doxa.reasoner.anonymous import with_named_predicates
 from doxa.reasoner.facts import Facts
@@ -155,7 +156,10 @@ class Program:
         self.clashing = RuleSet(rule for rule in compiled if rule.head is None)
         is_watchful = self.negating and not self._awaits_equality
         self._names = _concluded([*self.monotone, *self.negating]) if is_watchful else set()
-        self.aliases = {name: list(objects(facts, name, SAME_AS)) for name in self._names}
+        self.aliases = {
+            name: [*objects(facts, name, SAME_AS), *filter(None, [with_https(name)])]
+            for name in self._names
+        }
         """Where rules negate, the other names that equality gives to those in rules' heads."""
 
     @classmethod

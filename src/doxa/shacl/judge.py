@@ -24,7 +24,7 @@ from doxa.rdf.graph import objects, value
 from doxa.rdf.paths import Path, follow
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, text_of
 from doxa.rdf.values import TRUE, clock_terms
-from doxa.rdf.vocabulary import SH
+from doxa.rdf.vocabulary import SH, with_https
 from doxa.shacl.adapter import as_rdflib, from_rdflib, to_rdflib
 from doxa.shacl.components import KEYWORDS, Check, checks_of
 from doxa.shacl.constraints import Constraint, constraints_of
@@ -117,8 +117,17 @@ class PreparedShape(Shape):
                 component = kind(self)
                 name = kind.shacl_constraint_component
                 component.make_v_result = partial(self._core_result, name)
+                if name == to_rdflib(SH.ClosedConstraintComponent):
+                    component.ignored_props |= self._other_names(component.ignored_props)
                 components.append(component)
         return components
+
+    def _other_names(self, ignored: set[Any]) -> set[Any]:
+        """A closed shape that allows a property of schema.org allows what is inferred from it."""
+        graph = self.pack_shapes.graph
+        paths = [value(graph, part, SH.path) for part in objects(graph, self.term, SH.property)]
+        allowed = filter(None, [*paths, *map(from_rdflib, ignored)])
+        return {to_rdflib(name) for name in map(with_https, allowed) if name}
 
     @cached_property
     def checks(self) -> list[tuple[Term, Check]]:

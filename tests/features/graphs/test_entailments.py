@@ -1,9 +1,10 @@
 """What follows from the kinds of axiom and value that published ontologies have."""
 
+import json
 
 import pytest
 
-from tests.features.graphs.support import refusal, update, upload, values
+from tests.features.graphs.support import PREFIX, query, refusal, update, upload, values
 
 NAMES = """PREFIX owl: <http://www.w3.org/2002/07/owl#>
 PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#>
@@ -58,3 +59,35 @@ def test_a_member_of_an_empty_class_is_one_clash_and_in_no_other_class(ann, axio
     assert values(ann, "?x a :Cat") == []
     assert "urn:x:x" not in values(ann, "?x a mem:Person")
     assert refusal(update(ann, "INSERT DATA { :y a :Retired }")) == (409, "clash")
+
+
+def test_both_names_of_schema_org_are_found_and_each_is_exported_as_written(ann):
+    fair = {"@context": "https://schema.org", "@id": "urn:x:fair", "@type": "Event", "name": "Fair"}
+    upload(ann, "POST", json.dumps(fair).encode(), format="jsonld", default="").raise_for_status()
+    load(ann, ':gala a old:Event ; old:name "Gala" ; old:eventStatus old:EventCancelled .')
+    assert values(ann, "?x a schema:Event") == ["urn:x:fair", "urn:x:gala"]
+    assert values(ann, "[] a schema:Event ; schema:name ?x") == ["Fair", "Gala"]
+    assert values(ann, ":gala schema:eventStatus ?x") == ["https://schema.org/EventCancelled"]
+
+    export = ann.get("/store?default", headers={"Accept": "application/n-triples"}).text
+    assert sorted((line[:12], "https:" in line) for line in export.splitlines()) == [
+        *[("<urn:x:fair>", True)] * 2,
+        *[("<urn:x:gala>", False)] * 3,
+    ]
+    why = ann.get("/explain", params={"s": "<urn:x:gala>", "p": "rdf:type", "o": "schema:Event"})
+    assert why.json()["proof"]["rule"] == "eq-schema"
+    update(ann, "DELETE DATA { :gala a <http://schema.org/Event> }").raise_for_status()
+    assert not query(ann, "ASK { :gala a schema:Event }").json()["boolean"]
+
+
+def test_a_closed_shape_allows_both_names_of_what_it_lists(local, tmp_path):
+    (pack := tmp_path / "events").mkdir()
+    (pack / "events.ttl").write_text(f"""{PREFIX}{NAMES}PREFIX sh: <http://www.w3.org/ns/shacl#>
+        old:Event a owl:Class .
+        :Event sh:targetClass old:Event ; sh:closed true ; sh:ignoredProperties (rdf:type old:url) ;
+            sh:property [ sh:path old:name ] .""")
+    local("ontology", "install", pack)
+    event = f'{PREFIX}{NAMES}:gala a old:Event ; old:name "Gala" ; old:url :page'
+    local("load", "-", "--format", "ttl", input=f"{event} .")
+    refused = local("load", "-", "--format", "ttl", input=f"{event} ; old:about :x .", status=1)
+    assert "does not allow" in refused.stderr

@@ -24,6 +24,7 @@ RULES = {
     "cls-uni": "It belongs to one class of the union.",
     "eq-rep-o": "What holds of a thing holds under each of its names.",
     "eq-rep-s": "What holds of a thing holds under each of its names.",
+    "eq-schema": "schema.org's terms mean the same with http and with https.",
     "eq-sym": "Sameness holds both ways.",
     "eq-trans": "Both are the same as a third.",
     "prp-dom": "Whatever has this property belongs to its domain.",
