@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
 from doxa.store.backup import verify
 from doxa.store.failures import SIDE_DAMAGED, Damaged
@@ -22,6 +23,9 @@ logger = logging.getLogger("doxa")
 
 _POLL_SECONDS = 0.01
 _BRIEF_SECONDS = 5.0
+_LIMITS = {"resources-exceeded": "writer_memory_mb", "timeout": "load_timeout"}
+_FAULTS_OF_A_REPLAY = "internal-error", "resources-exceeded", "too-large"
+"""A rebuild may get past these, as it would not past a full disk, a lost log or a deadline."""
 
 
 class Follower:
@@ -34,6 +38,7 @@ class Follower:
         self._settings = settings
         self._lock = threading.Lock()
         self._in_doubt = False
+        self._is_rebuilding = False
         self._replay_began = math.inf
 
     @property
@@ -106,12 +111,24 @@ class Follower:
     def _catch_up(self) -> None:
         self._replay_began = time.monotonic()
         try:
-            self._replay()
+            self._replay_or_rebuild()
         except Damaged as damage:
             self._discard(damage)
             self._replay()
         finally:
             self._replay_began = math.inf
+
+    def _replay_or_rebuild(self) -> None:
+        for _ in range(2):  # The first writer may only have been killed.
+            try:
+                return self._replay()
+            except DoxaError as failure:
+                if failure.code not in _FAULTS_OF_A_REPLAY or self._is_rebuilding:
+                    raise
+        verify(self._log)  # Beside a damaged log, the index may be all that is left.
+        logger.warning("The index failed to catch up with the log. Rebuilding it.")
+        self._rebuild()
+        return self._replay()
 
     def _replay(self) -> None:
         """A request that starts this sees it through, whatever its own deadline."""
@@ -125,16 +142,29 @@ class Follower:
             logger.warning("The index disagrees with the log. Rebuilding it.")
             self._rebuild()
         if head and replicas.position.commit < head.number:
-            if not replicas.position.commit:
-                verify(self._log)  # Or a damaged log would give a smaller store, in silence.
-            control = JobControl(time.monotonic() + self._settings.load_timeout, "load_timeout")
-            try:
-                replicas.publish(replicas.writer.call(partial(catch_up, head.number), control))
-            except BaseException:
-                replicas.trusted = False
-                replicas.forget_draft()
-                raise
-        replicas.trusted, self._in_doubt = True, False
+            self._advance(head.number)
+        replicas.trusted, self._in_doubt, self._is_rebuilding = True, False, False
+
+    def _advance(self, commit: int) -> None:
+        replicas = self._replicas
+        self._is_rebuilding = not replicas.position.commit
+        if self._is_rebuilding:
+            verify(self._log)  # Or a damaged log would give a smaller store, in silence.
+        control = JobControl(time.monotonic() + self._settings.load_timeout, "load_timeout")
+        try:
+            replicas.publish(replicas.writer.call(partial(catch_up, commit), control))
+            if not replicas.trusted:
+                replicas.flush()  # So that a delta that the index cannot take fails here.
+        except BaseException as failure:
+            replicas.trusted = False
+            replicas.forget_draft()
+            if isinstance(failure, DoxaError) and (limit := _LIMITS.get(failure.code)):
+                raise Unavailable(
+                    failure.code,
+                    f"The index could not be brought up to commit {commit} within "
+                    f"{self._settings.cite(limit)}. Nothing was lost. Raise that limit.",
+                ) from None
+            raise
 
     def _agrees(self) -> bool:
         number, digest, _ = self._replicas.position

@@ -71,6 +71,9 @@ class ReplicaSet:
                 with self._using():
                     self._swap_in(update)
 
+    def flush(self) -> None:
+        self._update_index()
+
     def compact(self) -> None:
         with self._using() as index:
             index.compact()
