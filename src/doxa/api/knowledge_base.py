@@ -33,7 +33,8 @@ from doxa.results import JsonLd
 from doxa.settings import Settings
 from doxa.store.views.schema import read_schema
 
-_RESULTS = "application/sparql-results+json"
+_RESULTS = "text/tab-separated-values"
+"""In JSON, pyoxigraph reads no term over 8 MB."""
 
 
 class KnowledgeBase:
@@ -94,7 +95,7 @@ class KnowledgeBase:
         )
         if document.media_type != _RESULTS:
             return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
-        results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.JSON)
+        results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.TSV)
         if isinstance(results, ox.QueryBoolean):
             return bool(results)
         names = [variable.value for variable in results.variables]

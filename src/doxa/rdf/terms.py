@@ -12,7 +12,7 @@ from typing import Protocol, TypeAlias, TypeVar, cast
 
 import pyoxigraph as ox
 
-from doxa.errors import BadInput
+from doxa.errors import BadInput, TooLarge
 
 T = TypeVar("T")
 
@@ -23,6 +23,9 @@ Node: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal
 
 NO_GRAPH: Term = ""
 """The graph of a quad that was written without one."""
+
+LONGEST_TERM = 16_000_000
+"""In bytes. pyoxigraph's N-Quads parser, which every term must pass, holds a little more."""
 
 
 class Triples(Protocol):
@@ -69,6 +72,18 @@ def is_typed(term: Term) -> bool:
     return term[0] == '"' and term[-1] == ">"
 
 
+def is_too_long(term: Term) -> bool:
+    return len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM
+
+
+def term_too_long(term: Term) -> TooLarge:
+    return TooLarge(
+        "too-large",
+        f"A term has {len(term.encode()):,} bytes as N-Triples, where a control character takes up "
+        f"to 6, and the most is {LONGEST_TERM:,}. Nothing was changed. Store it in parts.",
+    )
+
+
 def text_of(term: Term) -> str:
     """An IRI without its brackets, a literal's lexical form, or a blank node's label."""
     return term[1:-1] if is_iri(term) else to_node(term).value
@@ -92,7 +107,12 @@ def to_node(term: Term) -> Node:
         with suppress(ValueError):
             return ox.NamedNode(term[1:-1])
     # Parsing, unlike the constructors, can accept what a lenient load let in.
-    return cast(Node, next(_parse(f"<a:> <a:> {term} .")).object)
+    try:
+        return cast(Node, next(_parse(f"<a:> <a:> {term} .")).object)
+    except MemoryError:
+        if is_too_long(term):
+            raise term_too_long(term) from None
+        raise
 
 
 def to_quads(quads: Iterable[Quad]) -> Iterator[ox.Quad]:
@@ -124,7 +144,7 @@ def canonical(term: Term) -> Term:
 
 @cached_by_term
 def _canonical_literal(term: Term) -> Term:
-    return canonical_forms([term]).get(term, term)
+    return term if is_too_long(term) else canonical_forms([term]).get(term, term)
 
 
 def canonical_forms(literals: Iterable[Term]) -> dict[Term, Term]:

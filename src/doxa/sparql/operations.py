@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from doxa.errors import BadInput, TooLarge
-from doxa.rdf.formats.screening import LONGEST_TERM, is_too_long
+from doxa.errors import BadInput
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, is_iri, is_literal, new_blank
 from doxa.sparql.query import Query
 
@@ -73,10 +72,6 @@ def fill(template: tuple[Quad, ...], solution: Mapping[str, Term]) -> Iterator[Q
             raise BadInput(
                 "triple-term-refused",
                 f"{term} is a triple term, which cannot be stored. Use rdf:Statement.",
-            )
-        if value and is_too_long(value):
-            raise TooLarge(
-                "too-large", f"{term} is longer than {LONGEST_TERM:,} bytes. Store it in parts."
             )
         return value
 

@@ -4,10 +4,12 @@ A job evaluates a request into edits and calls `stage` with each. `attempt` runs
 What a feature demands of every write comes in through its `Policy`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import chain
 from typing import Any
 
 from doxa.errors import DoxaError
+from doxa.rdf.terms import LONGEST_TERM, Quad, is_too_long, term_too_long
 from doxa.reasoner.clashes import Clash
 from doxa.store.failures import damage_in
 from doxa.txn.authority import authorise, catalogue
@@ -37,12 +39,14 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
 def stage(draft: Draft, edit: Edit) -> None:
     """Make one edit, with all that it entails. Later edits and reads see it."""
     authorise(draft, edit)
+    _require_storable(edit.add)
     for policy in policies_of(draft):
         edit = policy.revise(draft, edit)
     edit = catalogue(draft, edit)
     change = draft.resolve(edit)
     with draft.timing("reason"):
         entailed = reason(draft, edit, change)
+    _require_storable(entailed.delta.added)  # A rule can make terms too.
     with draft.timing("gate"):
         for policy in policies_of(draft):
             policy.check(draft, edit.origin, change, entailed)
@@ -66,3 +70,10 @@ def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
         check_shapes(draft)
     draft.judged = True
     return clashes
+
+
+def _require_storable(quads: Collection[Quad]) -> None:
+    """Nothing is logged that the index could not take, or that a load would refuse in an export."""
+    if max(map(len, chain.from_iterable(quads)), default=0) > LONGEST_TERM // 4:
+        for term in filter(is_too_long, chain.from_iterable(quads)):
+            raise term_too_long(term)

@@ -10,8 +10,8 @@ from io import BytesIO
 
 import pyoxigraph as ox
 
-from doxa.rdf.formats.screening import LONGEST_TERM, REMEMBERED_TERMS, is_too_long
-from doxa.rdf.terms import NO_GRAPH, Quad, Term
+from doxa.rdf.formats.screening import REMEMBERED_TERMS
+from doxa.rdf.terms import LONGEST_TERM, NO_GRAPH, Quad, Term, is_too_long
 
 _PATH = "[A-Za-z0-9_./-]*+"
 SURELY_VALID = re.compile(rf'<https?://{_PATH}(?:#{_PATH})?>|"[ !#-\[\]-~]*+"')

@@ -9,15 +9,12 @@ from typing import Any
 import pyoxigraph as ox
 
 from doxa.errors import BadInput
-from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal, new_blank
+from doxa.rdf.terms import LONGEST_TERM, NO_GRAPH, Quad, Term, is_too_long, literal, new_blank
 
 # The grammar of N-Triples, which is wider than the tags that BCP 47 allows.
 _WRITABLE_TAG = re.compile(r"[a-zA-Z]+(-[a-zA-Z0-9]+)*")
 _PARSER_POSITION = re.compile(r"^Parser error (at|between) line [^:]*: ")
 REMEMBERED_TERMS = 200_000
-
-LONGEST_TERM = 16_000_000
-"""In bytes. pyoxigraph's N-Quads parser, which every term must pass, holds a little more."""
 
 
 @dataclass(frozen=True)
@@ -138,10 +135,6 @@ def cause_of(error: SyntaxError) -> str:
         return "an IRI lacks its '>', or this is a triple term, which RDF 1.1 does not have"
     cause = _PARSER_POSITION.sub("", error.msg)[:300]
     return f"invalid language tag ({cause})" if "subtag" in cause else cause
-
-
-def is_too_long(term: Term) -> bool:
-    return len(term) > LONGEST_TERM // 4 and len(term.encode()) > LONGEST_TERM
 
 
 def iri_fault(text: str) -> str | None:

@@ -11,8 +11,8 @@ from doxa.errors import TooLarge
 from doxa.rdf.formats.blocks import BlockFile, whole_lines
 from doxa.rdf.formats.ntriples import PlainLines
 from doxa.rdf.formats.recovery import Recovery
-from doxa.rdf.formats.screening import LONGEST_TERM, Faults, Screen, cause_of
-from doxa.rdf.terms import Quad
+from doxa.rdf.formats.screening import Faults, Screen, cause_of
+from doxa.rdf.terms import LONGEST_TERM, Quad
 from doxa.settings import Settings
 
 _TRIPLE_TERM = b"<<("

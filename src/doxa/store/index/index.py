@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ _PIECE_LENGTH = 1_000_000
 """pyoxigraph takes no term over 16 MB, so a list of quads is stored in pieces."""
 _WRITTEN = "<urn:doxa:index:written>"
 _LARGE = 20_000
+_CHARACTERS_PER_QUAD = 1000
 _FEW_LITERALS = 100
 _QUAD_BYTES, _UNFLUSHED_BYTES = 400, 8_000_000
 """Left alone, RocksDB keeps writes in memory until one of its eleven tables holds 128 MB."""
@@ -71,7 +73,11 @@ class Delta(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.added) + len(self.removed)
+        """In quads, of which a few long ones weigh as much as many short ones."""
+        if (count := len(self.added) + len(self.removed)) > _LARGE:
+            return count
+        characters = sum(map(len, chain(*self.added, *self.removed)))
+        return max(count, characters // _CHARACTERS_PER_QUAD)
 
     def then(self, later: "Delta") -> "Delta":
         net = Change(set(self.added), set(self.removed))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from io import BytesIO
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
 from doxa.rdf.terms import Quad, from_nquads, to_nquads
@@ -15,6 +17,8 @@ Row = TypeVar("Row")
 
 PARTS = ("removed", "added", "reaffirmed")
 _CHUNK_QUADS = 50_000
+_CHUNK_BYTES = 16_000_000
+"""A chunk ends with the quad that passes this, so that it fits a row and a reader's memory."""
 
 
 class Chunk(NamedTuple):
@@ -60,9 +64,9 @@ class Change:
             for start in range(0, len(quads), _CHUNK_QUADS)
         ]
         if len(self) <= _CHUNK_QUADS:
-            return list(map(_compressed, pieces))
+            return list(chain(*map(_compressed, pieces)))
         with ThreadPoolExecutor(2) as threads:
-            return list(threads.map(_compressed, pieces))
+            return list(chain(*threads.map(_compressed, pieces)))
 
     @classmethod
     def of(cls, chunks: Iterable[Chunk]) -> Self:
@@ -72,9 +76,11 @@ class Change:
         return change
 
 
-def _compressed(piece: tuple[str, list[Quad]]) -> Chunk:
+def _compressed(piece: tuple[str, list[Quad]]) -> list[Chunk]:
     part, quads = piece
-    return Chunk(part, zlib.compress(to_nquads(quads).encode(), level=1))
+    lines = BytesIO(to_nquads(quads).encode())
+    texts = iter(lambda: lines.read(_CHUNK_BYTES) + lines.readline(), b"")
+    return [Chunk(part, zlib.compress(text, level=1)) for text in texts]
 
 
 def in_memory_order(quads: Iterable[Row]) -> list[Row]:

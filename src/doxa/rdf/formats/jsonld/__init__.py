@@ -11,7 +11,7 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from doxa.errors import BadInput
+from doxa.errors import BadInput, TooLarge
 from doxa.rdf.formats.jsonld import schema_org
 from doxa.rdf.formats.jsonld.contexts import Vocabulary
 from doxa.rdf.formats.jsonld.members import Member
@@ -46,6 +46,11 @@ def read_jsonld(
         parsed = list(ox.parse(text, ox.RdfFormat.JSON_LD, base_iri=base, lenient=True))
     except (SyntaxError, ValueError) as error:
         raise BadInput("syntax-error", f"{name}: {error.args[0]}.") from None
+    except MemoryError as error:
+        if "buffer" not in str(error):
+            raise
+        cause = "JSON-LD takes no string over 8,000,000 bytes. Use another format"
+        raise TooLarge("too-large", f"{name}: {cause}.") from None
     except RecursionError:
         raise BadInput("too-deep", f"{name}: the document nests too deeply. Flatten it.") from None
     return list(Screen(faults, drops_directions=True).quads(parsed))
