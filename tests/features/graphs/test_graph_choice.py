@@ -42,6 +42,15 @@ def ann(tmp_path_factory):
         "GRAPH x:two { ?s x:p ?o } FILTER NOT EXISTS { GRAPH ?g { x:c x:p ?s } }",
         "VALUES ?s { x:b x:c } GRAPH ?g { ?s x:p ?o }",
         "VALUES ?s { x:b UNDEF } GRAPH ?g { ?s x:p ?o }",
+        "GRAPH ?g { ?s x:p ?o } VALUES ?s { x:b }",
+        "GRAPH ?g { ?s x:p ?o } OPTIONAL { VALUES ?s { x:b } }",
+        "GRAPH ?g { ?s x:q 1.0 }",
+        "GRAPH ?g { ?s x:q 01 }",
+        "?s x:q 1 GRAPH ?g { ?s x:p ?o }",
+        "GRAPH ?g { ?s x:p ?o } x:b x:p ?s",
+        "x:a x:q ?s GRAPH ?g { ?s ?p ?o }",
+        "x:c x:p+ ?s GRAPH ?g { ?s x:p ?o }",
+        "GRAPH ?g { ?s x:p ?o } FILTER NOT EXISTS { ?s x:q 1 }",
         "BIND (x:c AS ?s) GRAPH ?g { ?s x:p ?o }",
         "GRAPH ?g { VALUES ?s { x:b } ?s x:p ?o }",
         "{ VALUES ?s { x:b } } UNION { GRAPH ?g { ?s x:p ?o } }",
@@ -51,6 +60,7 @@ def ann(tmp_path_factory):
 def test_the_rows_are_those_of_a_store_with_only_the_readable_graphs(ann, pattern):
     plain, query = ox.Store(), f"{X} SELECT * {{ {pattern} }}"
     plain.update(f"{X} INSERT DATA {{ {SHARED} {OWN.format('ann')} }}")
+    plain.update("INSERT { ?s ?p ?o } WHERE { GRAPH ?g { ?s ?p ?o } }")
     solutions = plain.query(query)
     expected = [{v.value: row[v].value for v in solutions.variables if row[v]} for row in solutions]
     found = select(ann, query)

@@ -161,10 +161,6 @@ class Reading:
             graphs = self.replica.merged_graphs.of(chosen)
         else:
             named = list(filter(self.has_graph, query.mentioned_graphs))
-            if query.ranges_over_graphs:
-                few = graphs_to_try(query.tree, self.replica.index)
-                readable = self.graphs() if few is None else filter(self.may_read, few)
-                named = sorted({*named, *readable})
             self._fill_snapshots(query, named)
             if default:
                 graphs = [default] if self.may_read(default) else []
@@ -176,6 +172,10 @@ class Reading:
                 graphs = self.replica.merged_graphs.of(
                     list(filter(self._is_in_view, self.graphs()))
                 )
+            if query.ranges_over_graphs:  # Last, when the index holds all that the query reads.
+                few = graphs_to_try(query.tree, self.replica.index)
+                readable = self.graphs() if few is None else filter(self.may_read, few)
+                named = sorted({*named, *readable})
         return self.replica.index.query(query, graphs, named)
 
     def select(self, query: Query, values: Mapping[str, Term] = {}) -> list[dict[str, Term]]:
