@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
+
 from benchmarks.harness import (
     MB,
     Client,
@@ -29,8 +31,18 @@ STUDENTS = "SELECT * { ?s a <http://swat.cse.lehigh.edu/onto/univ-bench.owl#Stud
 class Sample(NamedTuple):
     write_ms: float
     memory_mb: float
+    writer_mb: float
     clones_mb: float
     index_mb: float
+
+
+def writer_mb(server: Server) -> float:
+    """The writer is told from the other children by its cap. 0 while it is replaced."""
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if child.rlimit(psutil.RLIMIT_DATA)[0] == Settings.writer_memory_mb * 2**20:
+                return float(child.memory_info().rss) / MB
+    return 0
 
 
 def disk_mb(server: Server) -> tuple[float, float]:
@@ -74,9 +86,8 @@ def long_run(writes: int) -> list[Figure]:
         for start in range(4, writes + 4, WINDOW):
             times = [milliseconds(partial(write, client, n)) for n in range(start, start + WINDOW)]
             client.query("ASK { ?s a <urn:x:Thing> }")
-            samples.append(
-                Sample(statistics.mean(times), memory_mb(server.process.pid), *disk_mb(server))
-            )
+            memory = memory_mb(server.process.pid), writer_mb(server)
+            samples.append(Sample(statistics.mean(times), *memory, *disk_mb(server)))
     first, last = samples[0].write_ms, samples[-1].write_ms
     figures = [
         Figure(f"Mean write, first {WINDOW:,} of {writes:,}", first, "ms"),
@@ -85,12 +96,19 @@ def long_run(writes: int) -> list[Figure]:
         Figure("Last writes against the first", last / first, "x", at_most=1.5),
     ]
     half = len(samples) // 2
-    peaks = {"memory": "memory_mb", "disk held by clones": "clones_mb", "index": "index_mb"}
+    peaks = {
+        "memory": "memory_mb",
+        "memory of the writer": "writer_mb",
+        "disk held by clones": "clones_mb",
+        "index": "index_mb",
+    }
     for name, field in peaks.items():
         for part, some in ("first", samples[:half]), ("second", samples[half:]):
             peak = max(getattr(sample, field) for sample in some)
             figures.append(Figure(f"Peak {name}, {part} half of the writes", peak, "MB"))
-    return figures
+    early, late = (max(s.writer_mb for s in some) for some in (samples[:half], samples[half:]))
+    label = "Peak memory of the writer, second half against the first"
+    return [*figures, Figure(label, late / early, "x", at_most=1.1)]
 
 
 def start_and_ask(folder: Path) -> float:

@@ -1,4 +1,4 @@
-"""Whether a write and a point query cost the same with 1,000 speakers as with 3.
+"""Whether a write and a point query cost the same with 5,000 speakers as with 3.
 
 Every speaker has public, family and private entities and beliefs, and so layers of their own. The
 speakers take turns, so that nothing which is remembered for one of them helps the next.
@@ -65,14 +65,15 @@ def calls_to(client: Client, speakers: int) -> dict[str, Callable[[], Any]]:
         belief = f"INSERT DATA {{ <urn:x:cat{next(turns)}> a <urn:x:Cat> }}"
         send("POST", "/sparql", belief, "sparql-update")
 
-    def query() -> None:
-        text = "SELECT ?who { <urn:x:tom> a <urn:x:Pet> ; <urn:x:seenBy> ?who }"
-        rows = send("GET", f"/sparql?{urlencode({'query': text})}")["results"]["bindings"]
-        if len(rows) != 1:
-            raise RuntimeError(f"A speaker should see only their own belief, but got {rows}.")
+    def query(pattern: str) -> None:
+        address = f"/sparql?{urlencode({'query': f'SELECT * {{ {pattern} }}'})}"
+        if len(rows := send("GET", address)["results"]["bindings"]) != 1:
+            raise RuntimeError(f"A speaker should see one row of {pattern}, but got {rows}.")
 
     return {
-        "Point query": query,
+        "Point query": lambda: query("<urn:x:tom> a <urn:x:Pet> ; <urn:x:seenBy> ?who"),
+        "GRAPH ?g of an IRI": lambda: query("GRAPH ?g { <urn:doxa:entity:p1> ?p 'P1' }"),
+        "GRAPH ?g of a join": lambda: query("?s mem:name 'P1' GRAPH ?g { ?s mem:speaker_id ?id }"),
         "Private write": lambda: create("private"),
         "Public write": lambda: create("public"),
         "Belief write": believe,
@@ -80,7 +81,7 @@ def calls_to(client: Client, speakers: int) -> dict[str, Callable[[], Any]]:
 
 
 def run(quick: bool) -> list[Figure]:
-    many = 100 if quick else 1000
+    many = 100 if quick else 5000
     figures, calls = [], {}
     with scratch() as folder, ExitStack() as servers:
         for speakers in (FEW, many):
