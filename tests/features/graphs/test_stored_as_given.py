@@ -98,3 +98,22 @@ def test_a_long_decimal_is_a_number_with_all_its_digits(ann, factor):
     upload(ann, "POST", f":degree :factor {factor} .").raise_for_status()
     assert values(ann, ":degree :factor ?x FILTER (?x > 0)") == [factor]
     assert values(ann, ":degree :factor ?x FILTER (?x <= 0)") == []
+
+
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        ("trig", "_:g { :s :p :o } _:g :source :crm . _:h { :s :p :x } _:h :source :erp ."),
+        ("trig", "_:g :source :crm . _:g { :s :p :o . :s :in _:g }"),
+        ("nquads", b"<urn:x:s> <urn:x:p> <urn:x:o> _:g .\n_:g <urn:x:source> <urn:x:crm> .\n"),
+        (
+            "jsonld",
+            b"""{"@context": {"@vocab": "urn:x:"}, "source": {"@id": "urn:x:crm"},
+                "@graph": {"@id": "urn:x:s", "p": {"@id": "urn:x:o"}}}""",
+        ),
+    ],
+)
+def test_a_blank_graph_is_the_node_that_the_file_describes(ann, format, content):
+    upload(ann, "POST", content, format=format).raise_for_status()
+    assert values(ann, "GRAPH ?g { :s :p :o } ?g :source ?x") == ["urn:x:crm"]
+    assert values(ann, "?s :in ?x FILTER NOT EXISTS { ?x :source :crm }") == []

@@ -54,6 +54,7 @@ def load(draft: Draft, request: Load) -> Loaded:
 
     warnings: list[str] = []
     quads = [quad for batch in _read(draft, request, target, warnings) for quad in batch]
+    quads = _with_named_graphs(quads)
     counts = Counter(map(itemgetter(3), quads))
     stated = Catalog((q[:3] for q in quads if q[3] == CATALOG) if counts.pop(CATALOG, 0) else ())
     graphs = {*counts, *(graph for graph, _, _ in stated)}
@@ -103,7 +104,7 @@ def _read(draft: Draft, request: Load, target: Term, warnings: list[str]) -> Ite
             warn=warnings.append,
             progress=draft.report,
         ):
-            yield [(s, p, o, _named(graph) if graph else target) for s, p, o, graph in batch]
+            yield [(s, p, o, graph or target) for s, p, o, graph in batch]
 
 
 def _displaced(draft: Draft, request: Load, graphs: set[Term]) -> list[Quad]:
@@ -114,9 +115,13 @@ def _displaced(draft: Draft, request: Load, graphs: set[Term]) -> list[Quad]:
     return [q for g in (*emptied, *dropped) for q in contents(draft, g, with_entry=g in dropped)]
 
 
-def _named(graph: Term) -> Term:
-    """The catalog can say who reads a graph only if it has an IRI."""
-    return f"<urn:blank-graph:{graph[2:]}>" if is_blank(graph) else graph
+def _with_named_graphs(quads: list[Quad]) -> list[Quad]:
+    """The catalog can say who reads a graph only if it has an IRI. So a blank node that names a
+    graph gets one, wherever it stands."""
+    blanks = filter(is_blank, set(map(itemgetter(3), quads)))
+    names = {graph: f"<urn:blank-graph:{graph[2:]}>" for graph in blanks}
+    name = names.get
+    return [(name(s, s), p, name(o, o), name(g, g)) for s, p, o, g in quads] if names else quads
 
 
 def _audience(draft: Draft, visibility: str | None) -> Audience | None:
