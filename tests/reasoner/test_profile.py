@@ -2,12 +2,12 @@
 
 import pytest
 
-from doxa.reasoner.profile import limitations
+from doxa.reasoner.limitations import limitations
 from tests.reasoner.support import NAMES, turtle
 
 
 def warnings(text):
-    return limitations(turtle(text), NAMES)
+    return limitations(turtle(text), NAMES, lambda *pattern: ())
 
 
 @pytest.mark.parametrize(

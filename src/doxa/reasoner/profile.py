@@ -4,8 +4,7 @@ RL allows some class expressions only as a condition, on the left of `rdfs:subCl
 only as a consequence, on its right.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from doxa.rdf.graph import Graph, members
 from doxa.rdf.terms import Term, canonical, is_blank, literal
@@ -39,25 +38,20 @@ _ROLES: dict[Term, tuple[tuple[str, ...], tuple[str, ...]]] = {
 }
 """What each kind of axiom makes of its subject and of its object."""
 
-_STRUCTURE = {*_CONSTRUCTS, *_ROLES, OWL.imports, OWL.onClass, OWL.onProperty, RDF.first, RDF.rest}
-_EXAMPLES = 5
+_STRUCTURE = {*_CONSTRUCTS, *_ROLES, OWL.onClass, OWL.onProperty, RDF.first, RDF.rest}
 
 
-def limitations(stated: Collection[tuple[Term, ...]], prefixes: Mapping[str, str]) -> list[str]:
-    """One warning for each kind of thing, naming the classes and properties that use it."""
+def outside_rl(stated: Iterable[tuple[Term, ...]]) -> Iterator[tuple[str, Term]]:
+    """Each fault, with the class or property that has it."""
     graph = Graph(
         (row[0], row[1], row[2])
         for row in stated
         if row[1] in _STRUCTURE
         and (row[1] != RDF.type or row[2][0] == "_" or row[2] == OWL.ReflexiveProperty)
     )
-    users: dict[str, set[Term]] = defaultdict(set)
     for s, p, o in graph:
-        if p == OWL.imports:
-            users["owl:imports is never fetched. Load these yourself if you need them"].add(o)
         for fault in _faults_of_axiom(graph, s, p, o):
-            users[f"Outside OWL 2 RL: {fault}. It is used by"].add(_name(graph, s, o))
-    return [f"{kind}: {_listing(terms, prefixes)}." for kind, terms in sorted(users.items())]
+            yield f"Outside OWL 2 RL: {fault}. It is used by", _name(graph, s, o)
 
 
 def _faults_of_axiom(graph: Graph, s: Term, p: Term, o: Term) -> Iterator[str]:
@@ -97,9 +91,3 @@ def _name(graph: Graph, s: Term, o: Term) -> Term:
     """The term to look under for an axiom."""
     properties = (t[2] for node in (s, o) for t in graph.match(node, OWL.onProperty, None))
     return next((t for t in (s, o, *properties) if not is_blank(t) and t != OWL.Thing), s)
-
-
-def _listing(terms: set[Term], prefixes: Mapping[str, str]) -> str:
-    names = sorted(shorten(term, prefixes) for term in terms)
-    more = len(names) - _EXAMPLES
-    return ", ".join(names[:_EXAMPLES]) + (f" and {more} more" if more > 0 else "")

@@ -14,7 +14,7 @@ from doxa.features.graphs.results import Loaded
 from doxa.features.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
 from doxa.rdf.terms import Quad, Term, Triple, is_blank, text_of
-from doxa.reasoner.profile import limitations
+from doxa.reasoner.limitations import limitations
 from doxa.txn.authority import catalog_entry, require_writable
 from doxa.txn.consistency import describe
 from doxa.txn.draft import Draft, Edit, Origin
@@ -80,6 +80,8 @@ def load(draft: Draft, request: Load) -> Loaded:
     stage(draft, Edit(Origin.LOAD, add=quads, remove=removed))
     draft.report("checking")
     clashes = judge(draft, tolerate_clashes=not request.strict)
+    files = {f"<{source.base}>" for source in request.sources}
+    warnings += limitations(quads, draft.ontology.prefixes, draft.asserted, files)
     draft.report("committing")
     return {
         "read": counts.total(),
@@ -88,7 +90,7 @@ def load(draft: Draft, request: Load) -> Loaded:
         "inferred": _count_inferred(draft, graphs),
         "graph": text_of(target),
         "created": target in graphs and not existed,
-        "warnings": warnings + limitations(quads, draft.ontology.prefixes),
+        "warnings": warnings,
         "clash_count": len(clashes),
         "clashes": describe(draft, clashes),
     }

@@ -21,7 +21,7 @@ from doxa.packs.pack import Pack
 from doxa.rdf.formats.results import evaluating
 from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA
-from doxa.reasoner.profile import limitations
+from doxa.reasoner.limitations import limitations
 from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
 from doxa.store.views.installed import pack_record
 from doxa.store.views.reading import Reading, rows
@@ -62,7 +62,7 @@ def drop(draft: Draft, graph: Term | None) -> Changed:
 def _report(draft: Draft, warnings: list[str]) -> Changed:
     change = draft.change
     counts: Changed = {"added": _count(change.added), "removed": _count(change.removed)}
-    warnings += limitations(change.added, draft.ontology.prefixes)
+    warnings += limitations(change.added, draft.ontology.prefixes, draft.asserted)
     return {**counts, "warnings": warnings} if warnings else counts
 
 

@@ -16,7 +16,7 @@ from doxa.features.ontologies.vetting import lint_pack
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, is_sample, read_pack
 from doxa.rdf.formats import Format, Source
-from doxa.reasoner.profile import limitations
+from doxa.reasoner.limitations import limitations
 from doxa.settings import Settings
 from doxa.store.folder import Folder
 from doxa.txn.draft import Draft
@@ -61,7 +61,7 @@ def _set_up(draft: Draft, pack: Pack, others: list[Pack], samples: tuple[Source,
     installed = Ontology(others)
     warnings = lint_pack(pack, installed, draft.settings)
     stage_packs(draft, *installed.including(pack).packs.values())
-    warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
+    warnings += limitations(pack.vocabulary, draft.ontology.prefixes, draft.asserted)
     try:
         warnings += load(draft, Load(samples, strict=True))["warnings"] if samples else []
         judge(draft)

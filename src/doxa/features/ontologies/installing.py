@@ -5,7 +5,7 @@ from doxa.features.graphs.updates import stage_packs
 from doxa.features.ontologies.results import Installed
 from doxa.features.ontologies.vetting import vet
 from doxa.packs.pack import Pack
-from doxa.reasoner.profile import limitations
+from doxa.reasoner.limitations import limitations
 from doxa.txn.draft import Draft
 from doxa.txn.jobs import long_running
 
@@ -19,5 +19,5 @@ def install(draft: Draft, pack: Pack) -> Installed:
     warnings = vet(pack, draft.ontology, draft.settings)
 
     stage_packs(draft, pack)
-    warnings += limitations(pack.vocabulary, draft.ontology.prefixes)
+    warnings += limitations(pack.vocabulary, draft.ontology.prefixes, draft.asserted)
     return {"name": pack.name, "digest": pack.digest, "changed": True, "warnings": warnings}
