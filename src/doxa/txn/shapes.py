@@ -52,7 +52,7 @@ def without_hidden(
         message = "This rule is broken, together with data that you cannot see."
         return replace(Violation(v.shape, v.constraint, HIDDEN), message=message)
 
-    shown = [violation for violation in violations if violation in visible]
+    shown = list(filter(set(visible).__contains__, violations))
     return tuple(dict.fromkeys(shown or map(name_only, violations)))
 
 

@@ -28,6 +28,7 @@ class Evidence(Totalling):
         self._replica, self._view = replica, replica.view(audience)
         self._stored, self._visible, self._hidden = self._view.as_written, visible, hidden
         self._laid_over = Overlay(laid_over)
+        self._totals: dict[Sum, Total | None] = {}
         self.read: set[Triple] = set()
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
@@ -41,6 +42,12 @@ class Evidence(Totalling):
                 yield triple
 
     def total(self, wanted: Sum) -> Total | None:
+        """A constraint asks again for each of the action's values."""
+        if wanted not in self._totals:
+            self._totals[wanted] = self._total(wanted)
+        return self._totals[wanted]
+
+    def _total(self, wanted: Sum) -> Total | None:
         """The view's running total, with the action's share added and hidden nodes' taken out."""
         terms = {term for pattern in wanted.patterns for term in pattern}
         may_go_stale = not terms.isdisjoint(max_ages(self._replica.ontology))

@@ -1,5 +1,6 @@
 """Take from a document only what its action's shape names. An action brings no evidence."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from doxa.features.actions.documents import PLAIN, Document, as_given
@@ -8,7 +9,7 @@ from doxa.features.actions.recognition import is_bare
 from doxa.features.actions.values import as_meant
 from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
 from doxa.packs.ontology import Ontology
-from doxa.rdf.graph import Graph, holds, objects
+from doxa.rdf.graph import Graph, holds, objects, subjects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import (
     Term,
@@ -21,7 +22,7 @@ from doxa.rdf.terms import (
     text_of,
 )
 from doxa.rdf.values import identity
-from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, local_name, nearest_to
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SCHEMA, SH, local_name, nearest_to
 from doxa.shacl.report import Violation
 from doxa.shacl.views import SUBCLASSES
 
@@ -30,6 +31,8 @@ _STATUSES = tuple(
 )
 _STATUS = Field(SCHEMA.actionStatus, choices=_STATUSES, is_reference=True)
 """Any action may say how it went."""
+_SURPLUS = 10
+"""Values beyond a field's `sh:maxCount` that the gate is still shown."""
 
 
 @dataclass
@@ -41,6 +44,9 @@ class Action:
     """The action and the nodes nested in it. Any other node is a reference."""
     faults: list[Violation] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    overfull: list[Violation] = field(default_factory=list)
+    """Fields with far more values than they take. A rule may join each value with every other, so
+    such an action is refused for these alone."""
     failed: bool = False
     """Whether it reports its own failure."""
 
@@ -103,7 +109,7 @@ class Intake:
         if is_iri(node) and not self._is_new(node):
             message = f"The @id {self._show(given)} is taken. Give a new one, or none."
             self._fault(DOXA.UsedId, node, None, node, message)
-        seen = set[tuple[Term, Term]]()
+        seen, counts = set[tuple[Term, Term]](), Counter[Term]()
         for _, key, term in self._given.match(given, None, None):
             if key == RDF.type:
                 continue
@@ -113,9 +119,13 @@ class Intake:
                     value = found.path, identity(taken)
                     if value in seen or self._document.times[given, key, term] > 1:
                         self._refuse_repeat(node, found, taken)
+                    counts[found.path] += value not in seen
                     seen.add(value)
             else:
                 self._refuse_key(node, key, term, fields)
+        for path, count in counts.items():
+            if (most := fields[path].max_count) is not None and count > most + _SURPLUS:
+                self._refuse_surplus(node, fields[path], count)
 
     def _is_new(self, node: Term) -> bool:
         reserved = node.startswith("<urn:doxa:") and node not in ACTION
@@ -147,6 +157,16 @@ class Intake:
             "and would count it once. Give each value once, or send an action for each."
         )
         self._fault(DOXA.RepeatedValue, node, holder.path, value, message)
+
+    def _refuse_surplus(self, node: Term, holder: Field, count: int) -> None:
+        graph = self._ontology.graph
+        limits = (s for s in holder.required if holds(graph, s, SH.maxCount, None))
+        named = (n for s in limits for n in (s, *subjects(graph, SH.property, s)) if is_iri(n))
+        shape = next(named, self._action.kind.term)
+        message = f"{holder.name} has {count:,} values, and takes at most {holder.max_count}."
+        self._action.overfull.append(
+            Violation(shape, SH.MaxCountConstraintComponent, node, holder.path, message=message)
+        )
 
     def _value(self, node: Term, holder: Field, given: Term) -> Term | None:
         if given in self._taken:

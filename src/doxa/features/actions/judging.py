@@ -63,6 +63,8 @@ def judge(draft: Draft, text: str, verdict: str, to_commit: bool = False) -> Jud
 
     case = _Case(draft, kind)
     action = Intake(document, draft.ontology, case.visible, case.stored).action(node, kind)
+    if action.overfull:
+        return Judgement(Report.of(action.overfull), kind, action.warnings)
     action.graph.add((action.node, DOXA.at, case.given["now"]))
     action.graph.add((action.node, DOXA.day, case.given["today"]))
     with draft.timing("gate"):
