@@ -65,6 +65,12 @@ class Invalid(DoxaError):
     status = 422
 
 
+class TooManyRequests(DoxaError):
+    """The caller is over their share. `extra["retry_after"]` is how many seconds to wait."""
+
+    status = 429
+
+
 class Unavailable(DoxaError):
     """A deadline, a full queue or a failed disk. The same request may succeed later."""
 

@@ -43,6 +43,18 @@ class Settings:
 
     readers: int = _setting(4, "Reader processes, started as they are needed.")
     max_waiting: int = _setting(256, "Requests that may wait for a reader, or for the writer.")
+    max_speaker_requests: int = _setting(
+        128, "Reads that one speaker may have under way, and likewise writes."
+    )
+    max_anonymous_requests: int = _setting(
+        100, "Reads that all anonymous callers together may have under way, and likewise writes."
+    )
+    max_writer_hold: float = _setting(
+        5.0, "Seconds after which a write is stopped if another speaker waits. Not an admin's."
+    )
+    writer_share: float = _setting(
+        0.05, "Part of the time for which one speaker's slow writes may keep others waiting."
+    )
     reader_memory_mb: int = _setting(4096, "Memory of one reader.")
     writer_memory_mb: int = _setting(16384, "Memory of the writer.")
     max_clone_drift: int = _setting(

@@ -104,7 +104,7 @@ class KnowledgeBase:
     def update(self, text: str) -> Changed:
         """Run a SPARQL update as one commit. Counts the quads `added` and `removed`, and lists
         `warnings` if there are any."""
-        return self._session.write(updates.update, Sparql(text))
+        return updates.submit(self._session, Sparql(text))
 
     def export(
         self,

@@ -51,6 +51,12 @@ def may_run_away(program: Program) -> bool:
     )
 
 
+def may_rest_on_absence(program: Program, atoms: Sequence[Atom]) -> bool:
+    """Whether a rule with `NOT EXISTS` could lead to a match for any of these."""
+    flow = _Flow(program)
+    return any(_overlap(flow.fed_by(rule), atoms) for rule in program.negating)
+
+
 def _renamings(program: Program) -> Iterator[Rule]:
     """The replacement rules could turn any triple into any other, so these stand in for them."""
     for s, p, o in {rule.head for rule in (*program.monotone, *program.negating) if rule.head}:

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -18,11 +18,12 @@ from doxa.store.failures import Behind, Damaged, explain
 from doxa.store.folder import Folder
 from doxa.store.log.commits import Entry, Record, timestamp
 from doxa.store.workers.children import JobControl, check
-from doxa.store.workers.pool import FairSemaphore
 from doxa.txn.follower import Follower
 from doxa.txn.outcome import Outcome
+from doxa.txn.rehearsal import Stale
 from doxa.txn.replica_set import ReplicaSet
-from doxa.txn.requests import ReadRequest, WriteRequest
+from doxa.txn.requests import ReadRequest, WriteRequest, is_overtaken
+from doxa.txn.shares import Shares
 
 T = TypeVar("T")
 
@@ -36,8 +37,6 @@ class Engine:
         """`policies` names the modules whose `POLICY` every write keeps."""
         self.folder = folder = replace(folder, settings=settings)
         self.settings = settings
-        self.reading = FairSemaphore(settings.readers, settings)
-        self.writing = FairSemaphore(1, settings)
         self._revisions = Counter[str]()
         self._closing = threading.Lock()
         with ExitStack() as resources:
@@ -51,6 +50,7 @@ class Engine:
                 )
             except OSError as error:
                 raise explain(error) from None
+            self.shares = Shares(self.replicas, settings)
             self.follower = Follower(self.log, self.replicas, settings)
             self.catch_up()
             self._resources = resources.pop_all()
@@ -77,14 +77,40 @@ class Engine:
         """Bring the index to the head of the log. Each read and write does so for itself."""
         self._at_head(self._long_control(), lambda: None)
 
-    def read(self, request: ReadRequest, control: JobControl) -> Any:
-        with self.reading.acquire(control):
-            return self._at_head(control, partial(self.replicas.readers.call, request, control))
+    def read(self, request: ReadRequest, party: str, control: JobControl) -> Any:
+        with self.shares.reading(party, control) as control:
+            call = self.replicas.readers.call
+            return self._at_head(control, partial(call, request, control, party))
 
-    def write(self, request: WriteRequest, control: JobControl) -> tuple[Outcome, int]:
-        """Returns the commit that stands after it, too."""
-        with self.writing.acquire(control):
-            return self._mending(control, partial(self._write, request, control))
+    def write(
+        self,
+        request: WriteRequest,
+        party: str,
+        control: JobControl,
+        require_fresh: Callable[[], None] = lambda: None,
+    ) -> tuple[Outcome, int]:
+        """Returns the commit that stands after it, too. `require_fresh` is called at the head of
+        the log, when no other write can come first."""
+        with self.shares.writing(party, control) as control:
+            return self._mending(control, partial(self._write, request, control, require_fresh))
+
+    def rehearse(
+        self, request: WriteRequest, party: str, control: JobControl
+    ) -> tuple[Outcome, int]:
+        """Have a reader run a write that changes no data, and log the records that it keeps."""
+
+        def call() -> tuple[datetime, tuple[Outcome, int]]:
+            now = self._now()
+            return now, self.replicas.readers.call(partial(request.rehearse, now), turn, party)
+
+        with self.shares.reading(party, control) as turn:
+            now, (outcome, commit) = self._at_head(control, call)
+        if outcome.entry.records:
+            # Records alone need no turn, unless for a shared log's lock or to claim a key.
+            needs_turn = self.folder.shares_log or request.key is not None
+            with self.shares.writing(party, control) if needs_turn else nullcontext():
+                self._mending(control, partial(self._keep, outcome.entry, now, control))
+        return outcome, commit
 
     def close(self) -> None:
         """Requests under way are refused, but for a write that is already being logged."""
@@ -92,12 +118,15 @@ class Engine:
             self.replicas.stop()
             self._resources.close()
 
-    def _write(self, request: WriteRequest, control: JobControl) -> tuple[Outcome, int]:
+    def _write(
+        self, request: WriteRequest, control: JobControl, require_fresh: Callable[[], None]
+    ) -> tuple[Outcome, int]:
         """Take the log's lock; catch up; try the change in the writer; log it; publish it."""
         self.follower.sync(control)  # A node that is far behind must not keep the others waiting.
         with ExitStack() as until_published:
-            with self._write_log.locked(self.settings.log_timeout, partial(self._check, control)):
+            with self._log_lock(control):
                 until_published.enter_context(self.follower.leading(control))
+                require_fresh()
                 now = self._now()
                 outcome: Outcome = self.replicas.writer.call(partial(request, now), control)
                 until_published.enter_context(self.follower.holding_draft())
@@ -111,20 +140,46 @@ class Engine:
             spent = outcome.timings.get("commit", 0) + time.perf_counter() - start
             return replace(outcome, timings=outcome.timings | {"commit": spent}), self.commit
 
-    def _now(self) -> datetime:
+    def _keep(self, entry: Entry, began: datetime, control: JobControl) -> None:
+        with self._log_lock(control):
+            if is_overtaken(entry, self._write_log):
+                raise Stale
+            head = self.follower.head  # A verdict is never older than the commit that it names.
+            now = self._now() if head and head.time >= timestamp(began) else began
+            self._append(_restamped(entry, began, now), now)
+        self._revisions.update(record.kind for record in entry.records)
+
+    def _log_lock(self, control: JobControl) -> AbstractContextManager[None]:
+        """Keeps other nodes from writing. A log of one's own is locked only to append to it."""
+        if not self.folder.shares_log:
+            return nullcontext()
+        return self._write_log.locked(self.settings.log_timeout, partial(self._check, control))
+
+    def _now(self, *after: str) -> datetime:
         """After the last write, whichever node made it, so that times give the order of writes."""
-        times = [
-            last.time for last in (self.follower.head, self._write_log.record(_CLOCK, "")) if last
-        ]
-        later = (datetime.fromisoformat(last) + timedelta(microseconds=1) for last in times)
+        times = [last.time for last in (self.follower.head, self.log.record(_CLOCK, "")) if last]
+        later = (
+            datetime.fromisoformat(last) + timedelta(microseconds=1) for last in (*times, *after)
+        )
         return max([datetime.now(UTC), *later])
 
     def _append(self, entry: Entry, now: datetime) -> None:
-        if entry.commit:
-            self._write_log.append(entry)
-        elif entry.records:
-            clock = Record(_CLOCK, "", {}, time=timestamp(now))
-            self._write_log.append(entry._replace(records=[*entry.records, clock]))
+        """Records of one kind are logged in the order of their times, which others rely on. So
+        those that a rehearsal's have overtaken get a later time."""
+        if not (entry.commit or entry.records):
+            return
+        log, stamp = self._write_log, timestamp(now)
+        with log.database.transaction():
+            kinds = {record.kind for record in entry.records if record.time == stamp}
+            later = [r.time for kind in kinds for r in log.records(kind, since=stamp, limit=1)]
+            if later:
+                began, now = now, self._now(*later)
+                entry = _restamped(entry, began, now)
+            if later or not entry.commit:
+                last = log.record(_CLOCK, "")
+                clock = Record(_CLOCK, "", {}, time=max(timestamp(now), last.time if last else ""))
+                entry = entry._replace(records=[*entry.records, clock])
+            log.append(entry)
 
     def _publish(self, outcome: Outcome) -> None:
         if outcome.entry.commit and outcome.update:
@@ -165,3 +220,10 @@ class Engine:
 
     def _long_control(self) -> JobControl:
         return JobControl(time.monotonic() + self.settings.load_timeout, "load_timeout")
+
+
+def _restamped(entry: Entry, old: datetime, new: datetime) -> Entry:
+    times = {timestamp(old): timestamp(new)}
+    return entry._replace(
+        records=[r._replace(time=times.get(r.time, r.time)) for r in entry.records]
+    )

@@ -11,11 +11,13 @@ from functools import partial, reduce
 from pathlib import Path
 
 from doxa.access.graphs import CATALOG, Catalog
+from doxa.access.speakers import Caller, Speaker, Tier
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
 from doxa.store.failures import behind, explain
 from doxa.store.folder import Folder
 from doxa.store.index.index import Delta, Index, Position
+from doxa.store.views.identity import People
 from doxa.store.views.replica import open_replica
 from doxa.store.workers.children import Child, ProcessGroup
 from doxa.store.workers.pool import Pool
@@ -46,6 +48,7 @@ class ReplicaSet:
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._pending: list[PickledDelta] = []
+        self._watchers: dict[object, list[PickledDelta | None]] = {}
         self._group = ProcessGroup(folder.scratch, settings)
         self.scratch = self._group.path
         self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
@@ -54,6 +57,30 @@ class ReplicaSet:
     def catalog(self) -> Catalog:
         with self._using() as index:
             return Catalog(quad[:3] for quad in index.quads(None, None, None, CATALOG))
+
+    def speaker(self, name: str, roughly: bool = False) -> Speaker:
+        """Who has a name, without troubling a child. `roughly` allows a few commits' lag."""
+        with self._lock, suppress(DoxaError):
+            if roughly and self._index:
+                with self._closing_on_failure():
+                    if (found := People(self._index).identify(Caller(name))).id:
+                        return found
+            if self.trusted:
+                with self._using() as index:
+                    return People(index).identify(Caller(name))
+        return Speaker(Tier.ANONYMOUS)
+
+    @contextmanager
+    def watching(self) -> Iterator[list[PickledDelta | None]]:
+        """A list that gains each delta from now on. None is a change that has no delta."""
+        key, deltas = object(), list[PickledDelta | None]()
+        with self._lock:
+            self._watchers[key] = deltas
+        try:
+            yield deltas
+        finally:
+            with self._lock:
+                del self._watchers[key]
 
     def open(self) -> None:
         """Learn where the index stands."""
@@ -157,6 +184,7 @@ class ReplicaSet:
             raise behind()
         self._pending.append(update)
         self.position = update.end
+        self._tell_watchers(update)
         self.readers.publish(update.delta, update.size)
         self.writer.publish(None, update.size)
         quads = sum(delta.size for delta in self._pending)
@@ -178,7 +206,12 @@ class ReplicaSet:
         self._retire_children()
         self.position = position
 
+    def _tell_watchers(self, update: PickledDelta | None) -> None:
+        for deltas in self._watchers.values():
+            deltas.append(update)
+
     def _retire_children(self) -> None:
+        self._tell_watchers(None)
         self.readers.retire()
         self.writer.retire()
 

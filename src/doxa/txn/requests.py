@@ -8,13 +8,16 @@ from typing import Any
 
 from doxa.access.speakers import Caller
 from doxa.errors import Invalid
-from doxa.store.log.commits import Record
+from doxa.store.log.commits import Entry, Record
+from doxa.store.log.log import Log
 from doxa.store.views.history import move
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
 from doxa.txn.outcome import Outcome, PickledDelta, package
 from doxa.txn.pipeline import attempt
+from doxa.txn.policy import policies_of
+from doxa.txn.rehearsal import Plan, trial
 
 _IDEMPOTENCY = "idempotency"
 
@@ -47,6 +50,22 @@ class WriteRequest:
     def __call__(self, now: datetime, replica: Replica) -> Outcome:
         return attempt(Draft(replica, replica.people.identify(self.caller), now), self._once)
 
+    def rehearse(self, now: datetime, replica: Replica) -> tuple[Outcome, int]:
+        """In a reader, which gives the commit that it stood at. The job changes no data: it
+        returns a `Plan` for the writer, or else its result, and the records that it kept stand."""
+        with trial(replica, replica.people.identify(self.caller), now) as draft:
+            with draft.timing("rehearse"):
+                result, records = self._once(draft), list[Record]()
+            if isinstance(result, Plan):
+                result = result.packed()
+            else:
+                assert not draft.change
+                for policy in policies_of(draft):
+                    policy.finish(draft)
+                records = draft.records
+            entry, timings = Entry(None, [], records), dict(draft.timings)
+        return Outcome(result, None, entry, None, timings=timings), draft.commit
+
     def _once(self, draft: Draft) -> Any:
         if self.key is None:
             return self.job(draft, *self.arguments)
@@ -65,6 +84,13 @@ class WriteRequest:
             Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result})
         )
         return result
+
+
+def is_overtaken(entry: Entry, log: Log) -> bool:
+    """Whether another request has used a rehearsal's idempotency key meanwhile."""
+    return any(
+        r.kind == _IDEMPOTENCY and r.body and log.record(r.kind, r.key) for r in entry.records
+    )
 
 
 def catch_up(commit: int, replica: Replica) -> PickledDelta | Path:

@@ -4,6 +4,7 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from doxa.errors import DoxaError
 from doxa.store.workers.spool import Document
 
 
@@ -23,3 +24,8 @@ def accept_of(request: Request) -> str:
 def media_type_of(headers: Headers) -> str:
     """The Content-Type, without its parameters."""
     return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def retry_header(error: DoxaError) -> dict[str, str]:
+    seconds = error.extra.get("retry_after")
+    return {"Retry-After": str(seconds)} if seconds else {}

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from doxa.api.console.links import ROOT, link, root_path
 from doxa.api.console.rendering import render
 from doxa.errors import DoxaError, Forbidden, Invalid, Unauthenticated
+from doxa.web.documents import retry_header
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -74,6 +75,7 @@ def _refusal(request: Request, error: DoxaError) -> Response:
     else:
         visit, title = getattr(request.state, "visit", None), HTTPStatus(error.status).phrase
         response = render("refusal", error.status, visit=visit, title=title, error=error.as_json())
+    response.headers.update(retry_header(error))
     if isinstance(error, Unauthenticated):
         # A Basic challenge would cover the sign-in page with the browser's own prompt.
         response.headers["WWW-Authenticate"] = 'Bearer realm="Doxa"'

@@ -51,7 +51,13 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Doxa-Commit", "Server-Timing", "Location", "Mcp-Session-Id"],
+            expose_headers=[
+                "Doxa-Commit",
+                "Server-Timing",
+                "Location",
+                "Mcp-Session-Id",
+                "Retry-After",
+            ],
         )
     app.add_middleware(metrics.MetricsMiddleware, engine=session.engine)
     app.add_middleware(RootPathMiddleware, root=settings.root_path)

@@ -12,13 +12,14 @@ from starlette.routing import Match
 
 from doxa.api.http.root_path import route_path
 from doxa.errors import DoxaError, Invalid, Unauthenticated
+from doxa.web.documents import retry_header
 
 # Basic comes first, because some SPARQL clients read no further.
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="Doxa", Bearer realm="Doxa"'}
 
 
 def response_for(error: DoxaError) -> Response:
-    headers = _CHALLENGE if isinstance(error, Unauthenticated) else None
+    headers = _CHALLENGE if isinstance(error, Unauthenticated) else retry_header(error)
     return JSONResponse(error.as_json(), error.status, headers)
 
 

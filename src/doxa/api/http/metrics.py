@@ -94,8 +94,8 @@ class _EngineCollector(Collector):
         waiting = GaugeMetricFamily("doxa_waiting", "Requests in line.", labels=["pool"])
         started = CounterMetricFamily("doxa_children_started", "Processes.", labels=["pool"])
         for name, line, pool in (
-            ("readers", engine.reading, engine.replicas.readers),
-            ("writer", engine.writing, engine.replicas.writer),
+            ("readers", engine.shares.readers, engine.replicas.readers),
+            ("writer", engine.shares.writer, engine.replicas.writer),
         ):
             busy.add_metric([name], line.busy)
             waiting.add_metric([name], line.waiting)

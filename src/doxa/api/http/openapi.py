@@ -40,6 +40,7 @@ _REFUSALS = {
     "401": "The server needs a valid token.",
     "403": "The speaker may not do this.",
     "4XX": "The request was refused, and nothing was changed.",
+    "429": "The caller is over their share. `Retry-After` gives the seconds to wait.",
     "503": "A deadline, a full queue or a failed disk. The same request may succeed later.",
 }
 _COMMIT = {"description": "The commit that the answer is true of.", "schema": {"type": "integer"}}

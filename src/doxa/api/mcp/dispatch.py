@@ -1,6 +1,7 @@
 """Which tools a caller has, and the running of one."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -22,9 +23,9 @@ _BEFORE_CALL = [m.before_call for m in _MODULES if hasattr(m, "before_call")]
 
 
 def tools_of(session: Session) -> dict[str, Tool]:
-    """The packs are no secret, and are read as nobody, so that a halted run keeps its list."""
-    nobody = session.using(caller=Caller(), precondition=None)
-    made = [tool for tools_from_packs in _FROM_PACKS for tool in tools_from_packs(nobody)]
+    """The packs are no secret, and are read outside any run, so a halted one keeps its list."""
+    free = session.using(caller=replace(session.caller, run=None), precondition=None)
+    made = [tool for tools_from_packs in _FROM_PACKS for tool in tools_from_packs(free)]
     return _open_to(session.caller, _FIXED + made)
 
 

@@ -63,7 +63,7 @@ async def _list_tools(
     try:
         tools = await _in_thread(context, dispatch.tools_of)
     except DoxaError as error:
-        raise MCPError(types.INTERNAL_ERROR, error.detail) from None
+        raise MCPError(types.INTERNAL_ERROR, error.detail, error.as_json()) from None
     return types.ListToolsResult(
         tools=[
             types.Tool(

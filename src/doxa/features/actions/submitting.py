@@ -1,23 +1,29 @@
-"""Hand an action to the writer, as text that is within its limit."""
+"""Hand an action over to be judged, as text that is within its limit."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 from doxa.errors import BadInput, TooLarge
 from doxa.features.actions import approvals, verdicts
 from doxa.features.actions.results import Verdict
 from doxa.settings import Settings
+from doxa.txn.draft import Draft
+from doxa.txn.rehearsal import Plan
 from doxa.txn.session import Session, fingerprint_of
 
 Proposed: TypeAlias = Mapping[str, Any] | str | bytes
 """An action, or its JSON."""
 
+_SHORT = 1000
+"""An action of so many characters is quicker to judge than to hand from a reader to the writer."""
+
 
 def validate(session: Session, action: Proposed) -> Verdict:
     """The verdict, which is stored. No data changes."""
-    return session.write(verdicts.validate, _text(action, session.settings))
+    return session.rehearse(verdicts.validate, _text(action, session.settings))
 
 
 def propose(session: Session, action: Proposed, confirmed: bool = False) -> Verdict:
@@ -26,10 +32,21 @@ def propose(session: Session, action: Proposed, confirmed: bool = False) -> Verd
     text = _text(action, session.settings)
     if session.idempotency_key is not None and not session.fingerprint:  # From Python.
         session = replace(session, fingerprint=fingerprint_of(["propose", text]))
-    verdict = session.write(verdicts.propose, text, confirmed)
+    if len(text) > _SHORT:
+        verdict = session.rehearse(_screen, text, confirmed)
+    else:
+        verdict = session.write(verdicts.propose, text, confirmed)
     if "approval" in verdict and session.idempotency_key is not None:
         return session.read(approvals.outcome, verdict)
     return verdict
+
+
+def _screen(draft: Draft, text: str, confirmed: bool) -> Verdict | Plan:
+    """A refusal is final, as of the commit that it names. The writer judges all else again."""
+    verdict = verdicts.propose(draft, text, confirmed)
+    if not verdict["conforms"]:
+        return verdict
+    return Plan(partial(verdicts.propose, text=text, confirmed=confirmed))
 
 
 def _text(action: Proposed, settings: Settings) -> str:

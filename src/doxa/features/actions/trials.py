@@ -1,8 +1,7 @@
 """Judge an action and keep nothing: to replay a verdict, or to try a pack before installing it."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import datetime
 
 from doxa.access.speakers import OPERATOR, Speaker, Tier
@@ -18,8 +17,8 @@ from doxa.store.log.commits import Record
 from doxa.store.views.history import replica_at
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
-from doxa.txn.draft import Draft
 from doxa.txn.jobs import always_current
+from doxa.txn.rehearsal import trial
 
 _FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
 
@@ -67,13 +66,3 @@ def _respelt(shown: str) -> str:
     """A constraint's sum may have been recorded as `600.00`, and now come out as `600`."""
     kinds = XSD.decimal, XSD.double, XSD.dateTime, XSD.duration
     return next((str(value) for kind in kinds if (value := values.read(shown, kind))), shown)
-
-
-@contextmanager
-def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
-    """A draft that is undone afterwards, so that a reader may have one too."""
-    draft = Draft(replica, speaker, now)
-    try:
-        yield draft
-    finally:
-        draft.undo(keep_clone=True)

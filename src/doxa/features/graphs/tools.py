@@ -19,7 +19,7 @@ def sparql_query(
 @tool
 def sparql_update(call: Call, update: str) -> Changed:
     """Run a SPARQL 1.1 update as one commit. It is refused if it breaks the ontology."""
-    return call.session.write(updates.update, Sparql(update))
+    return updates.submit(call.session, Sparql(update))
 
 
 @reading_tool

@@ -1,7 +1,10 @@
 """Carry out a SPARQL update. Its text never touches the store: each WHERE runs as a confined query,
 and each operation becomes an edit."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF
 from doxa.access.graphs import (
@@ -14,6 +17,7 @@ from doxa.access.graphs import (
 )
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, Conflict, NotFound
+from doxa.features.graphs.footprints import footprint
 from doxa.features.graphs.modifying import Losses, Spellings
 from doxa.features.graphs.queries import Sparql, has_dataset
 from doxa.features.graphs.results import Changed
@@ -23,31 +27,102 @@ from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.limitations import limitations
 from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
+from doxa.sparql.operations import Operation
 from doxa.store.views.installed import pack_record
 from doxa.store.views.reading import Reading, rows
 from doxa.txn.authority import catalog_entry, require_writable
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
 from doxa.txn.pipeline import stage
+from doxa.txn.rehearsal import Lookup, Plan, Stale, bearing_on
+from doxa.txn.session import Session
+
+_WHERE = re.compile("where", re.IGNORECASE)
+_SHORT = 10_000
+"""Characters of data that are quicker to parse than to hand from a reader to the writer."""
+
+
+class _Filled(NamedTuple):
+    """A DELETE and INSERT whose templates have been filled."""
+
+    deleted: list[Quad]
+    inserted: list[Quad]
+    states_dataset: bool
+
+
+class _Premise(NamedTuple):
+    """What a WHERE rests on, beyond the commits that it was evaluated after."""
+
+    reads: frozenset[Lookup]
+    graphs: tuple[Term, ...]
+    found: object = None
+
+    def as_of(self, draft: Draft) -> "_Premise":
+        """The operations before it may entail more or less once other commits have come first."""
+        snapshots = list(map(draft.snapshots.of_graph, self.graphs))
+        return self._replace(found=(draft.speaker, snapshots, bearing_on(self.reads, draft.delta)))
+
+
+_Step = _Filled | Create | Clear | Transfer
+
+
+def submit(session: Session, request: Sparql) -> Changed:
+    if len(request.text) > _SHORT or _WHERE.search(request.text):
+        return session.rehearse(_plan, request)
+    return session.write(update, request)
 
 
 def update(draft: Draft, request: Sparql) -> Changed:
+    losses = Losses(draft.ontology.prefixes)
+    for operation in _operations(draft, request):
+        stage(draft, _edit(draft, _evaluate(draft, operation, request, losses)))
+    return _report(draft, losses.warnings(draft.change.removed))
+
+
+def _plan(draft: Draft, request: Sparql) -> Plan:
+    """In a reader: evaluate each WHERE, on a trial of the operations before it."""
+    losses, steps, staged = Losses(draft.ontology.prefixes), list[_Step](), 0
+    premises: dict[int, _Premise] = {}
+    for operation in _operations(draft, request):
+        if isinstance(operation, Modify) and operation.where:
+            for step in steps[staged:]:
+                stage(draft, _edit(draft, step))
+            staged, where = len(steps), request.impose_dataset(operation.where)
+            graphs = *where.mentioned_graphs, *where.default_graphs, *where.named_graphs
+            premises[staged] = _Premise(footprint(draft, where), graphs).as_of(draft)
+        steps.append(_evaluate(draft, operation, request, losses))
+    reads = frozenset[Lookup]().union(*(premise.reads for premise in premises.values()))
+    job = partial(_carry_out, steps, premises, losses)
+    return Plan(job, reads, afresh=partial(update, request=request))
+
+
+def _carry_out(
+    steps: list[_Step], premises: dict[int, _Premise], losses: Losses, draft: Draft
+) -> Changed:
+    draft.speaker.require(Tier.USER, "write")
+    for n, step in enumerate(steps):
+        if n in premises and premises[n].as_of(draft) != premises[n]:
+            raise Stale
+        stage(draft, _edit(draft, step))
+    return _report(draft, losses.warnings(draft.change.removed))
+
+
+def _operations(draft: Draft, request: Sparql) -> Iterable[Operation]:
     draft.speaker.require(Tier.USER, "write")
     prefixes = draft.ontology.prefixes
-    losses = Losses(prefixes)
-    for operation in parse_update(
-        request.text, draft.settings, prefixes=prefixes, base=request.base
-    ):
-        match operation:
-            case Modify():
-                stage(draft, _modify(draft, operation, request, losses))
-            case Create():
-                stage(draft, _create(draft, operation))
-            case Clear():
-                stage(draft, _clear(draft, operation))
-            case Transfer():
-                stage(draft, _transfer(draft, operation))
-    return _report(draft, losses.warnings(draft.change.removed))
+    return parse_update(request.text, draft.settings, prefixes=prefixes, base=request.base)
+
+
+def _edit(draft: Draft, step: _Step) -> Edit:
+    match step:
+        case _Filled():
+            return _modify(draft, step)
+        case Create():
+            return _create(draft, step)
+        case Clear():
+            return _clear(draft, step)
+        case Transfer():
+            return _transfer(draft, step)
 
 
 @long_running
@@ -70,7 +145,9 @@ def _count(quads: Iterable[Quad]) -> int:
     return sum(quad[3] != CATALOG for quad in quads)
 
 
-def _modify(draft: Draft, operation: Modify, request: Sparql, losses: Losses) -> Edit:
+def _evaluate(draft: Draft, operation: Operation, request: Sparql, losses: Losses) -> _Step:
+    if not isinstance(operation, Modify):
+        return operation
     solutions: Iterable[dict[str, Term]] = [{}]
     if where := operation.where:
         if has_dataset(request) and (has_dataset(where) or operation.with_graph):
@@ -83,15 +160,17 @@ def _modify(draft: Draft, operation: Modify, request: Sparql, losses: Losses) ->
         solutions = (spellings.restored(row, operation.insert) for row in found)
         solutions = losses.noting(operation, solutions)
     with evaluating():
-        deleted, inserted = operation.quads(solutions)
-    home = home_graph(draft.speaker)
+        return _Filled(*operation.quads(solutions), has_dataset(where or request))
+
+
+def _modify(draft: Draft, step: _Filled) -> Edit:
+    home, deleted = home_graph(draft.speaker), step.deleted
     # Once a request states its dataset, the default graph is one graph, as the standard has it.
-    stated = has_dataset(where or request)
-    if draft.speaker.is_staff and not stated:
+    if draft.speaker.is_staff and not step.states_dataset:
         deleted = [each for quad in deleted for each in _locate(draft, quad)]
     return Edit(
         Origin.RAW,
-        add=[(s, p, o, graph or home) for s, p, o, graph in inserted],
+        add=[(s, p, o, graph or home) for s, p, o, graph in step.inserted],
         remove=[(s, p, o, graph or home) for s, p, o, graph in deleted],
     )
 

@@ -6,7 +6,7 @@ from itertools import islice
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, DoxaError, Invalid, Unavailable
 from doxa.features.actions.audit import Selection, selected
-from doxa.features.actions.trials import rejudge, trial
+from doxa.features.actions.trials import rejudge
 from doxa.features.ontologies.findings import Findings
 from doxa.features.ontologies.installing import install
 from doxa.features.ontologies.vetting import vet
@@ -15,6 +15,7 @@ from doxa.store.log.commits import Record
 from doxa.store.views.reading import Reading
 from doxa.txn.jobs import always_current, long_running
 from doxa.txn.pipeline import judge
+from doxa.txn.rehearsal import trial
 
 
 @long_running

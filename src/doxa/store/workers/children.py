@@ -26,6 +26,7 @@ from doxa.store.index.index import Delta
 
 _POLL_SECONDS = 0.1
 _START_SECONDS = 60
+_NICENESS = 15
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
 # its process group, which the children have joined, and removes their clones.
@@ -56,6 +57,8 @@ class JobControl(NamedTuple):
     """The setting that the deadline comes from."""
     on_progress: Notify | None = None
     abandoned: Callable[[], bool] | None = None
+    on_running: "Callable[[Child], None] | None" = None
+    """Called as a child starts the job, and now and then while it runs. Raising stops the job."""
 
 
 class _Clock(Enum):
@@ -105,6 +108,11 @@ class Child:
         """Pickled deltas that the child applies before its next job."""
         self.drift = 0
         self.retired = False
+        self.seconds = 0.0
+        """How long the latest job has run, aside from the child's start and work off the clock."""
+        self.lowered_for: str | None = None
+        """The party whose slow job cost this child its priority, which it cannot get back."""
+        self.last_used = time.monotonic()
         self._started = False
         self._home = home
         self._settings = group.settings
@@ -142,6 +150,11 @@ class Child:
             f"({self._settings.cite(self._memory)}). Nothing was changed. Ask for less at a time.",
         )
 
+    def lower_priority(self, party: str) -> None:
+        self.lowered_for = party
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, _NICENESS)
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -152,10 +165,12 @@ class Child:
         shutil.rmtree(self._home, ignore_errors=True)
 
     def _exchange(self, request: object, control: JobControl) -> Message:
+        self.seconds = 0.0
         if not self._started:
             # The start is not charged to the job, or a short limit could kill every new child.
             began = time.monotonic()
-            greeting = self._receive(control._replace(deadline=control.deadline + _START_SECONDS))
+            deadline = control.deadline + _START_SECONDS
+            greeting = self._receive(control._replace(deadline=deadline, on_running=None))
             if greeting[0] != "done":
                 return greeting
             self._started = True
@@ -171,7 +186,8 @@ class Child:
             if message[1] is _Clock.STOP:
                 stopped = time.monotonic()
                 deadline = stopped + self._settings.load_timeout
-                message = self._follow(control._replace(deadline=deadline, limit="load_timeout"))
+                upkeep = control._replace(deadline=deadline, limit="load_timeout", on_running=None)
+                message = self._follow(upkeep)
                 if message[0] != "progress":
                     break
                 control = control._replace(deadline=control.deadline + time.monotonic() - stopped)
@@ -180,12 +196,22 @@ class Child:
         return message
 
     def _receive(self, control: JobControl) -> Message:
-        while not self._connection.poll(_POLL_SECONDS):
+        while not self._poll(control):
             check(control, self._settings)
         try:
             return cast(Message, self._connection.recv())
         except (EOFError, OSError):
             return "crashed", None
+
+    def _poll(self, control: JobControl) -> bool:
+        if control.on_running:
+            control.on_running(self)
+        began = time.monotonic()
+        is_ready = self._connection.poll(_POLL_SECONDS)
+        self.last_used = time.monotonic()
+        if control.on_running:
+            self.seconds += self.last_used - began
+        return is_ready
 
 
 def check(control: JobControl, settings: Settings) -> None:

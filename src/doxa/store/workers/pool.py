@@ -1,66 +1,16 @@
 """Children that are started as they are needed, and replaced when they are spent."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 from typing import Any
 
-from doxa.errors import Unavailable
-from doxa.settings import Settings
-from doxa.store.workers.children import Child, JobControl, check
+from doxa.store.workers.children import Child, JobControl
 
-_POLL_SECONDS = 0.1
 _DELTA_OVERHEAD = 20
 _MAX_BACKLOG = 2000
-
-
-class FairSemaphore:
-    """Lets a few in at a time, in the order that they came, and only so many wait."""
-
-    def __init__(self, places: int, settings: Settings) -> None:
-        self._places = places
-        self._settings = settings
-        self._lock = threading.Lock()
-        self._line: deque[threading.Event] = deque()
-        """A ticket for each caller. The first few are inside."""
-
-    @property
-    def busy(self) -> int:
-        return min(len(self._line), self._places)
-
-    @property
-    def waiting(self) -> int:
-        return max(len(self._line) - self._places, 0)
-
-    @contextmanager
-    def acquire(self, control: JobControl) -> Iterator[None]:
-        ticket = threading.Event()
-        try:
-            if not self._join(ticket):
-                while not ticket.wait(_POLL_SECONDS):
-                    check(control, self._settings)
-            yield
-        finally:
-            self._leave(ticket)
-
-    def _join(self, ticket: threading.Event) -> bool:
-        """Whether there was a place free."""
-        with self._lock:
-            if self.waiting >= self._settings.max_waiting:
-                limit = self._settings.cite("max_waiting")
-                raise Unavailable(
-                    "busy", f"Too many requests are waiting ({limit}). Try again soon."
-                )
-            self._line.append(ticket)
-            return not self.waiting
-
-    def _leave(self, ticket: threading.Event) -> None:
-        with self._lock:
-            if ticket in self._line:
-                self._line.remove(ticket)
-            if len(self._line) >= self._places:
-                self._line[self._places - 1].set()
+_LONG_SECONDS = 0.5
+_LOWERED_IDLE_SECONDS = 10.0
 
 
 class Pool:
@@ -73,12 +23,16 @@ class Pool:
         self._children: list[Child] = []
         self._idle: list[Child] = []
 
-    def call(self, job: Callable[[Any], Any], control: JobControl) -> Any:
+    def call(self, job: Callable[[Any], Any], control: JobControl, party: str | None = None) -> Any:
+        """A party gets the child that it slowed down, and the others get one that it did not."""
         with self._lock:
             self._stop_spent()
             if not self._idle:
                 self._start_one()
-            child = self._idle.pop()
+            child = max(
+                reversed(self._idle), key=lambda c: (c.lowered_for == party, c.lowered_for is None)
+            )
+            self._idle.remove(child)
             backlog, child.backlog = child.backlog, []
         try:
             return child.call(job, backlog, control)
@@ -88,14 +42,21 @@ class Pool:
                 if child.retired:
                     self._stop_spent()
 
-    def warm(self) -> None:
-        """Start a child if there is none, so that the next job need not wait for one.
+    def warm(self, most: int = 1) -> None:
+        """Start a child if slow jobs have taken all that there are, so that the next job need not
+        wait for one. A child that has lost its priority goes once it is no longer needed.
 
         One that has died is left for that job to replace, or a child that cannot start would be
         started without end.
         """
         with self._lock:
-            if not self._children:
+            for child in self._idle:
+                is_spare = time.monotonic() > child.last_used + _LOWERED_IDLE_SECONDS
+                if child.lowered_for is not None and is_spare:
+                    child.retired = True
+                    self._stop_spent()
+                    break
+            if len(self._children) < most and all(map(self._is_taken, self._children)):
                 self._start_one()
 
     def publish(self, delta: bytes | None, size: int) -> None:
@@ -121,6 +82,10 @@ class Pool:
             for child in self._children:
                 child.kill()
             self.retire()
+
+    def _is_taken(self, child: Child) -> bool:
+        is_slow = child not in self._idle and child.seconds > _LONG_SECONDS
+        return is_slow or child.lowered_for is not None
 
     def _start_one(self) -> None:
         self._children.append(child := self._spawn())

@@ -73,7 +73,7 @@ def _answer(request: Request, body: bytes | None) -> Response:
     if "update" in fields:
         if body is None:
             raise BadInput("update-by-get", "An update changes the store, so send it by POST.")
-        return JSONResponse(session.write(updates.update, _operation("update", fields, endpoint)))
+        return JSONResponse(updates.submit(session, _operation("update", fields, endpoint)))
     if "query" in fields:
         return send(
             session.read(queries.answer, _operation("query", fields, endpoint), accept_of(request))
