@@ -158,7 +158,8 @@ def _follows(name, premises, conclusion):
     found = _conclusions(name, facts)
     if conclusion == "false":
         return conclusion in found
-    return tuple(map(_by_value, conclusion)) in _widened(found | facts) - facts | found
+    links = {t for t in facts if t[1] in (OWL.inverseOf, RDFS.subPropertyOf)}
+    return tuple(map(_by_value, conclusion)) in _widened(found | links) - links | found
 
 
 def _literal_equalities(facts):
