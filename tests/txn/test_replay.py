@@ -80,3 +80,12 @@ def test_a_server_that_cannot_rebuild_either_exits_and_names_the_limit(behind):
     assert ended.returncode == 1
     assert "up to commit 3 within DOXA_WRITER_MEMORY_MB=1." in ended.stderr.splitlines()[-1]
     assert doxa("query", NUMBERS, "--format", "csv", "--data", behind).stdout.split() == ["o", "2"]
+
+
+@pytest.mark.parametrize("child", ["reader", "writer"])
+def test_so_does_one_whose_children_cannot_start(behind, child):
+    KnowledgeBase(behind).close()
+    ended = doxa("serve", "--data", behind, "--port", 0, **{f"{child}_memory_mb": 1})
+    assert ended.returncode == 1
+    assert f"cannot start within DOXA_{child.upper()}_MEMORY_MB=1." in ended.stderr
+    assert "is serving" not in ended.stderr
