@@ -114,7 +114,7 @@ def _cell(term: object) -> str:
 
 @click.command()
 @click.option("--graph", metavar="IRI", help="Only this graph.")
-@click.option("--inferred", is_flag=True, help="With all that is inferred.")
+@click.option("--inferred", is_flag=True, help="With the inferences that rest on it.")
 @click.option(
     "--format", "format_name", type=click.Choice([f.value for f in Format]), default="nquads"
 )

@@ -16,8 +16,14 @@ from doxa.access.graphs import (
 )
 from doxa.features.graphs.updates import unknown_graph
 from doxa.rdf.formats import Format, write_quads
-from doxa.rdf.terms import NO_GRAPH, Quad, Term
+from doxa.rdf.graph import Graph
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple
 from doxa.rdf.vocabulary import DOXA
+from doxa.reasoner.budget import Budget
+from doxa.reasoner.bulk import close
+from doxa.reasoner.negation import Negation, Net
+from doxa.reasoner.program import Program
+from doxa.store.views.installed import rules_of
 from doxa.store.views.reading import Reading
 from doxa.store.workers.spool import Document, Spool
 from doxa.txn.session import Session
@@ -43,7 +49,7 @@ def _write_out(reading: Reading, format: Format, graph: Term | None, inferred: b
             # Readers of one graph overlook a named graph, and there is no audience to keep.
             quads = ((s, p, o, NO_GRAPH) for s, p, o, _ in quads)
     if inferred:
-        quads = chain(quads, _inferred(reading))
+        quads = chain(quads, _inferred(reading, graph))
     spool = Spool(reading.replica.context.home)
     write_quads(quads, format, cast(IO[bytes], spool), reading.ontology.prefixes)
     return spool.finish(format.media_type)
@@ -63,11 +69,28 @@ def _graph(reading: Reading, graph: Term, format: Format) -> Iterator[Quad]:
     yield from ((s, p, o, name) for s, p, o, _ in reading.asserted(None, None, None, graph))
 
 
-def _inferred(reading: Reading) -> Iterator[Quad]:
-    """Each inference, in the graph without a name that its audience's triples go to."""
+def _inferred(reading: Reading, only: Term | None) -> Iterator[Quad]:
+    """Each inference that rests on what is exported, in the graph without a name that its
+    audience's triples go to."""
     view = reading.view
+    graphs = set(filter(view.includes, reading.replica.index.graphs()))
+    packs = set(filter(is_pack_graph, graphs))
+    exported = {only} if only else graphs - packs
+    foreign = _closure(reading, graphs - exported)
+    if only:  # What this graph implies is its own, even if others imply it too.
+        foreign -= _closure(reading, packs | exported) - _closure(reading, packs - exported)
     for audience, layer in view.layers():
         graph = beliefs_graph(audience.believer) if audience.believer else default_graph(audience)
         for triple in layer:
-            if not view.sources(triple):
+            if triple not in foreign and exported.isdisjoint(q[3] for q in view.sources(triple)):
                 yield (*triple, NO_GRAPH if graph == DEFAULT else graph)
+
+
+def _closure(reading: Reading, graphs: set[Term]) -> set[Triple]:
+    """All that would hold if there were only these graphs."""
+    rules = rules_of(reading.ontology)
+    triples = set(close({PUBLIC: reading.replica.triples_in(graphs)}, rules)[PUBLIC])
+    if any(rule.body.absent for rule in rules):
+        facts = Graph(triples)
+        triples |= Negation(Program(facts, rules), PUBLIC, facts).update(Net(), Budget()).gained
+    return triples

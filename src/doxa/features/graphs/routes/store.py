@@ -40,7 +40,7 @@ class Target(BaseModel, extra="forbid"):
 
 
 class Export(Target):
-    inferred: Flag = Field(False, description="Add the inferences of the caller's view.")
+    inferred: Flag = Field(False, description="Add the inferences that rest on what is exported.")
 
 
 class Options(Target):
