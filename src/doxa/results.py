@@ -1,6 +1,6 @@
 """What results are made of. Each is a dict, which a child sends and Python returns as is."""
 
-from typing import Any, TypeAlias
+from typing import Any, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads no other.
 
@@ -15,3 +15,8 @@ class Result(TypedDict):
 
 
 Result.__pydantic_config__ = {"use_attribute_docstrings": True}  # type: ignore[attr-defined]
+
+
+class Warned(Result):
+    warnings: NotRequired[list[str]]
+    """Left out if there are none."""

@@ -81,6 +81,8 @@ class Draft(Reading):
         """For each view that must hold, the net change in what rests on absence."""
         self._views: dict[Audience, Net] | None = None
         self.judged = True
+        self.warnings: list[str] = []
+        """What the shapes that only warn said when it was last judged."""
         self.delta = Delta((), (), self.start)
         """The net change to the index."""
 

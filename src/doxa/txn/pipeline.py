@@ -11,6 +11,7 @@ from typing import Any
 from doxa.errors import DoxaError
 from doxa.rdf.terms import LONGEST_TERM, Quad, is_too_long, term_too_long
 from doxa.reasoner.clashes import Clash
+from doxa.results import Warned
 from doxa.store.failures import damage_in
 from doxa.txn.authority import authorise, catalogue
 from doxa.txn.consistency import find_clashes, refuse_clashes
@@ -70,6 +71,12 @@ def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
         check_shapes(draft)
     draft.judged = True
     return clashes
+
+
+def warned(draft: Draft, own: Collection[str] = ()) -> Warned:
+    """Judge the edits so far. Gives a result's `warnings`: the job's own, then the shapes'."""
+    judge(draft)
+    return {"warnings": [*own, *draft.warnings]} if own or draft.warnings else {}
 
 
 def _require_storable(quads: Collection[Quad]) -> None:

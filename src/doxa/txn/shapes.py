@@ -1,15 +1,17 @@
 """Hold a draft to the packs' data shapes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from doxa.access.audiences import STAFF, Audience
 from doxa.errors import Invalid
 from doxa.packs.ontology import Ontology
-from doxa.rdf.terms import Triple, canonical, is_typed
-from doxa.rdf.vocabulary import DOXA
+from doxa.rdf.graph import holds
+from doxa.rdf.terms import Term, Triple, canonical, is_typed
+from doxa.rdf.vocabulary import DOXA, SH
+from doxa.reasoner.negation import Net
 from doxa.shacl.gate import Gate
 from doxa.shacl.report import Report, Violation, show
 from doxa.txn.draft import Draft
@@ -33,13 +35,23 @@ def gate_of(ontology: Ontology) -> Gate:
 
 def check_shapes(draft: Draft) -> None:
     check = partial(_check, draft, cache(partial(_typed_by_believer, draft)))
-    for audience in sorted(draft.views):
-        violations = check(audience, audience).violations
-        if violations and audience == STAFF and not draft.speaker.is_staff:
-            visible = check(audience, draft.speaker.audience.shared).violations
-            violations = without_hidden(violations, visible)
+    speaker, warnings = draft.speaker, list[Violation]()
+    for audience, net in sorted(draft.views.items()):
+        report = check(net, audience)
+        violations = report.violations
+        if violations and audience == STAFF and not speaker.is_staff:
+            violations = without_hidden(violations, check(net, speaker.audience.shared).violations)
         if violations:
             raise _refusal(draft, violations)
+        if speaker.is_staff or audience == speaker.audience:
+            warnings += report.warnings
+    if not speaker.is_staff and _can_warn(draft.ontology):
+        # From their own view alone, or a warning that they missed would tell of hidden data.
+        seen = Net()
+        for layer in speaker.audience.shared.lineage:
+            seen.then(draft.layers.get(layer, Net()))
+        warnings += check(seen, speaker.audience.shared).warnings
+    draft.warnings = _first_of_each_shape(warnings, draft.ontology.prefixes)
 
 
 def without_hidden(
@@ -57,16 +69,32 @@ def without_hidden(
 
 
 def _check(
-    draft: Draft, typed: Callable[[], dict[str, set[Triple]]], changed: Audience, reader: Audience
+    draft: Draft, typed: Callable[[], dict[str, set[Triple]]], net: Net, reader: Audience
 ) -> Report:
     gate, view = gate_of(draft.ontology), draft.replica.view(reader).as_written
-    net = draft.views[changed]
-    if not changed.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
+    if not reader.believer and (draft.changes_ontology or _is_mostly_new(draft, len(net))):
         return gate.check_all(view, draft.now)
     # The view had these and still has them, but their literals may now be written otherwise.
-    respelt = typed()[changed.believer] - net.gained - net.lost
+    respelt = typed()[reader.believer] - net.gained - net.lost
     gained, lost = net.gained | respelt, net.lost | respelt
-    return gate.check_change(view, gained, lost, draft.now, only_new=bool(changed.believer))
+    return gate.check_change(view, gained, lost, draft.now, only_new=bool(reader.believer))
+
+
+def _can_warn(ontology: Ontology) -> bool:
+    return any(holds(ontology.graph, None, SH.severity, level) for level in (SH.Warning, SH.Info))
+
+
+def _first_of_each_shape(warnings: Iterable[Violation], prefixes: Mapping[str, str]) -> list[str]:
+    """A result may be kept in the log, so it must not grow with the commit."""
+    by_shape: dict[Term, list[Violation]] = defaultdict(list)
+    for warning in dict.fromkeys(warnings):
+        by_shape[warning.shape].append(warning)
+    lines = []
+    for shape, found in by_shape.items():
+        lines += [f"{show(v.focus, prefixes)}: {v.message}" for v in found[:_NAMED_IN_DETAIL]]
+        if (more := len(found) - _NAMED_IN_DETAIL) > 0:
+            lines.append(f"{show(shape, prefixes)} gives {more:,} more. /admin/validate lists all.")
+    return lines
 
 
 def _is_mostly_new(draft: Draft, changed: int) -> bool:

@@ -85,6 +85,7 @@ def judge(draft: Draft, text: str, verdict: str, to_commit: bool = False) -> Jud
             raise
         draft.undo(keep_clone=True)
         return replace(judgement, report=replace(report, violations=_breaches(refusal, action)))
+    judgement.warnings.extend(draft.warnings)
     return replace(judgement, staged=effect.node)
 
 

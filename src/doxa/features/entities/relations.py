@@ -30,6 +30,7 @@ from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import MEM, RDF
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.pipeline import warned
 
 DIRECTIONS: tuple[Direction, ...] = ("outgoing", "incoming")
 
@@ -72,7 +73,7 @@ def create(draft: Draft, key: RelationKey, properties: Mapping[str, Any]) -> Cre
     quads += quads_about(draft, link.node, details)
     quads += _node(draft, link) if details else []
     _commit(draft, link, Edit(Origin.MANAGED, quads), faults)
-    return {**link.as_json(), "properties": _properties(draft, link)}
+    return {**link.as_json(), "properties": _properties(draft, link), **warned(draft)}
 
 
 def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> UpdatedRelation:
@@ -80,13 +81,14 @@ def patch(draft: Draft, key: RelationKey, changes: Mapping[str, Any]) -> Updated
     faults: list[str] = []
     edit = patched(draft, link.node, link.relation.details, changes, faults)
     _commit(draft, link, replace(edit, add=[*edit.add, *_node(draft, link)]), faults)
-    return {"status": "updated", **link.as_json(), "properties": _properties(draft, link)}
+    properties = _properties(draft, link)
+    return {"status": "updated", **link.as_json(), "properties": properties, **warned(draft)}
 
 
 def delete(draft: Draft, key: RelationKey) -> DeletedRelation:
     link = _standing(draft, key)
     commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, *link.triple))))
-    return {"status": "deleted", **link.as_json()}
+    return {"status": "deleted", **link.as_json(), **warned(draft)}
 
 
 def page(reading: Reading, name: str | None, limit: int, offset: int) -> list[ListedRelation]:

@@ -4,14 +4,14 @@ from typing import Literal, TypeAlias
 
 from typing_extensions import TypedDict
 
-from doxa.results import JsonObject, Result
+from doxa.results import JsonObject, Result, Warned
 
 Properties: TypeAlias = JsonObject
 """Those of a type, and any others."""
 Direction: TypeAlias = Literal["outgoing", "incoming"]
 
 
-class Entity(Result):
+class Entity(Warned):
     id: str
     type: str
     properties: Properties
@@ -19,7 +19,7 @@ class Entity(Result):
     updated: str | None
 
 
-class Deleted(Result):
+class Deleted(Warned):
     status: Literal["deleted"]
     id: str
 
@@ -27,7 +27,7 @@ class Deleted(Result):
 Ends = TypedDict("Ends", {"from": str, "rel": str, "to": str})
 
 
-class CreatedRelation(Ends):
+class CreatedRelation(Ends, Warned):
     properties: Properties
 
 
@@ -35,7 +35,7 @@ class UpdatedRelation(CreatedRelation):
     status: Literal["updated"]
 
 
-class DeletedRelation(Ends):
+class DeletedRelation(Ends, Warned):
     status: Literal["deleted"]
 
 
@@ -65,6 +65,6 @@ class BlockedTask(Result):
     blockers: list[Entity]
 
 
-class Validity(Result):
+class Validity(Warned):
     valid: bool
     errors: list[str]

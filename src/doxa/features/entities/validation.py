@@ -24,4 +24,7 @@ def validate(reading: Reading) -> Validity:
     for clash in sorted(clashes_in(reading.replica.program, shared, STAFF)):
         facts = (" ".join(shorten(term, prefixes) for term in fact) for fact in clash.premises)
         errors.append(f"By rule {clash.rule}, these cannot all hold: {'; '.join(facts)}.")
-    return {"valid": not errors, "errors": errors}
+    validity: Validity = {"valid": not errors, "errors": errors}
+    if report.warnings:
+        validity["warnings"] = [describe(warning, prefixes) for warning in report.warnings]
+    return validity

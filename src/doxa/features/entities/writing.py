@@ -30,6 +30,7 @@ from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD, local_name
 from doxa.store.log.commits import timestamp
 from doxa.store.views.identity import ENTITY_ID
 from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.pipeline import warned
 
 _VISIBILITY_KEYS = ("visibility", "visibility_enum")
 
@@ -63,13 +64,13 @@ def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> results.Entity
     now = literal(timestamp(draft.now), XSD.dateTime)
     stamp = quads_about(draft, entity.term, [(DOXA.updated, now)])
     commit(draft, Edit(Origin.MANAGED, [*edit.add, *stamp], edit.remove))
-    return lookup.one(draft, entity.id)
+    return {**lookup.one(draft, entity.id), **warned(draft)}
 
 
 def delete(draft: Draft, name: str) -> results.Deleted:
     entity = _own(draft, name)
     commit(draft, Edit(Origin.MANAGED, remove=list(lookup.stored(draft, entity.term, None, None))))
-    return {"status": "deleted", "id": entity.id}
+    return {"status": "deleted", "id": entity.id, **warned(draft)}
 
 
 def patched(
@@ -132,7 +133,8 @@ def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list
         draft.speaker = draft.people.identify(Caller(newcomer))
     # A private Person owns itself, and so is hidden from its maker, who has posted all there is.
     everything = draft.unrestricted
-    return [lookup.one(everything, ENTITY(e)) for e in named]
+    made = [lookup.one(everything, ENTITY(e)) for e in named]
+    return [{**made[0], **warned(draft)}, *made[1:]] if made else []
 
 
 def _admit(draft: Draft, items: Sequence[NewEntity]) -> str:

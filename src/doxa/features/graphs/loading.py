@@ -90,7 +90,7 @@ def load(draft: Draft, request: Load) -> Loaded:
         "inferred": _count_inferred(draft, graphs),
         "graph": text_of(target),
         "created": target in graphs and not existed,
-        "warnings": warnings,
+        "warnings": warnings + draft.warnings,
         "clash_count": len(clashes),
         "clashes": describe(draft, clashes),
     }

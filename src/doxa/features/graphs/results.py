@@ -2,17 +2,15 @@
 
 from typing import NotRequired
 
-from doxa.results import Result
+from doxa.results import Result, Warned
 from doxa.store.views.results import Clash, Proof
 
 
-class Changed(Result):
+class Changed(Warned):
     """Counts of quads."""
 
     added: int
     removed: int
-    warnings: NotRequired[list[str]]
-    """Left out if there are none."""
 
 
 class Loaded(Result):

@@ -33,7 +33,7 @@ from doxa.store.views.reading import Reading, rows
 from doxa.txn.authority import catalog_entry, require_writable
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
-from doxa.txn.pipeline import stage
+from doxa.txn.pipeline import stage, warned
 from doxa.txn.rehearsal import Lookup, Plan, Stale, bearing_on
 from doxa.txn.session import Session
 
@@ -138,7 +138,7 @@ def _report(draft: Draft, warnings: list[str]) -> Changed:
     change = draft.change
     counts: Changed = {"added": _count(change.added), "removed": _count(change.removed)}
     warnings += limitations(change.added, draft.ontology.prefixes, draft.asserted)
-    return {**counts, "warnings": warnings} if warnings else counts
+    return {**counts, **warned(draft, warnings)}
 
 
 def _count(quads: Iterable[Quad]) -> int:

@@ -14,7 +14,6 @@ from doxa.packs.pack import Pack
 from doxa.store.log.commits import Record
 from doxa.store.views.reading import Reading
 from doxa.txn.jobs import always_current, long_running
-from doxa.txn.pipeline import judge
 from doxa.txn.rehearsal import trial
 
 
@@ -33,12 +32,11 @@ def _stored_data(reading: Reading, pack: Pack) -> Findings:
     with trial(reading.replica, reading.speaker, reading.now) as draft:
         try:
             install(draft, pack)
-            judge(draft)
         except Unavailable:
             raise
         except DoxaError as refusal:
             return Findings(problems=[f"The stored data does not fit the pack. {refusal.detail}"])
-    return Findings(confirmed=["The stored data fits the pack."])
+        return Findings(confirmed=["The stored data fits the pack."], warnings=draft.warnings)
 
 
 def _past_actions(reading: Reading, pack: Pack) -> Findings:

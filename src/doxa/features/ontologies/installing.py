@@ -8,6 +8,7 @@ from doxa.packs.pack import Pack
 from doxa.reasoner.limitations import limitations
 from doxa.txn.draft import Draft
 from doxa.txn.jobs import long_running
+from doxa.txn.pipeline import judge
 
 
 @long_running
@@ -20,4 +21,6 @@ def install(draft: Draft, pack: Pack) -> Installed:
 
     stage_packs(draft, pack)
     warnings += limitations(pack.vocabulary, draft.ontology.prefixes, draft.asserted)
+    judge(draft)
+    warnings += draft.warnings
     return {"name": pack.name, "digest": pack.digest, "changed": True, "warnings": warnings}

@@ -41,6 +41,7 @@ class EntityPatch(Patch):
     type: str | None = Field(default=None, description="Ignored.")
     created: str | None = Field(default=None, description="Ignored.")
     updated: str | None = Field(default=None, description="Ignored.")
+    warnings: list[str] | None = Field(default=None, description="Ignored.")
 
 
 @router.post("/entities", response_model=Entity)
