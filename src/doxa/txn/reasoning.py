@@ -5,9 +5,10 @@ stay asserted, but leave their believer's view. The catalog says so, and so the 
 """
 
 from doxa.access.graphs import believers_of, set_aside
+from doxa.errors import Invalid
 from doxa.store.log.commits import Change
 from doxa.store.views.entailment import Entailed, Overrun, entail
-from doxa.txn.draft import Draft, Edit
+from doxa.txn.draft import Draft, Edit, Origin
 
 
 def reason(draft: Draft, edit: Edit, change: Change) -> Entailed:
@@ -23,3 +24,8 @@ def reason(draft: Draft, edit: Edit, change: Change) -> Entailed:
                 change.removed.remove(entry)
             else:
                 change.added.add(entry)
+        except Invalid:
+            # An export holds beliefs that were set aside, and must load again.
+            if edit.origin is not Origin.LOAD or own <= {draft.speaker.id}:
+                raise
+            own &= {draft.speaker.id}

@@ -7,10 +7,11 @@ import pytest
 from doxa import KnowledgeBase
 from tests.features.beliefs.support import code, names, ok, refusal, register, update, values
 from tests.reasoner.test_service import pack
-from tests.servers import Server, select
+from tests.servers import Server, doxa, select
 
 BRIDGE = "dev:h1 dev:notifies dev:h2"
 STATE = "<urn:doxa:beliefs:ann>"
+LIMITS = {"max_derived": 150, "max_derived_per_quad": 3, "max_derived_in_beliefs": 200}
 
 
 def fans(size):
@@ -48,8 +49,7 @@ def test_beliefs_that_would_explode_are_set_aside_and_nothing_is_lost(tmp_path):
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
-    limits = {"max_derived": 150, "max_derived_per_quad": 3, "max_derived_in_beliefs": 200}
-    with Server(tmp_path_factory.mktemp("strict"), "--ontology", "discovery", **limits) as server:
+    with Server(tmp_path_factory.mktemp("strict"), "--ontology", "discovery", **LIMITS) as server:
         register(server, "root", role_enum="admin")
         register(server, "ann")
         yield server
@@ -102,6 +102,20 @@ def test_beliefs_that_are_set_aside_can_be_forgotten(admin, ann):
     assert ann.get("/console/browse").status_code == 200
     ok(ann.delete("/beliefs"))
     assert names(ann, "dev:h1 dev:reachable ?v") == ["h2"]
+
+
+def test_an_export_loads_again_with_beliefs_that_are_set_aside(tmp_path):
+    with Server(tmp_path / "first", "--ontology", "discovery", **LIMITS) as server:
+        admin = register(server, "root", role_enum="admin")
+        update(register(server, "ann"), fans(20))
+        update(admin, f"INSERT DATA {{ {BRIDGE} }}")
+        exported = doxa("export", "--url", server.url, "--speaker", "root")
+    (tmp_path / "all.nq").write_text(exported.stdout)
+    with KnowledgeBase(tmp_path / "store", **LIMITS) as kb:
+        kb.install("discovery")
+        assert "of ann are set aside" in kb.load(tmp_path / "all.nq")["warnings"][-1]
+        assert refusal(kb.speaking_as("ann").beliefs).code == "beliefs-set-aside"
+        assert len(values(kb, f"GRAPH {STATE} {{ ?v dev:notifies dev:h1 }}")) == 20
 
 
 @pytest.mark.parametrize("guard", ["", "FILTER NOT EXISTS { ?a a :Done }"])

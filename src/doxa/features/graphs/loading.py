@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from doxa.access.audiences import FAMILY, PUBLIC, STAFF, VISIBILITIES, Audience, private_to
-from doxa.access.graphs import CATALOG, Catalog, default_graph, home_graph, is_loaded_graph
+from doxa.access.graphs import (
+    CATALOG,
+    Catalog,
+    believers_of,
+    default_graph,
+    home_graph,
+    is_loaded_graph,
+)
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, Conflict
 from doxa.features.graphs.replacing import warn_of_emptying, with_old_blank_nodes
@@ -82,6 +89,9 @@ def load(draft: Draft, request: Load) -> Loaded:
     clashes = judge(draft, tolerate_clashes=not request.strict)
     files = {f"<{source.base}>" for source in request.sources}
     warnings += limitations(quads, draft.ontology.prefixes, draft.asserted, files)
+    for believer in filter(draft.catalog.has_set_aside, sorted(believers_of(counts))):
+        limit = draft.settings.cite("max_derived_in_beliefs")
+        warnings.append(f"The beliefs of {believer} are set aside: too much follows ({limit}).")
     draft.report("committing")
     return {
         "read": counts.total(),
