@@ -51,7 +51,9 @@ class ReplicaSet:
         self._watchers: dict[object, list[PickledDelta | None]] = {}
         self._group = ProcessGroup(folder.scratch, settings)
         self.scratch = self._group.path
-        self.readers = Pool(self._spawn_reader, self._lock, settings.max_clone_drift)
+        self.readers = Pool(
+            self._spawn_reader, self._lock, settings.max_clone_drift, settings.readers
+        )
         self.writer = Pool(self._spawn_writer, self._lock, settings.max_clone_drift)
 
     def catalog(self) -> Catalog:

@@ -39,9 +39,9 @@ class Shares:
         """A slow read lets other parties have the processor first."""
 
         def on_running(child: Child) -> None:
-            is_slow = child.seconds > SLOW_SECONDS and child.lowered_for != party
-            if is_slow and (self.readers.is_shared(party) or self.writer.is_shared(party)):
-                child.lower_priority(party)
+            is_due = child.is_slow and not child.is_lowered
+            if is_due and (self.readers.is_shared(party) or self.writer.is_shared(party)):
+                child.lower_priority()
 
         with self.readers.acquire(party, control):
             yield control._replace(on_running=on_running)

@@ -52,7 +52,7 @@ def _keep_up(engine: Engine, done: threading.Event) -> None:
     while not done.wait(pause):
         try:
             engine.catch_up()
-            engine.replicas.readers.warm(engine.settings.readers)
+            engine.replicas.readers.warm()
             engine.follower.warm_writer()
         except DoxaError as error:
             if error.detail != trouble and not done.is_set():

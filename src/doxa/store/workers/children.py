@@ -26,7 +26,8 @@ from doxa.store.index.index import Delta
 
 _POLL_SECONDS = 0.1
 _START_SECONDS = 60
-_NICENESS = 15
+_SLOW_SECONDS = 0.5
+_NICENESS = 10
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
 # its process group, which the children have joined, and removes their clones.
@@ -110,8 +111,10 @@ class Child:
         self.retired = False
         self.seconds = 0.0
         """How long the latest job has run, aside from the child's start and work off the clock."""
-        self.lowered_for: str | None = None
-        """The party whose slow job cost this child its priority, which it cannot get back."""
+        self.party: str | None = None
+        """Whose job it last took."""
+        self.is_lowered = False
+        """Whether a slow job has cost it its priority, which a process cannot get back."""
         self.last_used = time.monotonic()
         self._started = False
         self._home = home
@@ -129,6 +132,11 @@ class Child:
             )
         self._connection = Connection(ours.detach())
         self._connection.send((start, getattr(self._settings, memory) * MIB))
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether its latest job has taken longer than a cold start explains."""
+        return self.seconds > _SLOW_SECONDS
 
     @property
     def is_usable(self) -> bool:
@@ -150,8 +158,8 @@ class Child:
             f"({self._settings.cite(self._memory)}). Nothing was changed. Ask for less at a time.",
         )
 
-    def lower_priority(self, party: str) -> None:
-        self.lowered_for = party
+    def lower_priority(self) -> None:
+        self.is_lowered = True
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._process.pid, _NICENESS)
 

@@ -9,12 +9,13 @@ from doxa.store.workers.children import Child, JobControl
 
 _DELTA_OVERHEAD = 20
 _MAX_BACKLOG = 2000
-_LONG_SECONDS = 0.5
 _LOWERED_IDLE_SECONDS = 10.0
 
 
 class Pool:
-    def __init__(self, spawn: Callable[[], Child], lock: threading.RLock, max_drift: int) -> None:
+    def __init__(
+        self, spawn: Callable[[], Child], lock: threading.RLock, max_drift: int, most: int = 1
+    ) -> None:
         """`lock` is held while the index changes, so a child gets each delta exactly once."""
         self.started = 0
         self._spawn = spawn
@@ -22,16 +23,15 @@ class Pool:
         self._max_drift = max_drift
         self._children: list[Child] = []
         self._idle: list[Child] = []
+        self._most = most
+        self._spoiler: str | None = None
+        """The last party whose job was the end of its child."""
 
     def call(self, job: Callable[[Any], Any], control: JobControl, party: str | None = None) -> Any:
-        """A party gets the child that it slowed down, and the others get one that it did not."""
         with self._lock:
             self._stop_spent()
-            if not self._idle:
-                self._start_one()
-            child = max(
-                reversed(self._idle), key=lambda c: (c.lowered_for == party, c.lowered_for is None)
-            )
+            child = self._choose(party)
+            child.party = party
             self._idle.remove(child)
             backlog, child.backlog = child.backlog, []
         try:
@@ -40,9 +40,10 @@ class Pool:
             with self._lock:
                 self._idle.append(child)
                 if child.retired:
+                    self._spoiler = party
                     self._stop_spent()
 
-    def warm(self, most: int = 1) -> None:
+    def warm(self) -> None:
         """Start a child if slow jobs have taken all that there are, so that the next job need not
         wait for one. A child that has lost its priority goes once it is no longer needed.
 
@@ -52,11 +53,11 @@ class Pool:
         with self._lock:
             for child in self._idle:
                 is_spare = time.monotonic() > child.last_used + _LOWERED_IDLE_SECONDS
-                if child.lowered_for is not None and is_spare:
+                if child.is_lowered and is_spare:
                     child.retired = True
                     self._stop_spent()
                     break
-            if len(self._children) < most and all(map(self._is_taken, self._children)):
+            if len(self._children) < self._most and all(map(self._is_taken, self._children)):
                 self._start_one()
 
     def publish(self, delta: bytes | None, size: int) -> None:
@@ -83,9 +84,25 @@ class Pool:
                 child.kill()
             self.retire()
 
+    def _choose(self, party: str | None) -> Child:
+        """Slow jobs stay on the child that they slowed down. A party that has a child at work, or
+        has ended one, waits for a new one rather than take the one that another party uses."""
+
+        def rank(child: Child) -> tuple[bool, bool, bool]:
+            is_own = child.party == party
+            return is_own and child.is_lowered and child.is_slow, not child.is_lowered, is_own
+
+        best = max(reversed(self._idle), key=rank, default=None)
+        at_work = {child.party for child in self._children if child not in self._idle}
+        takes_anothers = best and best.party not in (None, party)
+        has_room = len(self._children) < self._most
+        if not best or (takes_anothers and has_room and party in (*at_work, self._spoiler)):
+            self._start_one()
+            return self._idle[-1]
+        return best
+
     def _is_taken(self, child: Child) -> bool:
-        is_slow = child not in self._idle and child.seconds > _LONG_SECONDS
-        return is_slow or child.lowered_for is not None
+        return child.is_lowered or (child.is_slow and child not in self._idle)
 
     def _start_one(self) -> None:
         self._children.append(child := self._spawn())
