@@ -6,6 +6,7 @@ import pytest
 
 from doxa.rdf.terms import literal
 from doxa.store.index.index import Delta, Index, Position
+from tests.features.graphs.support import peopled, upload
 from tests.servers import Server, select
 
 GRAPH = {"graph": "urn:x:g"}
@@ -35,11 +36,26 @@ def test_the_server_goes_on_and_an_index_from_before_catches_up(tmp_path, texts)
     with Server(data) as server:
         server.client("root").delete("/store", params=GRAPH).raise_for_status()
         assert count(server.client("root")) == 0
+        assert "Rebuilding" not in server.output
 
     shutil.rmtree(data / "index")
     earlier.rename(data / "index")
     with Server(data) as server:
         assert count(server.client("root")) == 0
+        assert "Rebuilding" not in server.output
+
+
+def test_it_goes_on_when_a_user_forgets_as_much(tmp_path):
+    beliefs = "".join(f':{n} :says "{"漢" * 1000}" .\n' for n in range(1500))
+    with peopled(tmp_path) as server:
+        uma = server.client("uma")
+        upload(uma, "PUT", beliefs, default="").raise_for_status()
+        assert count(uma) == 1500
+        uma.delete("/store?default").raise_for_status()
+        assert count(uma) == 0
+        assert "Rebuilding" not in server.output
+    with Server(tmp_path) as server:
+        assert count(server.client("uma")) == 0
 
 
 @pytest.mark.parametrize("removals", [0, 2, 4, 5, 6])
