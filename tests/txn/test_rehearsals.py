@@ -57,6 +57,8 @@ def found(kb):
         (":Cat rdfs:subClassOf :Pet", "?x a :Pet", "INSERT DATA { :tom a :Cat }"),
         (":a :p 1", ":b :p ?x", "INSERT DATA { :a owl:sameAs :b }"),
         (":a a :Room", "?x a :Free", "INSERT DATA { :a :guest :b }"),
+        (":a a :Room", "?x a :Open", "INSERT DATA { :Free rdfs:subClassOf :Open }"),
+        (":a a :Room", "?x a :Open", "INSERT DATA { :Free owl:sameAs :Open }"),
         (":a :p 1", "GRAPH ?x { :a :p 1 }", "INSERT DATA { GRAPH :g { :a :p 1 } }"),
         (":a :p 1", "GRAPH ?x {}", "INSERT DATA { GRAPH :g { :b :q 1 } }"),
         ("GRAPH :g { :a :p 1 }", "GRAPH :g { :a :p ?x }", "DROP GRAPH :g"),

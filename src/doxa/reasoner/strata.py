@@ -41,8 +41,7 @@ def may_run_away(program: Program) -> bool:
     """Whether an absence could set off a rule that makes new terms from its own conclusions."""
     if not program.negating:
         return False
-    flow = _Flow(program)
-    reached = [head for rule in program.negating for head in flow.fed_by(rule)]
+    flow, reached = _Flow(program), _fed_by_absence(program)
     return any(
         (rule.body.absent or _overlap(reached, rule.body.atoms))
         and _overlap(flow.fed_by(rule), rule.body.atoms)
@@ -53,8 +52,13 @@ def may_run_away(program: Program) -> bool:
 
 def may_rest_on_absence(program: Program, atoms: Sequence[Atom]) -> bool:
     """Whether a rule with `NOT EXISTS` could lead to a match for any of these."""
+    return _overlap(_fed_by_absence(program), atoms)
+
+
+@lru_cache(maxsize=2)
+def _fed_by_absence(program: Program) -> list[Atom]:
     flow = _Flow(program)
-    return any(_overlap(flow.fed_by(rule), atoms) for rule in program.negating)
+    return [head for rule in program.negating for head in flow.fed_by(rule)]
 
 
 def _renamings(program: Program) -> Iterator[Rule]:

@@ -1,6 +1,6 @@
 """What a WHERE can read, whatever the data. A commit that changes none of it changes no answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from doxa.rdf.paths import may_be_empty
 from doxa.rdf.terms import Term, is_iri
@@ -18,12 +18,14 @@ def footprint(reading: Reading, where: Query) -> frozenset[Lookup]:
         not any(isinstance(part, Triple) for part in each.group.parts)
         for each in find(InGraph, where.tree)
     )
-    # Each child works out for itself what rests on absence, so no commit's delta shows it.
+    return frozenset([ANYTHING] if lists_graphs or reads_absence(reading, lookups) else lookups)
+
+
+def reads_absence(reading: Reading, lookups: Iterable[Lookup]) -> bool:
+    """Each child works out for itself what rests on absence, so no commit's delta shows it."""
     atoms = [(s or "?s", p or "?p", o or "?o") for s, p, o in lookups]
     negates = any(rule.body.absent for rule in rules_of(reading.ontology))
-    if lists_graphs or (negates and may_rest_on_absence(reading.replica.program, atoms)):
-        return frozenset([ANYTHING])
-    return frozenset(lookups)
+    return negates and may_rest_on_absence(reading.replica.program, atoms)
 
 
 def _lookups(triple: Triple) -> Iterator[Lookup]:

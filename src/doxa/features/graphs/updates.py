@@ -17,7 +17,7 @@ from doxa.access.graphs import (
 )
 from doxa.access.speakers import Tier
 from doxa.errors import BadInput, Conflict, NotFound
-from doxa.features.graphs.footprints import footprint
+from doxa.features.graphs.footprints import footprint, reads_absence
 from doxa.features.graphs.modifying import Losses, Spellings
 from doxa.features.graphs.queries import Sparql, has_dataset
 from doxa.features.graphs.results import Changed
@@ -58,9 +58,11 @@ class _Premise(NamedTuple):
     found: object = None
 
     def as_of(self, draft: Draft) -> "_Premise":
-        """The operations before it may entail more or less once other commits have come first."""
+        """Once other commits have come first, the operations before it may entail more or less,
+        and an axiom may lead from a rule about absence to what it reads."""
         snapshots = list(map(draft.snapshots.of_graph, self.graphs))
-        return self._replace(found=(draft.speaker, snapshots, bearing_on(self.reads, draft.delta)))
+        inferred = bearing_on(self.reads, draft.delta), reads_absence(draft, self.reads)
+        return self._replace(found=(draft.speaker, snapshots, inferred))
 
 
 _Step = _Filled | Create | Clear | Transfer
