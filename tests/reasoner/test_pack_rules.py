@@ -214,3 +214,10 @@ def test_a_loop_through_negation_is_refused_by_name(new_store, axioms, other):
     with pytest.raises(Invalid, match="x/leaf") as refusal:
         store.view()
     assert refusal.value.code == "unstratifiable-rule"
+
+
+def test_a_second_name_for_what_a_rule_concludes_about_closes_no_loop(new_store):
+    store = new_store(":a a :Room . :lobby owl:sameAs :hall .")
+    free = "CONSTRUCT { ?x a :Free } WHERE { ?x a :Room FILTER NOT EXISTS { ?x a :Taken } }"
+    store.install({"free": free, "lobby": "CONSTRUCT { :lobby a :Lit } WHERE { ?x a :Room }"})
+    assert store.entails(":a a :Free . :hall a :Lit .")

@@ -102,7 +102,7 @@ class _Flow:
         for head in heads:
             for atom, reader in self._reading(head):
                 assert reader.head is not None
-                found = _traced(head, atom, reader) or _blurred(reader.head)
+                found = _traced(head, atom, reader) or _blurred(head, atom, reader)
                 if found not in seen and not _equates_a_literal(head, atom, reader.head):
                     seen.add(found)
                     heads.append(found)
@@ -126,8 +126,12 @@ def _equates_a_literal(known: Atom, atom: Atom, head: Atom) -> bool:
     return head[1] == SAME_AS and is_literal(known[2]) and atom[2] in (head[0], head[2])
 
 
-def _blurred(atom: Atom) -> Atom:
-    return substitute(atom, {term: _ANYTHING for term in atom if is_variable(term)})
+def _blurred(known: Atom, atom: Atom, rule: Rule) -> Atom:
+    """What a rule may conclude from an atom. A renaming leaves the other terms as they are."""
+    assert rule.head is not None
+    kept = dict(zip(atom, known, strict=True)) if rule.name == "eq-rep" else {}
+    values = {term: kept.get(term, _ANYTHING) for term in rule.head if is_variable(term)}
+    return substitute(rule.head, {v: _ANYTHING if is_variable(t) else t for v, t in values.items()})
 
 
 def _negated_atoms(rule: Rule) -> list[Atom]:
