@@ -84,6 +84,24 @@ def test_an_earlier_operation_entails_more_after_the_commit_that_overtook_it(sto
     assert found(store) == ["urn:x:tom"]
 
 
+def test_an_update_copies_nothing_that_was_hidden_meanwhile(tmp_path, monkeypatch):
+    rehearse, file = Engine.rehearse, tmp_path / "pin.ttl"
+    file.write_text(PREFIX + ":safe :pin 1234 .")
+    with peopled(tmp_path / "store"):
+        pass
+    with KnowledgeBase(tmp_path / "store") as kb:
+
+        def overtaken(*arguments):
+            result = rehearse(*arguments)
+            kb.load(file, graph="urn:x:g", visibility="private", replace=True)
+            return result
+
+        kb.load(file, graph="urn:x:g")
+        monkeypatch.setattr(Engine, "rehearse", overtaken)
+        copy = PREFIX + "INSERT { :found :is ?x } WHERE { GRAPH :g { :safe :pin ?x } }"
+        assert kb.speaking_as("uma").update(copy)["added"] == 0
+
+
 def test_a_commit_about_other_things_costs_no_second_try(store, monkeypatch):
     store.update(PREFIX + "DROP ALL ; INSERT DATA { :a :p 1 }")
     rehearsals = overtake(monkeypatch, store, "INSERT DATA { :b :p 2 . :a :q 3 }")
