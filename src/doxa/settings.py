@@ -79,6 +79,7 @@ class Settings:
     console_rows: int = _setting(1000, "Rows in one table of the console.")
     console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
     max_search_words: int = _setting(200, "Words in one search.")
+    max_violations: int = _setting(500, "Violations that one verdict lists, and likewise warnings.")
     max_checked_actions: int = _setting(1000, "Past actions that one check of a pack tries.")
     max_anonymous_verdicts: int = _setting(
         10_000, "Verdicts of anonymous callers that are kept. The oldest make room."

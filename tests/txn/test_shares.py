@@ -140,6 +140,19 @@ def test_far_too_many_values_are_refused_before_any_rule_runs(server, speaker):
     assert "2,999 values" in verdict["summary"]
 
 
+def test_a_verdict_on_far_too_many_faults_lists_only_some(server):
+    admin = server.client("ann")
+    verdict = validate(server.client(), refund(order(admin), **{f"k{n}": 0 for n in range(2000)}))
+    assert len(verdict["violations"]) == 500
+    assert verdict["warnings"] == [
+        "This verdict leaves out 1,500 more findings (DOXA_MAX_VIOLATIONS=500)."
+    ]
+    path = f"/verdicts/{verdict['id']}"
+    report = admin.get(path, headers={"Accept": "text/turtle"}).text
+    assert report.count("UnknownField") == 500
+    assert ok(admin.post(f"{path}/replay"))["same"]
+
+
 def test_a_long_action_is_committed_once(server):
     admin, agent, key = server.client("ann"), server.client("bot"), {"Idempotency-Key": "long"}
     text = json.dumps(refund(order(admin, total="1.00"))) + " " * 2000

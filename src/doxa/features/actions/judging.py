@@ -20,6 +20,7 @@ from doxa.rdf.graph import holds
 from doxa.rdf.terms import Term, literal, text_of
 from doxa.rdf.values import clock_terms
 from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, SH
+from doxa.settings import Settings
 from doxa.shacl.report import Report, Violation, in_order
 from doxa.store.views.freshness import Freshness, max_ages
 from doxa.txn import pipeline
@@ -51,6 +52,20 @@ class Judgement:
 
 def judge(draft: Draft, text: str, verdict: str, to_commit: bool = False) -> Judgement:
     """Judge an action in an empty draft. If it conforms, the draft is left holding its effect."""
+    return _abridged(_judge(draft, text, verdict, to_commit), draft.settings)
+
+
+def _abridged(judgement: Judgement, settings: Settings) -> Judgement:
+    """A verdict is logged, and a finding takes a hundred times the room of its cause."""
+    report, most = judgement.report, settings.max_violations
+    kept = Report(report.violations[:most], report.warnings[:most])
+    if not (more := len(report.violations[most:]) + len(report.warnings[most:])):
+        return judgement
+    note = f"This verdict leaves out {more:,} more findings ({settings.cite('max_violations')})."
+    return replace(judgement, report=kept, warnings=[*judgement.warnings, note])
+
+
+def _judge(draft: Draft, text: str, verdict: str, to_commit: bool) -> Judgement:
     document = read_document(text, draft.ontology, draft.settings)
     try:
         node, kind = recognise(document, draft.ontology, draft.settings)

@@ -48,16 +48,17 @@ def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Ver
 def replay(reading: Reading, id: str, current_shapes: bool) -> Replay:
     record = find(reading, id)
     verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())
-    same = _findings(verdict) == _findings(record.body["verdict"])
+    most = reading.settings.max_violations  # An earlier release listed them all.
+    same = _findings(verdict, most) == _findings(record.body["verdict"], most)
     # The past may hold what a user can no longer see.
     return {"same": same, "verdict": verdict} if reading.speaker.is_staff else {"same": same}
 
 
-def _findings(verdict: Verdict) -> list[str]:
+def _findings(verdict: Verdict, most: int) -> list[str]:
     """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
     found = (
         repr([v["shape"], v["constraint"], v["focus"], v["path"], _respelt(v["value"] or "")])
-        for v in verdict["violations"]
+        for v in verdict["violations"][:most]
     )
     return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
 
