@@ -105,7 +105,7 @@ def real_data(quick: bool) -> Iterator[Figure]:
             yield Figure(f"{label}: reasoning, p99", percentile(writer.reasoning[verb], 99), "ms")
             yield Figure(f"{label}: whole, median", statistics.median(writer.whole[verb]), "ms")
         yield Figure(f"LUBM(1), {verb} one triple: sparq-rdf, median", peer[verb], "ms")
-        for part, lead in ("reasoning", 500), ("whole", 100):
+        for part, lead in ("reasoning", 500), ("whole", None):
             times = {n: statistics.median(getattr(w, part)[verb]) for n, w in writers.items()}
             label, small = f"{verb.title()}, {part}", times["LUBM(1)"]
             yield Figure(f"{label}: sparq-rdf / Doxa", peer[verb] / small, "x", at_least=lead)

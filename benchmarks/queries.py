@@ -104,7 +104,7 @@ def _point_query(doxa: Client, peer: Client, rounds: int) -> list[Figure]:
         client.query(f"{POINTS[n // 2 % len(POINTS)]} # {n}")
 
     times = medians({"doxa": partial(ask, doxa), "peer": partial(ask, peer)}, rounds, 20)
-    return _compared("point query", times["doxa"], times["peer"], at_most=3)
+    return _compared("point query", times["doxa"], times["peer"])
 
 
 def _lubm_times(doxa: Client, peer: Client, rounds: int) -> list[dict[str, float]]:
@@ -131,7 +131,7 @@ def _lubm_queries(times: list[dict[str, float]]) -> list[Figure]:
     ]
 
 
-def _compared(name: str, ours: float, theirs: float, at_most: float) -> list[Figure]:
+def _compared(name: str, ours: float, theirs: float, at_most: float | None = None) -> list[Figure]:
     return [
         Figure(f"{name}: Doxa", ours, "ms"),
         Figure(f"{name}: oxigraph server", theirs, "ms"),

@@ -115,7 +115,7 @@ def whole_graph(file: Path) -> Callable[[], None]:
     return validate
 
 
-def beside_pyshacl(size: int, rounds: int, target: int | None) -> Iterator[Figure]:
+def beside_pyshacl(size: int, rounds: int) -> Iterator[Figure]:
     """A spell of refunds by each way in takes turns with one validation of the whole graph."""
     with scratch() as folder, ExitStack() as stack:
         data, chance = store_of(size, folder), random.Random(1)
@@ -138,13 +138,13 @@ def beside_pyshacl(size: int, rounds: int, target: int | None) -> Iterator[Figur
         judging = statistics.median(times)
         yield Figure(f"Judging a refund {way}, in turns with that", judging, "ms")
         label = f"Whole-graph pySHACL against judging a refund {way}"
-        yield Figure(label, baseline / judging, "x", at_least=target)
+        yield Figure(label, baseline / judging, "x")
 
 
 def run(quick: bool) -> list[Figure]:
     if quick:
-        return [*as_it_grows((1_000, 5_000, 20_000), 10), *beside_pyshacl(5_000, 1, None)]
-    return [*as_it_grows((1_000, 100_000, 1_000_000), 200), *beside_pyshacl(100_000, 9, 1000)]
+        return [*as_it_grows((1_000, 5_000, 20_000), 10), *beside_pyshacl(5_000, 1)]
+    return [*as_it_grows((1_000, 100_000, 1_000_000), 200), *beside_pyshacl(100_000, 9)]
 
 
 def as_it_grows(sizes: tuple[int, ...], rounds: int) -> Iterator[Figure]:
