@@ -1,4 +1,4 @@
-"""What the index remembers or postpones never shows in its answers."""
+"""What the index remembers never shows in its answers."""
 
 from itertools import product
 from random import Random
@@ -74,21 +74,13 @@ def test_lookups_agree_with_a_plain_set(tmp_path, seed):
     assert set(index.everything()) == held
 
 
-def test_a_clone_holds_what_was_postponed(tmp_path):
+def test_a_clone_holds_what_was_applied(tmp_path):
     index = Index(tmp_path / "index")
     index.apply(Delta(QUADS[:3], [], Position(1, "hash", 1)))
     index.clone(tmp_path / "clone")
     clone = Index(tmp_path / "clone")
     assert clone.position == index.position
     assert set(clone.quads(NODES[0], None, None)) == set(QUADS[:3])
-
-
-def test_a_change_that_is_undone_writes_nothing(tmp_path):
-    index = Index(tmp_path / "index")
-    index.apply(Delta(QUADS[:3], [], Position()))
-    index.apply(Delta([], QUADS[:3], Position()))
-    index.write_postponed()
-    assert index.graphs() == []
 
 
 @pytest.mark.parametrize(("length", "scans"), [(10, 20), (1_000_000, 40)])

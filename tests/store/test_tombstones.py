@@ -28,6 +28,5 @@ def test_an_index_is_flushed_while_a_value_is_overwritten(tmp_path):
     files = set(index.path.glob("*.sst"))
     for n in range(600):
         index.apply(Delta([value(n + 1)], [value(n)], Position()))
-        index.write_postponed()
     assert set(index.path.glob("*.sst")) - files
     assert list(index.quads("<urn:x:counter>", None, None)) == [value(600)]

@@ -30,7 +30,6 @@ from doxa.rdf.terms import (
 from doxa.sparql import Query
 from doxa.store.index.bulk_write import write_in_bulk
 from doxa.store.index.lookup_cache import LookupCache
-from doxa.store.index.postponed import Postponed
 from doxa.store.index.tombstones import Tombstones
 from doxa.store.log.commits import Change, in_memory_order
 
@@ -98,7 +97,6 @@ class Index:
         self._tombstones = Tombstones()
         self._unflushed = 0
         self._lookups = LookupCache()
-        self._postponed = Postponed()
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -116,8 +114,7 @@ class Index:
         """Matching quads, with literals in canonical form."""
         if (s and s[0] == '"') or (p and p[0] != "<"):
             return iter(())
-        lookup = s, p, o and canonical(o), graph
-        return self._postponed.laid_over(self._lookups.answer(lookup, self._scan), lookup)
+        return self._lookups.answer((s, p, o and canonical(o), graph), self._scan)
 
     def _scan(
         self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None
@@ -140,23 +137,19 @@ class Index:
         )
 
     def everything(self) -> Iterator[Quad]:
-        self.write_postponed()
         return map(from_quad, self._store)
 
     def graphs(self) -> list[Term]:
         """The named graphs, and some that have been emptied."""
-        stored = map(str, self._store.named_graphs())
-        return list(dict.fromkeys([*stored, *self._postponed.graphs]))
+        return list(map(str, self._store.named_graphs()))
 
     def has_graph(self, graph: Term) -> bool:
-        is_stored = self._store.contains_named_graph(_graph_node(graph))
-        return is_stored or graph in self._postponed.graphs
+        return self._store.contains_named_graph(_graph_node(graph))
 
     def is_empty(self, graph: Term) -> bool:
         return next(self.quads(None, None, None, graph), None) is None
 
     def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
-        self.write_postponed()
         return query.run(self._store, default, named)
 
     # Oxigraph rewrites literals. Where a value was written in any form but the canonical one,
@@ -209,17 +202,6 @@ class Index:
     def apply(self, delta: Delta) -> None:
         """Apply a delta to a clone, which is thrown away if its process dies halfway."""
         self.position = delta.position
-        if self._postponed.has_room(delta.size):
-            self._postponed.then(delta.added, delta.removed)
-        else:
-            self._write(delta)
-
-    def write_postponed(self) -> None:
-        if postponed := self._postponed:
-            self._postponed = Postponed()
-            self._write(Delta(postponed.added, postponed.removed, self.position))
-
-    def _write(self, delta: Delta) -> None:
         self.remove(delta.removed)
         self.add(delta.added)
         self._sweep(delta)
@@ -246,25 +228,21 @@ class Index:
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) > _LARGE:
-            self.write_postponed()
             write_in_bulk(self._store, quads)
             self._lookups.clear()
         else:
             self._add_at_once(quads)
 
     def _add_at_once(self, quads: Collection[Quad]) -> None:
-        self.write_postponed()
         self._lookups.forget(quads)
         self._store.extend(to_quads(quads))
 
     def remove(self, quads: Collection[Quad]) -> None:
-        self.write_postponed()
         self._lookups.forget(quads)
         for quad in to_quads(quads):
             self._store.remove(quad)
 
     def drop(self, graph: Term) -> None:
-        self.write_postponed()
         self._lookups.clear()
         self._store.remove_graph(_graph_node(graph))
 
@@ -274,7 +252,6 @@ class Index:
 
     def clone(self, path: Path) -> None:
         """Make a copy that shares this index's files by hard links."""
-        self.write_postponed()
         if not self._markers or _state(self._markers[0])[1] != self.position:
             self.apply_atomically(Delta((), (), self.position))
         self._store.backup(path)

@@ -52,7 +52,6 @@ def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Re
     try:
         if past.index.position.commit != commit:
             move(past, commit)
-        past.rest()
     except BaseException:
         _close(past)
         raise

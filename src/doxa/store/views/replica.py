@@ -96,9 +96,6 @@ class Replica:
         if program or (self._program and self._outdates(self._program, delta)):
             self._program = program
 
-    def rest(self) -> None:
-        self.index.write_postponed()
-
     def facts(self) -> AllLayers:
         return AllLayers(self.index, self.catalog)
 

@@ -40,9 +40,6 @@ class ChildState(Protocol):
 
     def apply(self, delta: Delta) -> None: ...
 
-    def rest(self) -> None:
-        """Finish the work that deltas left for later. This is called between jobs."""
-
 
 Notify = Callable[[Any], None]
 Message = tuple[str, Any]
@@ -247,9 +244,7 @@ def serve(descriptor: int) -> None:
             backlog, job = connection.recv()
             for delta in backlog:
                 state.apply(pickle.loads(delta))
-            state.rest()  # So that a job finds quads in the same order as the next one will.
             connection.send(_answer(state, job))
-            state.rest()
     except (EOFError, ConnectionError, MemoryError):
         pass
     except Exception as error:
