@@ -68,6 +68,7 @@ class Settings:
     max_derived_in_beliefs: int = _setting(
         100_000, "Triples that a write may derive in another's beliefs before it sets them aside."
     )
+    max_listed_faults: int = _setting(1000, "Faults in records that one import lists.")
     max_proof_depth: int = _setting(150, "Levels of a proof that one explanation shows.")
     max_proof_steps: int = _setting(10_000, "Steps of a proof that one explanation shows.")
     max_clashes: int = _setting(100, "Clashes that one answer lists, each with its proof.")

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 FEATURES = (
     "doxa.features.entities",
     "doxa.features.graphs",
+    "doxa.features.records",
     "doxa.features.beliefs",
     "doxa.features.actions",
     "doxa.features.glossary",

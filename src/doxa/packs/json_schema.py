@@ -8,7 +8,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from doxa.packs.action_classes import ActionClass, Field, Form
+from doxa.packs.action_classes import ActionClass
+from doxa.packs.forms import Field, Form
 from doxa.packs.shapes import all_objects
 from doxa.rdf.graph import Graph, holds
 from doxa.rdf.terms import Term, text_of

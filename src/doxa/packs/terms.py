@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import DOXA
 
@@ -30,6 +31,11 @@ KNOWN = frozenset(
         DOXA.day,
         DOXA.created,
         DOXA.updated,
+        # Records.
+        DOXA.key,
+        DOXA.field,
+        DOXA.keyedBy,
+        *LAYOUT,
         # Glossary terms.
         DOXA.sourceOfTruth,
         DOXA.query,

@@ -22,6 +22,7 @@ from pyshacl.shapes_graph import ShapesGraph
 
 from doxa.rdf.graph import objects, value
 from doxa.rdf.paths import Path, follow
+from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import Term, Triples, is_blank, is_iri, text_of
 from doxa.rdf.values import TRUE, clock_terms
 from doxa.rdf.vocabulary import SH, with_https
@@ -153,7 +154,7 @@ class PreparedShape(Shape):
             value_nodes = {focus: set(map(to_rdflib, values))} if self.components else {}
             for component in self.components:
                 _, found = component.evaluate(run, target_graph, value_nodes, [*trail, component])
-                results += found
+                results += [result for result in found if not _objects_to_layout(result[1])]
             for name, check in self.checks:
                 rows = (
                     {"?this": node} | ({"?value": v} if v else {})
@@ -240,6 +241,10 @@ class PreparedShape(Shape):
             source_shape=self.term,
             source_constraint=source,
         )
+
+
+def _objects_to_layout(violation: Violation) -> bool:
+    return violation.constraint == SH.ClosedConstraintComponent and violation.path in LAYOUT
 
 
 def _by_node(selected: Mapping[Term, set[Term]]) -> dict[Term, list[Term]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from doxa.rdf.paths import Path
+from doxa.rdf.record_names import RECORD, id_of
 from doxa.rdf.terms import Term, Triple, is_blank, literal, text_of
 from doxa.rdf.vocabulary import DOXA, PREFIXES, RDF, SH, XSD, shorten
 from doxa.shacl.paths import spell, write_path
@@ -14,7 +15,9 @@ CANNOT_JUDGE = DOXA.EvaluationError
 
 
 def show(term: Term, prefixes: Mapping[str, str] = PREFIXES) -> str:
-    """A term for reading: a prefixed name, a bare IRI, a blank label or a literal's text."""
+    """A term for reading: a prefixed name, a record's id, a bare IRI, a blank label or text."""
+    if term in RECORD:
+        return id_of(term)
     short = shorten(term, prefixes)
     return short if short != term or is_blank(term) else text_of(term)
 

@@ -1,21 +1,24 @@
 """An action's JSON as triples, before its class is known and its shape can say what they mean."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
+from urllib.parse import quote, unquote
 
 from doxa.errors import BadInput
-from doxa.packs.action_classes import Field, action_classes
+from doxa.packs.action_classes import action_classes
+from doxa.packs.forms import Field
 from doxa.packs.ontology import Ontology
 from doxa.rdf.formats.jsonld import read_jsonld
 from doxa.rdf.formats.jsonld.contexts import Context, as_list, resolve_context
 from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph
 from doxa.rdf.json_text import parse_json
-from doxa.rdf.terms import Term, Triple, is_blank, text_of
+from doxa.rdf.terms import Term, is_blank, text_of
 from doxa.rdf.vocabulary import Namespace, local_name, shorten
 from doxa.settings import Settings
 
@@ -34,8 +37,8 @@ _SEPARATOR = re.compile(r"[,;\s]+")
 class Document:
     graph: Graph
     """Its blank nodes are numbered in the order written."""
-    times: Counter[Triple]
-    """How often each triple was written."""
+    values: Mapping[Term, list[tuple[Term, Term]]]
+    """Each node's keys and values, in the order written and with their repeats."""
     members: list[Member]
     context: Context
     warnings: list[str]
@@ -58,6 +61,7 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
     own = _without_made_up_keys(source.get("@context", _aliases(ontology)), warnings)
     contexts = [{"@vocab": str(PLAIN)}, *filter(None, as_list(own))]
     context = Context(vocabulary.prefixes).updated(*resolve_context(contexts, vocabulary))
+    source = _with_plain_keys(source, ontology)
     mended = _NameLists(context, ontology, warnings).split(source) | {"@context": contexts}
     members: list[Member] = []
     try:
@@ -81,14 +85,22 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
             labels[term] = f"_:given{next(numbers)}"
         return labels.get(term, term)
 
-    times = Counter((stable(s), p, stable(o)) for s, p, o, _ in quads)
-    return Document(Graph(times), times, members, context, warnings)
+    triples = [(stable(s), p, stable(o)) for s, p, o, _ in quads]
+    values = defaultdict[Term, list[tuple[Term, Term]]](list)
+    for s, p, o in triples:
+        values[s].append((p, o))
+    return Document(Graph(triples), values, members, context, warnings)
+
+
+def name_in(key: str) -> str:
+    """The plain name in a key, or in the IRI that it stands for."""
+    return unquote(PLAIN(term)) if (term := f"<{key}>") in PLAIN else local_name(term)
 
 
 def as_given(term: Term, ontology: Ontology) -> str:
     """A key, a type or an id, much as its author wrote it."""
     if term in PLAIN:
-        return PLAIN(term) or '""'
+        return unquote(PLAIN(term)) or '""'
     short = shorten(term, ontology.prefixes)
     return text_of(term) if short == term else short
 
@@ -96,6 +108,21 @@ def as_given(term: Term, ontology: Ontology) -> str:
 def iri_in(text: str, context: Context) -> str | None:
     """What a string stands for, if it is a prefixed name or plainly an IRI."""
     return context.expand_prefixed(text) or (text if _ABSOLUTE.fullmatch(text) else None)
+
+
+def _with_plain_keys(value: Any, ontology: Ontology, is_map: bool = False) -> Any:
+    """Put a `doxa:field`, and an id that is a key, where JSON-LD takes them as they are."""
+    if isinstance(value, list):
+        return [_with_plain_keys(item, ontology, is_map) for item in value]
+    if not isinstance(value, dict):
+        return value
+    (aliases, maps), mended = _odd_keys(ontology), {}
+    for key, member in value.items():
+        is_plain = key in aliases or (is_map and not key.startswith("@"))
+        mended[f"{PLAIN}{quote(key, safe='')}" if is_plain else key] = (
+            member if key == "@context" else _with_plain_keys(member, ontology, key in maps)
+        )
+    return mended
 
 
 def _without_made_up_keys(context: Any, warnings: list[str]) -> Any:
@@ -140,7 +167,7 @@ class _NameLists:
     def _names(self, key: str, text: Any) -> list[dict[str, str]] | None:
         if not isinstance(text, str) or len(names := _SEPARATOR.split(text.strip(",; "))) < 2:
             return None
-        if local_name(f"<{self._context.expand(key) or key}>") not in self._references:
+        if name_in(self._context.expand(key) or key) not in self._references:
             return None
         if not all(iri_in(name, self._context) for name in names):
             return None
@@ -153,6 +180,14 @@ class _NameLists:
 @lru_cache(maxsize=8)
 def _fields(ontology: Ontology) -> list[Field]:
     return [field for kind in action_classes(ontology).values() for field in kind.all_fields]
+
+
+@lru_cache(maxsize=8)
+def _odd_keys(ontology: Ontology) -> tuple[set[str], set[str]]:
+    """The fields' aliases, and the names of those that take an object of records by id."""
+    fields = _fields(ontology)
+    maps = {name for f in fields if f.keyed_by and not f.key for name in f.names}
+    return {field.alias for field in fields if field.alias}, maps
 
 
 @lru_cache(maxsize=8)

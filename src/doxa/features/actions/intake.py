@@ -1,16 +1,20 @@
 """Take from a document only what its action's shape names. An action brings no evidence."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
-from doxa.features.actions.documents import PLAIN, Document, as_given
+from doxa.features.actions.documents import PLAIN, Document, as_given, name_in
 from doxa.features.actions.json_check import JsonCheck
 from doxa.features.actions.recognition import is_bare
 from doxa.features.actions.values import as_meant
-from doxa.packs.action_classes import STAMPS, ActionClass, Field, action_classes
+from doxa.features.records.reader import Reader, Record, Slot, is_only_a_key, key_values
+from doxa.packs.action_classes import ActionClass, action_classes
+from doxa.packs.forms import STAMPS, Field, Form, Key
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects, subjects
 from doxa.rdf.paths import follow
+from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import (
     Term,
     Triples,
@@ -19,6 +23,7 @@ from doxa.rdf.terms import (
     is_blank,
     is_iri,
     is_literal,
+    literal,
     text_of,
 )
 from doxa.rdf.values import identity
@@ -52,28 +57,33 @@ class Action:
 
     @property
     def references(self) -> set[Term]:
-        named = {o for _, p, o in self.graph if p != RDF.type and is_iri(o)}
+        named = {o for _, p, o in self.graph if p not in (RDF.type, *LAYOUT) and is_iri(o)}
         return named.difference(self.own)
 
 
-class Intake:
+class Intake(Reader):
     def __init__(
         self, document: Document, ontology: Ontology, visible: Triples, stored: Triples
     ) -> None:
         """`visible` is what the speaker reads, and `stored` what the action is judged against."""
+        super().__init__()
         self._document, self._given = document, document.graph
         self._ontology = ontology
         self._visible, self._stored = visible, stored
         self._taken: dict[Term, Term] = {}
         """The action's own nodes, by their names in the document."""
+        self._items: list[Term] = []
+        """Its nodes that the document does not have: each holds a value of an array."""
+        self._keys: dict[Term, Term] = {}
+        """Each key that is no field, by its text."""
 
     def action(self, given: Term, kind: ActionClass) -> Action:
         self._action = action = Action(kind, self._own_name(given))
         action.warnings += self._document.warnings
-        action.graph.add((action.node, RDF.type, kind.term))
-        fields = {_STATUS.path: _STATUS, **kind.form.fields}
-        self._check_members(list(fields.values()))
-        self._take(given, fields)
+        self._check_members([*{_STATUS.path: _STATUS, **kind.form.fields}.values()])
+        self._take_node(given, [kind.term], kind.form, self._members(given, kind.form))
+        action.graph = Graph(self.triples)
+        action.own += self._items
         self._note_status()
         for s, p, o in self._given:
             if s not in self._taken and not is_blank(s):
@@ -88,8 +98,10 @@ class Intake:
         action, json = self._action, JsonCheck(self._document, self._ontology)
         for member in self._document.members:
             if member.value is not None:
-                nested = action.kind.nested_fields.get(local_name(f"<{member.holder}>"), [])
-                json.check(member, nested if member.holder else own_fields)
+                nested = action.kind.nested_fields.get(name_in(member.holder or ""), [])
+                json.check(
+                    member, nested + action.kind.entry_fields if member.holder else own_fields
+                )
         action.warnings += json.warnings
         for constraint, path, message in json.faults:
             self._fault(constraint, action.node, path, None, message)
@@ -103,43 +115,76 @@ class Intake:
         self._taken[given] = name
         return name
 
-    def _take(self, given: Term, fields: dict[Term, Field]) -> None:
+    def _take_node(self, given: Term, types: list[Term], form: Form, record: Record) -> None:
         node = self._taken[given]
         self._action.own.append(node)
         if is_iri(node) and not self._is_new(node):
             message = f"The @id {self._show(given)} is taken. Give a new one, or none."
             self._fault(DOXA.UsedId, node, None, node, message)
-        seen, counts = set[tuple[Term, Term]](), Counter[Term]()
-        for _, key, term in self._given.match(given, None, None):
-            if key == RDF.type:
-                continue
-            if found := self._field(key, fields):
-                if taken := self._value(node, found, term):
-                    self._action.graph.add((node, found.path, taken))
-                    value = found.path, identity(taken)
-                    if value in seen or self._document.times[given, key, term] > 1:
-                        self._refuse_repeat(node, found, taken)
-                    counts[found.path] += value not in seen
-                    seen.add(value)
-            else:
-                self._refuse_key(node, key, term, fields)
-        for path, count in counts.items():
-            if (most := fields[path].max_count) is not None and count > most + _SURPLUS:
-                self._refuse_surplus(node, fields[path], count)
+        self.triples += [(node, RDF.type, kind) for kind in types]
+        self.take(node, form, record)
 
     def _is_new(self, node: Term) -> bool:
         reserved = node.startswith("<urn:doxa:") and node not in ACTION
         stored = holds(self._stored, node, None, None) or holds(self._stored, None, None, node)
         return not (reserved or stored or node in self._ontology.terms)
 
-    def _field(self, key: Term, fields: dict[Term, Field]) -> Field | None:
-        if key in fields or not is_bare(key, self._ontology):
-            return fields.get(key)
-        named = [found for found in fields.values() if found.name == local_name(key)]
-        return named[0] if len(named) == 1 else None
+    def form_under(self, field: Field) -> Form | None:
+        return field.key.form if field.key else field.node
 
-    def _refuse_key(self, node: Term, key: Term, term: Term, fields: dict[Term, Field]) -> None:
-        named = [path for path, found in fields.items() if found is not _STATUS]
+    def as_record(self, given: Any, form: Form) -> Record | None:
+        is_new = isinstance(given, str) and given not in self._taken and self._is_nested(given)
+        return self._members(given, form) if is_new else None
+
+    def _members(self, given: Term, form: Form) -> Record:
+        found = defaultdict[Term, list[Term]](list)
+        for key, term in self._document.values.get(given, ()):
+            if key != RDF.type:
+                found[self._path(key, form)].append(term)
+        return {key: terms if len(terms) > 1 else terms[0] for key, terms in found.items()}
+
+    def _path(self, key: Term, form: Form) -> Term:
+        """A bare key that is no field may be an id, so it becomes a literal."""
+        if key in form.fields or not is_bare(key, self._ontology):
+            return key
+        if known := form.spellings.get(name := name_in(text_of(key))):
+            return known.path
+        self._keys[literal(name)] = key
+        return literal(name)
+
+    def as_map(self, field: Field, given: Any) -> Record | None:
+        is_typed = isinstance(given, str) and holds(self._given, given, RDF.type, None)
+        return None if is_typed or field.key else super().as_map(field, given)
+
+    def take_field(self, node: Term, field: Field, given: Any) -> None:
+        """Triples do not tell one value from an array of one, so the field decides."""
+        if field.max_count != 1 and isinstance(given, str) and self.as_map(field, given) is None:
+            given = [given]
+        start = len(self.triples)
+        super().take_field(node, field, given)
+        values = {identity(o) for s, p, o in self.triples[start:] if (s, p) == (node, field.path)}
+        if field.max_count is not None and len(values) > field.max_count + _SURPLUS:
+            self._refuse_surplus(node, field, len(values))
+
+    def name_item(self, slot: Slot) -> Term:
+        self._items.append(f"_:action-item{len(self._items)}")
+        return self._items[-1]
+
+    def refuse(self, slot: Slot, reason: str) -> None:
+        message = f"{slot.field.name} {reason}."
+        self._fault(DOXA.BadValue, slot.holder, slot.field.path, None, message)
+
+    def refuse_key(self, holder: Term, form: Form, key: str, given: Any) -> None:
+        key, terms = self._keys.get(key, key), given if isinstance(given, list) else [given]
+        is_bare_status = is_bare(key, self._ontology) and local_name(key) == _STATUS.name
+        if holder == self._action.node and (key == _STATUS.path or is_bare_status):
+            for term in terms:
+                super().take_field(holder, _STATUS, term)
+        else:
+            for term in terms:
+                self._refuse_key(holder, key, term, list(form.fields))
+
+    def _refuse_key(self, node: Term, key: Term, term: Term, named: list[Term]) -> None:
         if key in STAMPS:
             advice = "Doxa stamps each action itself. Leave it out."
         elif close := nearest_to(key, named):
@@ -150,7 +195,8 @@ class Intake:
         message = f"{holder} has no field {self._show(key)}. {advice}"
         self._fault(DOXA.UnknownField, node, key, None if is_blank(term) else term, message)
 
-    def _refuse_repeat(self, node: Term, holder: Field, term: Term) -> None:
+    def refuse_repeat(self, slot: Slot, term: Term) -> None:
+        node, holder = slot.holder, slot.field
         value = None if is_blank(term) else term
         message = (
             f"{holder.name} has {self._show(value) if value else 'one node'} more than once, "
@@ -168,22 +214,51 @@ class Intake:
             Violation(shape, SH.MaxCountConstraintComponent, node, holder.path, message=message)
         )
 
-    def _value(self, node: Term, holder: Field, given: Term) -> Term | None:
+    def nest(self, slot: Slot, form: Form, given: Any, record: Record) -> Term | None:
+        if key := slot.field.key:
+            if is_only_a_key(record, form, key):
+                return self.identify(slot.holder, key, key_values(record, form, key))
+            self._refuse_evidence(slot, key)
+            return None
+        if self.as_record(given, form) is None:
+            self.take(node := self.name_item(slot), form, record)
+        else:
+            node = self._own_name(given)
+            self._take_node(given, self._nested_types(given, slot.field), form, record)
+        return node
+
+    def _refuse_evidence(self, slot: Slot, key: Key) -> None:
+        names = " and ".join(part.name for part in key.fields)
+        message = f"{slot.field.name} names a stored record. Give its {names}, and nothing else."
+        self._fault(DOXA.OwnEvidence, slot.holder, slot.field.path, None, message)
+
+    def term_for(self, slot: Slot, given: Any) -> Term | None:
+        node, holder = slot.holder, slot.field
+        if isinstance(given, list):
+            self.refuse(slot, "takes one value under each key")
+            return None
         if given in self._taken:
             return self._taken[given]
-        if holder.node and self._is_nested(given):
-            nested = self._own_name(given)
-            for kind in self._nested_types(given, holder):
-                self._action.graph.add((nested, RDF.type, kind))
-            self._take(given, dict(holder.node.fields))
-            return nested
         term = as_meant(given, holder, self._document, self._ontology)
+        if holder.key and is_literal(given):
+            return self._record(slot, holder.key, given, term)
         if is_blank(term) or term in PLAIN:
             given_as = "describes one of its own" if is_blank(term) else f"has {PLAIN(term)!r}"
             message = f"{holder.name} takes a value or a node's full @id, and this {given_as}."
             self._fault(DOXA.OwnEvidence, node, holder.path, None, message)
             return None
         return term
+
+    def _record(self, slot: Slot, key: Key, given: Term, as_iri: Term) -> Term | None:
+        """What a plain id names. Text that is an IRI is one, unless a record has it as its id."""
+        if len(key.fields) > 1:
+            if is_iri(as_iri):
+                return as_iri
+            self._refuse_evidence(slot, key)
+            return None
+        record = self.identify(slot.holder, key, [given])
+        is_known = record and holds(self._visible, record, None, None)
+        return as_iri if is_iri(as_iri) and not is_known else record
 
     def _is_nested(self, given: Term) -> bool:
         if is_blank(given) or is_literal(given):

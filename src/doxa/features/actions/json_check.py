@@ -11,9 +11,9 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from doxa.features.actions.documents import PLAIN, Document, as_given, iri_in, takes_nodes
+from doxa.features.actions.documents import PLAIN, Document, as_given, iri_in, name_in, takes_nodes
 from doxa.features.actions.recognition import respelt
-from doxa.packs.action_classes import Field
+from doxa.packs.forms import Field
 from doxa.packs.ontology import Ontology
 from doxa.rdf.formats.jsonld.contexts import Context, Definition
 from doxa.rdf.formats.jsonld.members import Member
@@ -85,9 +85,9 @@ class JsonCheck:
 
     def _keeps_its_field(self, member: Member, fields: list[Field]) -> bool:
         key, meaning = member.key, member.definition.iri or ""
-        if key.startswith("@") or all(field.name != _name(key) for field in fields):
+        if key.startswith("@") or all(name_in(key) not in field.names for field in fields):
             return True
-        if meaning.startswith("@") or _name(meaning) != _name(key):
+        if meaning.startswith("@") or name_in(meaning) != name_in(key):
             return False
         # Of two fields with one name, a prefix tells which is meant.
         return len({f"<{self._plain.expand(key)}>", f"<{meaning}>"} & {f.path for f in fields}) < 2
@@ -132,7 +132,7 @@ class JsonCheck:
                 elif usual:
                     changed = respelt(f"<{meant}>") != respelt(f"<{usual}>")
                 else:
-                    changed = _name(meant) != text and text in _names(self._ontology)
+                    changed = name_in(meant) != text and text in _names(self._ontology)
                 if changed:
                     yield f"makes {text!r} stand for {self._show(meant) if meant else 'nothing'}"
 
@@ -142,12 +142,8 @@ class JsonCheck:
 
 def _field_of(member: Member, fields: list[Field]) -> Field | None:
     meaning = member.definition.iri or ""
-    named = [field for field in fields if field.name == _name(meaning)]
+    named = [field for field in fields if name_in(meaning) in field.names]
     return min(named, key=lambda field: field.path != f"<{meaning}>", default=None)
-
-
-def _name(key: str) -> str:
-    return local_name(f"<{key}>")
 
 
 def _is_list_in_text(value: object) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from doxa.packs.ontology import Ontology
 from doxa.packs.shapes import all_members, all_objects
-from doxa.rdf.graph import holds, objects, reachable, subjects
+from doxa.rdf.graph import holds, objects, reachable, subjects, value
 from doxa.rdf.paths import follow
-from doxa.rdf.terms import Term, Triples, is_blank, is_iri, is_literal, is_typed
-from doxa.rdf.vocabulary import OWL, RDF, RDFS, SH, local_name
+from doxa.rdf.record_names import RECORD, id_of
+from doxa.rdf.terms import Term, Triples, is_blank, is_iri, is_literal, is_typed, text_of
+from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH, local_name
 from doxa.reasoner.rules import Pattern
 from doxa.shacl.report import Violation, show
 from doxa.store.views.installed import rules_of
@@ -47,6 +48,8 @@ class ActualValues:
             classes = objects(self._ontology.graph, v.source_shape, SH["class"])
             return self._membership(v.value, classes)
         name = local_name(v.path) if v.path and is_iri(v.path) else "the value"
+        if place := self._place(v.focus):
+            name = place if v.path in (None, RDF.value) else f"{place}.{name}"
         if v.path and not v.value:
             if v.complex_path:
                 values = sorted(follow(self._view, [v.focus], v.complex_path))
@@ -61,10 +64,17 @@ class ActualValues:
             return None
         return f"{name} is {self._show(v.value)}"
 
+    def _place(self, node: Term) -> str:
+        """Where an item of one of the action's arrays stands: `passengers[2]`."""
+        index = is_blank(node) and value(self._view, node, DOXA.index)
+        for holder, path, _ in self._view.match(None, None, node) if index else ():
+            return f"{self._place(holder)}.{local_name(path)}[{text_of(index or '')}]".lstrip(".")
+        return ""
+
     def _membership(self, node: Term, classes: list[Term]) -> str:
         if is_literal(node):
             return f"{self._show(node)} is not a node's id, which is an IRI or a prefixed name"
-        name = local_name(node) if is_iri(node) else "the nested node"
+        name = _name(node) if is_iri(node) else "the nested node"
         if not is_blank(node) and not holds(self._view, node, None, None):
             return f"{self._show(node)} is not known"
         defining = [p for kind in classes for p in _defining_properties(self._ontology, kind)]
@@ -72,7 +82,7 @@ class ActualValues:
         for predicate in dict.fromkeys(defining or [RDF.type]):
             found = (o for o in objects(self._view, node, predicate) if o != OWL.Thing)
             values = sorted(
-                local_name(o) if is_iri(o) else self._show(o) for o in found if not is_blank(o)
+                _name(o) if is_iri(o) else self._show(o) for o in found if not is_blank(o)
             )
             label = local_name(predicate)
             facts.append(f"{label} {_some(values)}" if values else f"no {label}")
@@ -82,6 +92,10 @@ class ActualValues:
         text = show(term, self._ontology.prefixes)
         text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
         return repr(text) if is_literal(term) and not is_typed(term) else text
+
+
+def _name(node: Term) -> str:
+    return id_of(node) if node in RECORD else local_name(node)
 
 
 def _defining_properties(ontology: Ontology, kind: Term) -> list[Term]:

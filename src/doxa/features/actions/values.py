@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from doxa.features.actions.documents import PLAIN, Document, takes_nodes
 from doxa.features.actions.recognition import is_bare
-from doxa.packs.action_classes import Field
+from doxa.packs.forms import Field
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term, datatype_of, iri, is_iri, is_literal, literal, text_of
 from doxa.rdf.values import read

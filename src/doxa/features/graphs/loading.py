@@ -5,24 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 
-from doxa.access.audiences import FAMILY, PUBLIC, STAFF, VISIBILITIES, Audience, private_to
-from doxa.access.graphs import (
-    CATALOG,
-    Catalog,
-    believers_of,
-    default_graph,
-    home_graph,
-    is_loaded_graph,
-)
-from doxa.access.speakers import Tier
-from doxa.errors import BadInput, Conflict
+from doxa.access.audiences import STAFF
+from doxa.access.graphs import CATALOG, Catalog, believers_of, is_loaded_graph
+from doxa.errors import BadInput
+from doxa.features.graphs.destinations import destination, entry_for
 from doxa.features.graphs.replacing import warn_of_emptying, with_old_blank_nodes
 from doxa.features.graphs.results import Loaded
 from doxa.features.graphs.updates import contents, raw_graphs
 from doxa.rdf.formats import Source, read_quads
 from doxa.rdf.terms import Quad, Term, Triple, is_blank, text_of
 from doxa.reasoner.limitations import limitations
-from doxa.txn.authority import catalog_entry, require_writable
+from doxa.txn.authority import require_writable
 from doxa.txn.consistency import describe
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
@@ -53,10 +46,7 @@ class Load:
 
 @long_running
 def load(draft: Draft, request: Load) -> Loaded:
-    draft.speaker.require(Tier.USER, "write")
-    audience = _audience(draft, request.visibility)
-    target = request.graph or _home(draft, audience, request.new_graph)
-    require_writable(draft, target)
+    target, audience = destination(draft, request.graph, request.visibility, request.new_graph)
     existed = draft.has_graph(target)
 
     warnings: list[str] = []
@@ -79,7 +69,7 @@ def load(draft: Draft, request: Load) -> Loaded:
     warnings += warn_of_emptying(draft, removed, unfilled, request.strict)
     quads = with_old_blank_nodes(draft, quads, removed)
     for graph in sorted(graphs):
-        entry = _entry(draft, graph, stated, audience, request.replace)
+        entry = entry_for(draft, graph, stated, audience, request.replace)
         if entry or (request.replace and stated.audience_of(graph) and is_loaded_graph(graph)):
             removed += [(*triple, CATALOG) for triple in draft.catalog.match(graph, None, None)]
             quads += entry
@@ -134,60 +124,6 @@ def _with_named_graphs(quads: list[Quad]) -> list[Quad]:
     names = {graph: f"<urn:blank-graph:{graph[2:]}>" for graph in blanks}
     name = names.get
     return [(name(s, s), p, name(o, o), name(g, g)) for s, p, o, g in quads] if names else quads
-
-
-def _audience(draft: Draft, visibility: str | None) -> Audience | None:
-    if visibility is None:
-        return None
-    private = private_to(draft.speaker.id) if draft.speaker.id else STAFF
-    audiences = dict(zip(VISIBILITIES, (PUBLIC, FAMILY, private), strict=True))
-    if (name := visibility.strip().lower()) not in audiences:
-        raise BadInput(
-            "bad-visibility", f"The visibility {visibility!r} is none of {', '.join(VISIBILITIES)}."
-        )
-    return audiences[name]
-
-
-def _home(draft: Draft, audience: Audience | None, new_graph: Term | None) -> Term:
-    if new_graph and draft.speaker.is_staff:
-        return new_graph
-    if audience and draft.speaker.is_staff:
-        return default_graph(audience)
-    return home_graph(draft.speaker)
-
-
-def _entry(
-    draft: Draft, graph: Term, stated: Catalog, wanted: Audience | None, replace: bool
-) -> list[Quad]:
-    """The catalog entry that a graph needs, beyond those that an export `stated`."""
-    if is_loaded_graph(graph) and (exported := stated.audience_of(graph)):
-        if wanted and not exported.sees(wanted):
-            raise _other_audience(graph, exported, "The file says so; leave out the visibility.")
-        return []
-    if _needs_entry(draft, graph, wanted, replace):
-        return catalog_entry(graph, wanted or PUBLIC, draft.speaker)
-    return []
-
-
-def _needs_entry(draft: Draft, graph: Term, wanted: Audience | None, replace: bool) -> bool:
-    current = draft.catalog.audience_of(graph)
-    if current is None:
-        return True
-    if wanted is None or wanted == current or current.believer:
-        return False
-    if not is_loaded_graph(graph):
-        if current.sees(wanted):
-            return False
-        remedy = "Its name fixes that; choose another graph."
-    elif replace:
-        return True
-    else:
-        remedy = "Replace it, choose another graph, or leave out the visibility."
-    raise _other_audience(graph, current, remedy)
-
-
-def _other_audience(graph: Term, actual: Audience, remedy: str) -> Conflict:
-    return Conflict("visibility-differs", f"The audience of {graph} is {actual.circle}. {remedy}")
 
 
 def _count_inferred(draft: Draft, graphs: set[Term]) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from doxa.errors import NotFound
-from doxa.packs.action_classes import ActionClass, Field, Form, action_classes, description_of
+from doxa.packs.action_classes import ActionClass, action_classes
+from doxa.packs.forms import Field, Form, description_of
 from doxa.packs.json_schema import action_schema, as_json, fields_schema
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import Pack

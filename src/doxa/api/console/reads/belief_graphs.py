@@ -15,7 +15,7 @@ from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, P
 from doxa.features.actions.audit import Selection, described, selected
 from doxa.features.beliefs.documents import BeliefFormat
 from doxa.features.beliefs.history import as_json
-from doxa.packs.action_classes import description_of
+from doxa.packs.forms import description_of
 from doxa.rdf.graph import objects
 from doxa.rdf.terms import Quad, Term, Triple, canonical, is_literal
 from doxa.rdf.vocabulary import ACTION, DOXA, ENTITY, RDF
