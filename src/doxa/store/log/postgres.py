@@ -22,6 +22,11 @@ from doxa.store.log.log import Row, Waiting
 
 logger = logging.getLogger("doxa")
 
+URL_FORM = (
+    "postgresql://USER:PASSWORD@HOST:5432/DATABASE, with any @, /, % or space in the password "
+    "percent-encoded"
+)
+
 _LOCK = """BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = {lease:.0f};
     SET LOCAL lock_timeout = {wait:.0f};
@@ -200,20 +205,20 @@ class PostgresDatabase:
         )
 
 
-def _parameters(settings: Settings) -> dict[str, Any]:
-    """libpq's complaints about a URL quote it, and so are never passed on."""
+def parameters_in(url: str) -> dict[str, Any]:
+    """Empty for a malformed URL. libpq's complaints quote it, and so are never passed on."""
     try:
-        given = conninfo_to_dict(settings.log_url.strip())
-    except psycopg.Error:
-        given = {}
+        given = conninfo_to_dict(url.strip())
+    except (psycopg.Error, UnicodeError):
+        return {}
     # A bare `@` or `/` in a password would put a part of it among these.
     place = f"{given.get('host')} {given.get('dbname')}"
-    if not given or "@" in place or str(given.get("port", "")).strip("0123456789,"):
-        raise BadInput(
-            "bad-setting",
-            "DOXA_LOG_URL must be like postgresql://USER:PASSWORD@HOST:5432/DATABASE, with any "
-            "@, /, % or space in the password percent-encoded.",
-        )
+    return {} if "@" in place or str(given.get("port", "")).strip("0123456789,") else given
+
+
+def _parameters(settings: Settings) -> dict[str, Any]:
+    if not (given := parameters_in(settings.log_url)):
+        raise BadInput("bad-setting", f"DOXA_LOG_URL must be like {URL_FORM}.")
     defaults = {
         "application_name": "doxa",
         "connect_timeout": max(round(settings.log_timeout), 2),
