@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from doxa.packs.action_classes import ActionClass
-from doxa.packs.forms import Field, Form
+from doxa.packs.forms import Field, Form, Key
 from doxa.packs.shapes import all_objects
 from doxa.rdf.graph import Graph, holds
 from doxa.rdf.terms import Term, text_of
 from doxa.rdf.values import Number, value_of
-from doxa.rdf.vocabulary import FRACTIONS, NUMBERS, SH, XSD, shorten
+from doxa.rdf.vocabulary import FRACTIONS, NUMBERS, RDF, SH, XSD, shorten
 
 Schema = dict[str, Any]
 
@@ -48,7 +48,9 @@ def fields_schema(action: ActionClass, prefixes: Mapping[str, str]) -> Schema:
     return _given(heading) | _object(action.form, prefixes, within=())
 
 
-def _object(form: Form, prefixes: Mapping[str, str], within: tuple[Form, ...]) -> Schema:
+def _object(
+    form: Form, prefixes: Mapping[str, str], within: tuple[Form, ...], implied: Term | None = None
+) -> Schema:
     fields = list(form.fields.values())
     names = [field.name for field in fields]
     keys = [f.name if names.count(f.name) == 1 else _name(f.path, prefixes) for f in fields]
@@ -59,7 +61,9 @@ def _object(form: Form, prefixes: Mapping[str, str], within: tuple[Form, ...]) -
             key: _values(form.graph, field, prefixes, (*within, form))
             for key, field in keyed.items()
         },
-        "required": [key for key, field in keyed.items() if field.min_count],
+        "required": [
+            key for key, field in keyed.items() if field.min_count and field.path != implied
+        ],
         "additionalProperties": False,
     }
 
@@ -73,9 +77,16 @@ def _values(
             {} if field.max_count is None else {"maxItems": field.max_count}
         )
         several = {"type": "array", "items": one, **counts}
-        one = several if field.min_count > 1 else {"anyOf": [several, one]}
+        ways = [several] if field.min_count > 1 else [several, one]
+        if field.keyed_by and field.node and not field.key and field.node not in within:
+            entry = _object(field.node, prefixes, within, implied=field.keyed_by)
+            ways.append({"type": "object", "additionalProperties": entry})
+        one = {"anyOf": ways} if len(ways) > 1 else several
     kinds = " and ".join(_name(kind, prefixes) for kind in field.classes)
     hint = f"Names an instance of {kinds}." if kinds and not field.node else ""
+    if key := field.key:
+        names = " and ".join(part.name for part in key.fields)
+        hint = f"The {names} of a stored {kinds or _name(key.kind, prefixes)}."
     return _given({"description": f"{field.description} {hint}".strip()}) | one
 
 
@@ -83,13 +94,26 @@ def _node(field: Field, prefixes: Mapping[str, str], within: tuple[Form, ...]) -
     if field.choices:
         spellings = [*(_name(c, prefixes) for c in field.choices), *map(text_of, field.choices)]
         return {"type": "string", "enum": list(dict.fromkeys(spellings))}
+    if field.key:
+        return _id(field.key)
     if not field.node:
         return {"type": "string"}
     if field.node in within:
         return {"type": ["object", "string"]}
     nested = _object(field.node, prefixes, within)
     nested["properties"] = {"@type": {"type": "string"}, **nested["properties"]}
+    if field.node.wraps_a_value:
+        return {"anyOf": [nested["properties"][field.node.fields[RDF.value].name], nested]}
     return {"anyOf": [nested, {"type": "string"}]}
+
+
+def _id(key: Key) -> Schema:
+    """Text always names a record: as its id, or as its IRI."""
+    text = {"type": "string"}
+    if len(key.fields) > 1:
+        parts = {field.name: {"anyOf": [text, {"type": "number"}]} for field in key.fields}
+        return {"anyOf": [{"type": "object", "properties": parts, "required": [*parts]}, text]}
+    return text if key.fields[0].datatype == XSD.string else {"anyOf": [{"type": "number"}, text]}
 
 
 def _literal(graph: Graph, field: Field) -> Schema:

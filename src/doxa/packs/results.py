@@ -33,6 +33,8 @@ class FieldDescription(Result):
     min: int
     max: int | None
     fields: list["FieldDescription"]
+    key: NotRequired[list[str]]
+    """Where its values are records, the fields that name one."""
 
 
 class RuleDescription(Result):

@@ -125,6 +125,8 @@ def _fields(fields: list[FieldDescription]) -> str:
 def _field(field: FieldDescription) -> str:
     kinds = [kind.removeprefix("xsd:") for kind in field["types"]]
     kind = "|".join(map(str, field["choices"] or kinds)) + _fields(field["fields"])
+    if "key" in field:
+        kind += f" by its {' and '.join(field['key'])}"
     marks = ("" if field["max"] == 1 else "[]") + ("" if field["min"] else "?")
     return f"{field['name']}{marks}" + (f": {kind.strip()}" if kind else "")
 

@@ -10,6 +10,7 @@ from doxa.errors import Invalid
 from doxa.features.ontologies import (
     context_lint,
     glossary_lint,
+    key_lint,
     name_lint,
     severity_lint,
     sparql_lint,
@@ -49,6 +50,7 @@ def lint_pack(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
         *lint.sentences(shapes, _misused_terms(pack, shapes), files),
         *lint.sentences(shapes, _misused_final_states(pack, ontology), files),
         *lint.sentences(shapes, context_lint.problems(pack, ontology, settings), files),
+        *lint.sentences(shapes, key_lint.problems(pack, ontology), files),
         *sparql_lint.problems(pack, ontology, settings),
     ]
     # Terms are read with their queries, which have to be sound first.

@@ -12,14 +12,14 @@ from doxa.errors import BadInput, unknown
 from doxa.features.records.literals import Spelling, Unreadable
 from doxa.features.records.parts import held
 from doxa.features.records.reader import Reader, Record, Slot, key_values
-from doxa.packs.forms import Field, Form, Key, RecordClass
+from doxa.packs.forms import Field, Form, RecordClass
 from doxa.packs.ontology import Ontology
 from doxa.rdf.formats.jsonld.contexts import Context
 from doxa.rdf.graph import Graph
 from doxa.rdf.json_text import below, parse_json, to_json
 from doxa.rdf.record_names import part_iri, record_iri
 from doxa.rdf.terms import Term, Triple, iri, is_literal, literal, text_of
-from doxa.rdf.vocabulary import DOXA, RDF, local_name
+from doxa.rdf.vocabulary import DOXA, RDF, XSD, local_name
 from doxa.settings import Settings
 
 _ROW = "<row>"
@@ -112,14 +112,12 @@ class RowReader(Reader):
                 raise Unreadable("and only a field can be empty. Leave it out")
             if field.is_reference:
                 return self._reference(field, given)
+            given = _as_id(given) if field.datatype == XSD.string else given
             return _choice(field, given) or self._spelling.literal(given, field.datatype)
         except Unreadable as reason:
             shown = to_json(given)
             self.refuse(slot, f"is {shown[:_SHOWN]}{'…' * (len(shown) > _SHOWN)}, {reason}")
             return None
-
-    def identify(self, holder: Term, key: Key, values: list[Any]) -> Term | None:
-        return super().identify(holder, key, list(map(_as_id, values)))
 
     def _reference(self, field: Field, given: Any) -> Term:
         if key := field.key:
@@ -175,7 +173,7 @@ class RowReader(Reader):
     def refuse_key(self, holder: Term, form: Form, key: str, given: Any) -> None:
         names = [field.name for field in form.fields.values()]
         place = below(self._places.get(holder, ""), key).lstrip(".")
-        self.faults.append((place, unknown("field", key, names or ["none"])))
+        self.faults.append((place, f"{place}: {unknown('field', key, names or ['none'])}"))
 
     def refuse_repeat(self, slot: Slot, term: Term) -> None:
         self.refuse(
@@ -188,7 +186,9 @@ class RowReader(Reader):
         self.faults.append((place := self._place(slot), f"{place} {reason}."))
 
     def _place(self, slot: Slot) -> str:
-        place = below(self._places.get(slot.holder, ""), slot.field.name)
+        place = self._places.get(slot.holder, "")
+        if not (place and slot.field.path == RDF.value):
+            place = below(place, slot.field.name)
         return (place if slot.step is None else below(place, slot.step)).lstrip(".")
 
 

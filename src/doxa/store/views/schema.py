@@ -145,7 +145,7 @@ class _Pack:
 
     def _field(self, field: Field, within: tuple[Form, ...]) -> FieldDescription:
         choices = (as_json(c) if is_literal(c) else show(c, self._prefixes) for c in field.choices)
-        return {
+        described: FieldDescription = {
             "name": field.name,
             "predicate": show(field.path, self._prefixes),
             "description": field.description,
@@ -153,8 +153,11 @@ class _Pack:
             "choices": list(choices),
             "min": field.min_count,
             "max": field.max_count,
-            "fields": self._fields(field.node, within) if field.node else [],
+            "fields": self._fields(field.node, within) if field.node and not field.key else [],
         }
+        if field.key:
+            described["key"] = [part.name for part in field.key.fields]
+        return described
 
     def _rule(self, root: Term) -> RuleDescription:
         targets, graph = self._shapes.targets[root], self._graph
