@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from doxa import KnowledgeBase
-from doxa.packs.pack import shipped_packs
+from doxa.packs.pack import read_pack, shipped_packs
 from tests.servers import Server, select
 
 
@@ -32,7 +32,9 @@ def test_every_printed_request_does_what_it_says_and_nothing_is_left_behind():
     assert answers["Read a private task as its owner"]["id"] == "buy-present"
     assert answers["To another user it does not exist"]["code"] == "unknown-entity"
     verdicts = {purpose: a["conforms"] for purpose, a in answers.items() if "action" in purpose}
-    assert len(verdicts) == 2 * (len(shipped_packs()) - 1)
+    assert len(verdicts) == 2 * sum(
+        bool(read_pack(n).example_actions("refused")) for n in shipped_packs()
+    )
     assert verdicts == {purpose: purpose.endswith("(conforming)") for purpose in verdicts}
 
 
