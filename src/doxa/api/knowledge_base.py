@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any, Self
@@ -25,6 +25,11 @@ from doxa.features.ontologies import drift, installing
 from doxa.features.ontologies.examples import try_alone
 from doxa.features.ontologies.prompt import as_markdown
 from doxa.features.ontologies.results import Installed
+from doxa.features.records import fetching, importing
+from doxa.features.records.importing import Import
+from doxa.features.records.literals import Spelling
+from doxa.features.records.results import Imported
+from doxa.features.records.sources import RecordSource, batches_of
 from doxa.packs.pack import read_pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
@@ -87,6 +92,32 @@ class KnowledgeBase:
         return self._session.write(
             loading.load, Load(sources, name, visibility, replace, lenient, strict)
         )
+
+    def import_records(
+        self,
+        sources: Mapping[str, RecordSource] | Iterable[tuple[str, RecordSource]],
+        *,
+        database: str | None = None,
+        graph: str | None = None,
+        visibility: str | None = None,
+        sync: bool = False,
+        dry_run: bool = False,
+        lenient: bool = False,
+        date_order: str | None = None,
+        decimal_mark: str | None = None,
+    ) -> Imported:
+        """Import each class's source, as one commit: a file, or an iterable of dicts. Given a
+        `database` URL, a `str` is a table or a SELECT. Counts the records `added`, `changed`,
+        `unchanged`, `removed` and `skipped`, and lists `faults` and `warnings`."""
+        name = given_iri(graph, "graph") if graph else None
+        options = name, visibility, sync, dry_run, lenient, Spelling(date_order, decimal_mark)
+        pairs = sources.items() if isinstance(sources, Mapping) else sources
+        with batches_of(pairs, database, self._session.settings) as batches:
+            return self._session.write(importing.import_records, Import(batches, *options))
+
+    def record(self, kind: str, /, *key: object) -> dict[str, Any]:
+        """One record as it came in, by its class and the parts of its key."""
+        return self._session.read(fetching.fetch, kind, list(map(str, key)))
 
     def query(self, text: str, *, infer: bool = True) -> Any:
         """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""

@@ -6,7 +6,18 @@ from contextlib import suppress
 
 import click
 
-from doxa.api.cli import bench, load, maintenance, mcp, ontology, reads, serve, token, validate
+from doxa.api.cli import (
+    bench,
+    importing,
+    load,
+    maintenance,
+    mcp,
+    ontology,
+    reads,
+    serve,
+    token,
+    validate,
+)
 from doxa.errors import DoxaError
 
 
@@ -35,6 +46,7 @@ def main() -> None:
 for command in (
     serve.serve,
     load.load,
+    importing.import_,
     reads.query,
     reads.export,
     reads.explain,

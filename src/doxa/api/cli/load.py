@@ -67,7 +67,7 @@ def load(
         if isinstance(store, Remote):
             report = _upload(store, request, known, bar, resources)
         else:
-            report = store.using(on_progress=partial(_show_progress, bar)).write(
+            report = store.using(on_progress=partial(show_progress, bar)).write(
                 loading.load, request
             )
     _print_problems(report)
@@ -78,7 +78,7 @@ def load(
         click.echo(f"Added {report['added']:,} and removed {report['removed']:,}.")
 
 
-def _show_progress(bar: "tqdm[Any]", event: int | str) -> None:
+def show_progress(bar: "tqdm[Any]", event: int | str) -> None:
     if isinstance(event, int):
         bar.update(event)
     else:

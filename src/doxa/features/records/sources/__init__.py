@@ -16,7 +16,7 @@ from doxa.features.records.sources import sqlite, text
 from doxa.features.records.sources.typed import as_json
 from doxa.settings import Settings
 
-Source: TypeAlias = str | PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any]
+RecordSource: TypeAlias = str | PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any]
 """A file; a table or a SELECT; or records, by themselves or by their ids."""
 
 _Select: TypeAlias = Callable[[str], Iterator[Row]]
@@ -35,7 +35,7 @@ def rows_in(source: str, database: str | None, settings: Settings) -> Iterator[R
 
 @contextmanager
 def batches_of(
-    sources: Iterable[tuple[str, Source]],
+    sources: Iterable[tuple[str, RecordSource]],
     database: str | None,
     settings: Settings,
     watch: Callable[[Iterator[Row]], Iterable[Row]] = iter,
@@ -52,7 +52,9 @@ def batches_of(
         yield tuple(batches)
 
 
-def _open(source: Source, select: _Select | None, settings: Settings) -> tuple[str, Iterator[Row]]:
+def _open(
+    source: RecordSource, select: _Select | None, settings: Settings
+) -> tuple[str, Iterator[Row]]:
     """Its name, for messages, and its rows."""
     if isinstance(source, str | PathLike):
         _refuse_url(name := fspath(source))
