@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import pyoxigraph as ox
 
 from doxa import features
 from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
+from doxa.api.rows import as_dataframe, plain
+from doxa.errors import BadInput
 from doxa.features.actions import approvals, audit, submitting, trials
 from doxa.features.actions.audit import Selection
 from doxa.features.actions.results import Declined, Replay, StoredVerdict, Verdict
@@ -33,13 +35,14 @@ from doxa.features.records.sources import RecordSource, batches_of
 from doxa.packs.pack import read_pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
+from doxa.rdf.formats.results import TSV, Table, read_table
 from doxa.rdf.terms import given_iri
 from doxa.results import JsonLd
 from doxa.settings import Settings
 from doxa.store.views.schema import read_schema
 
-_RESULTS = "text/tab-separated-values"
-"""In JSON, pyoxigraph reads no term over 8 MB."""
+if TYPE_CHECKING:
+    import pandas
 
 
 class KnowledgeBase:
@@ -121,16 +124,16 @@ class KnowledgeBase:
 
     def query(self, text: str, *, infer: bool = True) -> Any:
         """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""
-        document = self._session.read(
-            queries.answer, Sparql(text, infer=infer), f"{_RESULTS}, text/turtle"
-        )
-        if document.media_type != _RESULTS:
-            return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
-        results = ox.parse_query_results(document.read(), ox.QueryResultsFormat.TSV)
-        if isinstance(results, ox.QueryBoolean):
-            return bool(results)
-        names = [variable.value for variable in results.variables]
-        return [dict(zip(names, solution, strict=True)) for solution in results]
+        answer = self._answer(text, infer)
+        return _by_name(answer) if isinstance(answer, tuple) else answer
+
+    def rows(self, text: str, *, infer: bool = True) -> list[dict[str, Any]]:
+        """The rows of a SELECT as plain values by name. A record is its id, and unbound is None."""
+        return _by_name(self._plain_table(text, infer))
+
+    def dataframe(self, text: str, *, infer: bool = True) -> "pandas.DataFrame":
+        """The same values as `rows`, in columns that round none. Needs the extra `pandas`."""
+        return as_dataframe(*self._plain_table(text, infer))
 
     def update(self, text: str) -> Changed:
         """Run a SPARQL update as one commit. Counts the quads `added` and `removed`, and lists
@@ -250,7 +253,25 @@ class KnowledgeBase:
         """The latest first."""
         return self._session.read(history.commits, before, limit)
 
+    def _answer(self, text: str, infer: bool) -> bool | Table | list[ox.Triple]:
+        request = Sparql(text, infer=infer)
+        document = self._session.read(queries.answer, request, f"{TSV}, text/turtle")
+        if document.media_type == TSV:
+            return read_table(document.read())
+        return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
+
+    def _plain_table(self, text: str, infer: bool) -> Table:
+        if not isinstance(answer := self._answer(text, infer), tuple):
+            raise BadInput("not-select", "Only a SELECT has rows. Pass any other to `query`.")
+        names, rows = answer
+        return names, [[None if node is None else plain(str(node)) for node in row] for row in rows]
+
     def _using(self, **changes: Any) -> Self:
         other = copy.copy(self)
         other._session = self._session.using(**changes)
         return other
+
+
+def _by_name(table: Table) -> list[dict[str, Any]]:
+    names, rows = table
+    return [dict(zip(names, row, strict=True)) for row in rows]

@@ -17,16 +17,17 @@ from doxa.features.beliefs import history
 from doxa.features.graphs import exporting, queries, reasons
 from doxa.features.graphs.queries import Sparql
 from doxa.rdf.formats import Format
+from doxa.rdf.formats.results import TSV, read_table
 from doxa.rdf.terms import given_iri, text_of
 from doxa.rdf.vocabulary import XSD, shorten
 from doxa.store.views.results import Proof, Statement
 
 _JSON = "application/sparql-results+json"
 _ACCEPT = {
-    "table": f"{_JSON}, text/turtle",
+    "table": f"{TSV}, text/turtle",
     "json": f"{_JSON}, application/ld+json",
     "csv": "text/csv",
-    "tsv": "text/tab-separated-values",
+    "tsv": TSV,
     "turtle": "text/turtle",
 }
 _SHOWN_BARE = {
@@ -90,19 +91,22 @@ def _query_text(argument: str) -> str:
 
 
 def _print_results(chunks: Iterable[bytes], media_type: str, format_name: str) -> None:
-    if format_name != "table" or not media_type.startswith(_JSON):
+    if format_name != "table" or not media_type.startswith(TSV):
         sys.stdout.buffer.writelines(chunks)
         return
-    results = ox.parse_query_results(b"".join(chunks), ox.QueryResultsFormat.JSON)
-    if isinstance(results, ox.QueryBoolean):
+    results = read_table(b"".join(chunks))
+    if isinstance(results, bool):
         click.echo("true" if results else "false")
         return
-    heading = [variable.value for variable in results.variables]
-    rows = [[_cell(term) for term in solution] for solution in results]
+    heading, rows = results
+    print_table(heading, [[_cell(term) for term in row] for row in rows])
+    click.echo(f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}", err=True)
+
+
+def print_table(heading: list[str], rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
     for row in (heading, ["-" * width for width in widths], *rows):
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
-    click.echo(f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}", err=True)
 
 
 def _cell(term: object) -> str:

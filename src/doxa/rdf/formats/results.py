@@ -1,4 +1,4 @@
-"""Writes the results of a query in the formats that clients ask for."""
+"""Writes the results of a query in the formats that clients ask for, and reads a table back."""
 
 import csv
 import io
@@ -15,6 +15,11 @@ from doxa.rdf.terms import NO_GRAPH
 from doxa.rdf.vocabulary import NUMBERS
 
 Result: TypeAlias = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
+Table: TypeAlias = tuple[list[str], list[list[Any]]]
+"""The names of the variables, and a row of values for each solution."""
+
+TSV = "text/tab-separated-values"
+"""In JSON, pyoxigraph reads no term over 8 MB."""
 
 SPREADSHEET = "text/csv; profile=spreadsheet"
 """CSV in which no cell is a formula, marked as UTF-8 in the way that Excel needs."""
@@ -23,7 +28,7 @@ _TABLES = {
     "application/sparql-results+json": ox.QueryResultsFormat.JSON,
     "application/sparql-results+xml": ox.QueryResultsFormat.XML,
     "text/csv": ox.QueryResultsFormat.CSV,
-    "text/tab-separated-values": ox.QueryResultsFormat.TSV,
+    TSV: ox.QueryResultsFormat.TSV,
     SPREADSHEET: ox.QueryResultsFormat.CSV,
     "application/json": ox.QueryResultsFormat.JSON,
     "application/xml": ox.QueryResultsFormat.XML,
@@ -83,6 +88,24 @@ def write_results(
         result.serialize(cast(IO[bytes], _EscapingWriter(output)), _TABLES[media_type])
     else:
         result.serialize(output, _TABLES[media_type])
+
+
+def read_table(tsv: bytes) -> bool | Table:
+    """What `write_results` wrote as TSV."""
+    results = ox.parse_query_results(tsv, ox.QueryResultsFormat.TSV)
+    if isinstance(results, ox.QueryBoolean):
+        return bool(results)
+    names = [variable.value for variable in results.variables]
+    try:
+        return names, [list(solution) for solution in results]
+    except SyntaxError:  # That parser is never lenient, and a load may have kept a bad tag.
+        return names, [list(map(_read_cell, row.split(b"\t"))) for row in tsv.split(b"\n")[1:-1]]
+
+
+def _read_cell(cell: bytes) -> object:
+    if not cell:
+        return None
+    return next(ox.parse(b"<a:> <a:> %b ." % cell, ox.RdfFormat.TURTLE, lenient=True)).object
 
 
 class _EscapingWriter(io.RawIOBase):

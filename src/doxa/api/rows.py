@@ -1,0 +1,63 @@
+"""A query's rows as Python's own values, and as a pandas DataFrame."""
+
+from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta, timezone
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from doxa.errors import Unavailable
+from doxa.rdf.record_names import RECORD, id_of
+from doxa.rdf.terms import Term, is_blank, text_of
+from doxa.rdf.values import Moment, Number, value_of
+from doxa.rdf.values.numbers import EXACT
+from doxa.rdf.vocabulary import XSD
+
+if TYPE_CHECKING:
+    import pandas
+
+_DTYPES: dict[type, str] = {bool: "boolean", int: "Int64", float: "Float64", str: "string"}
+
+
+def plain(term: Term) -> Any:
+    """A literal for which Python has no type is its text."""
+    if term in RECORD:
+        return id_of(term)
+    match value := value_of(term):
+        case bool():
+            return value
+        case Number(XSD.integer, amount):
+            return int(amount)
+        case Number(XSD.decimal, amount):
+            return amount
+        case Number():
+            return float(value.exact)
+        case Moment(XSD.date, year, month, day) if MINYEAR <= year <= MAXYEAR:
+            return date(year, month, day)
+        case Moment(XSD.dateTime, year, month, day, clock, zone) if MINYEAR <= year <= MAXYEAR:
+            offset = None if zone is None else timezone(timedelta(minutes=zone))
+            time = timedelta(microseconds=int(EXACT.multiply(clock, Decimal(10**6))))
+            return datetime(year, month, day, tzinfo=offset) + time
+    return term if is_blank(term) else text_of(term)
+
+
+def as_dataframe(names: list[str], rows: list[list[Any]]) -> "pandas.DataFrame":
+    """Left to itself, pandas would round the integers beside a gap to floats."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise Unavailable(
+            "no-pandas", f"A DataFrame needs the extra `doxa[pandas]`: {error}"
+        ) from None
+    columns = {name: [row[n] for row in rows] for n, name in enumerate(names)}
+    series = {name: pandas.Series(cells, dtype=_dtype(cells)) for name, cells in columns.items()}
+    return pandas.DataFrame(series, index=pandas.RangeIndex(len(rows)))
+
+
+def _dtype(cells: list[Any]) -> str:
+    bound = [cell for cell in cells if cell is not None]
+    if len(kinds := set(map(type, bound))) != 1:
+        return "object"
+    if (kind := kinds.pop()) is datetime:
+        return "datetime64[us, UTC]" if any(cell.tzinfo for cell in bound) else "datetime64[us]"
+    if kind is int and not -(2**63) <= min(bound) <= max(bound) < 2**63:
+        return "object"
+    return _DTYPES.get(kind, "object")
