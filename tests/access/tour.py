@@ -121,4 +121,5 @@ def _administration(call):
     token = call("POST /admin/tokens", json={"speaker": "ben"})
     for path in ("/schema", "/admin/tokens", "/health", "/metrics", "/backup"):
         call(f"GET {path}")
+    call("DELETE /ontologies/{name}", "pets")
     call("DELETE /admin/tokens/{id}", token["id"])

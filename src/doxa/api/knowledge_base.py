@@ -23,16 +23,16 @@ from doxa.features.graphs import exporting, loading, queries, reasons, updates
 from doxa.features.graphs.loading import Load
 from doxa.features.graphs.queries import Sparql
 from doxa.features.graphs.results import Changed, Explanation, Inconsistencies, Loaded
-from doxa.features.ontologies import drift, installing
+from doxa.features.ontologies import drift, installing, removing
 from doxa.features.ontologies.examples import try_alone
 from doxa.features.ontologies.prompt import as_markdown
-from doxa.features.ontologies.results import Installed
+from doxa.features.ontologies.results import Installed, Uninstalled
 from doxa.features.records import fetching, importing
 from doxa.features.records.importing import Import
 from doxa.features.records.literals import Spelling
 from doxa.features.records.results import Imported
 from doxa.features.records.sources import RecordSource, batches_of
-from doxa.packs.pack import read_pack
+from doxa.packs.pack import pack_name, read_pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
 from doxa.rdf.formats.results import TSV, Table, read_table
@@ -164,6 +164,10 @@ class KnowledgeBase:
     def install(self, pack: str | PathLike[str]) -> Installed:
         """Install a shipped pack by its name, or any pack from its folder."""
         return self._session.write(installing.install, read_pack(pack))
+
+    def uninstall(self, pack: str | PathLike[str]) -> Uninstalled:
+        """Remove an installed pack that no other needs, by its name or folder. Its data stays."""
+        return self._session.write(removing.uninstall, pack_name(pack))
 
     def check(
         self, pack: str | PathLike[str], *beside: str | PathLike[str]

@@ -144,6 +144,12 @@ def read_pack(source: str | PathLike[str]) -> Pack:
     return Pack(folder.name, files)
 
 
+def pack_name(source: str | PathLike[str]) -> str:
+    """Given the name itself, or the path of the pack's folder, which may be gone."""
+    is_name = isinstance(source, str) and "/" not in source and source not in (".", "..")
+    return str(source) if is_name else Path(source).resolve().name
+
+
 def is_sample(path: PurePath) -> bool:
     """Whether a path within a pack holds sample data."""
     return path.parent.parts == ("examples",) and path.suffix.lower() in _SAMPLE_SUFFIXES

@@ -3,18 +3,19 @@
 import json
 import sys
 import textwrap
+from urllib.parse import quote
 
 import click
 
 from doxa import features
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, is_given, with_target
-from doxa.features.ontologies import drift, installing
+from doxa.features.ontologies import drift, installing, removing
 from doxa.features.ontologies.examples import try_alone
 from doxa.features.ontologies.findings import Findings
 from doxa.features.ontologies.prompt import as_markdown
 from doxa.packs.ontology import Ontology
-from doxa.packs.pack import MEMORY, read_pack
+from doxa.packs.pack import MEMORY, pack_name, read_pack
 from doxa.settings import Settings
 from doxa.store.views.schema import describe_packs, read_schema
 
@@ -69,6 +70,22 @@ def install(target: Target, source: str) -> None:
         click.echo(f"Warning: {warning}", err=True)
     state = "Installed" if result["changed"] else "Already installed:"
     click.echo(f"{state} {pack.name} ({pack.digest})")
+
+
+@ontology.command()
+@click.argument("source", metavar="PACK")
+@with_target
+def remove(target: Target, source: str) -> None:
+    """Remove an installed pack that no other needs, as a commit. Its data stays."""
+    name = pack_name(source)
+    with target.open() as store:
+        if isinstance(store, Remote):
+            result = store.json("DELETE", f"/ontologies/{quote(name)}")
+        else:
+            result = store.write(removing.uninstall, name)
+    for warning in result["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(f"Removed {name} ({result['digest']})")
 
 
 @ontology.command()

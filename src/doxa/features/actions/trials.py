@@ -31,14 +31,16 @@ def try_action(
 
 
 def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Verdict:
-    """A stored verdict's action, under its pins, speaker and id, and with any packs put in."""
+    """A stored verdict's action, under its pins, speaker and id, and any packs in place of all."""
     earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
     past = replica_at(reading.replica, earlier["pins"]["commit"])
     speaker = Speaker(Tier[record.body["tier"].upper()], record.speaker)
     with trial(past, past.people.identify(OPERATOR), now) as draft:
         # Nothing judges this draft, so the data need not keep the shapes of these packs.
-        if changed := [pack for pack in packs if draft.ontology.packs.get(pack.name) != pack]:
-            stage_packs(draft, *changed)
+        then = draft.ontology.packs
+        if (wanted := {pack.name: pack for pack in packs}) and wanted != then:
+            changed = [pack for name, pack in wanted.items() if then.get(name) != pack]
+            stage_packs(draft, *changed, without=then.keys() - wanted.keys())
         said = try_action(past, speaker, now, record.body["action"], record.key)
         pins = earlier["pins"] | {"shapes": past.ontology.digest}
     return as_verdict(said, record.key, pins, committed=False)

@@ -230,10 +230,10 @@ def contents(reading: Reading, graph: Term, with_entry: bool = False) -> list[Qu
     return [*reading.asserted(None, None, None, graph), *((*triple, CATALOG) for triple in entry)]
 
 
-def stage_packs(draft: Draft, *packs: Pack) -> None:
-    """Stage packs that have been vetted, each in place of its earlier version."""
+def stage_packs(draft: Draft, *packs: Pack, without: Iterable[str] = ()) -> None:
+    """Stage packs that have been vetted, each in place of its earlier version, and drop others."""
     added: list[Quad] = []
-    removed: list[Quad] = []
+    removed = [q for name in without for q in contents(draft, pack_graph(name), with_entry=True)]
     for pack in packs:
         graph = pack_graph(pack.name)
         draft.replica.context.packs.add(pack)

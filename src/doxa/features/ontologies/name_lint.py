@@ -36,7 +36,7 @@ def warnings(pack: Pack, ontology: Ontology, settings: Settings) -> list[str]:
     found = [
         (pack.files_by_subject[shape], term, _nearest(term, declared, 0.7))
         for shape, term in _tested(pack, shapes)
-        if term not in declared and term not in written and not _is_standard(term)
+        if term not in declared and term not in written and not is_standard(term)
     ]
     # Data brings names of its own, so elsewhere only a near miss is worth a word.
     described = {s for s, _, _ in ontology.graph if is_iri(s)}
@@ -50,7 +50,7 @@ def warnings(pack: Pack, ontology: Ontology, settings: Settings) -> list[str]:
         (place, term, nearest)
         for place, (used, made) in files.items()
         for term in (used | made) - declared
-        if not _is_standard(term) and (nearest := _nearest(term, declared))
+        if not is_standard(term) and (nearest := _nearest(term, declared))
     ]
     return sorted(
         {
@@ -59,6 +59,13 @@ def warnings(pack: Pack, ontology: Ontology, settings: Settings) -> list[str]:
             for place, term, nearest in found
         }
     )
+
+
+def names_in(pack: Pack, ontology: Ontology, settings: Settings) -> set[Term]:
+    """All that an installed pack mentions, in its Turtle and in its SPARQL."""
+    names = {term for triple in pack.graph for term in triple}
+    names.update(term for _, term in _tested(pack, Shapes(ontology.graph, ontology.prefixes)))
+    return names.union(*(used | made for _, (used, made) in _files(pack, ontology, settings)))
 
 
 def _tested(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, Term]]:
@@ -93,7 +100,7 @@ def _nearest(term: Term, known: set[Term], likeness: float = 0.8) -> Term | None
     return nearest_to(term, (other for other in known if other.startswith(namespace)), likeness)
 
 
-def _is_standard(term: Term) -> bool:
+def is_standard(term: Term) -> bool:
     """Doxa's own terms have a check of their own, and entities are data."""
     import rdflib  # Slow to import.
 

@@ -1,4 +1,4 @@
-"""What installing a pack answers."""
+"""What installing or removing a pack answers."""
 
 from doxa.results import Result
 
@@ -7,4 +7,11 @@ class Installed(Result):
     name: str
     digest: str
     changed: bool
+    warnings: list[str]
+
+
+class Uninstalled(Result):
+    name: str
+    digest: str
+    """Of the version that was removed."""
     warnings: list[str]

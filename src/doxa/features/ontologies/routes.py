@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import JSONResponse
 
-from doxa.features.ontologies import drift, installing
+from doxa.features.ontologies import drift, installing, removing
 from doxa.features.ontologies.findings import Findings
 from doxa.features.ontologies.prompt import as_markdown
-from doxa.features.ontologies.results import Installed
+from doxa.features.ontologies.results import Installed, Uninstalled
 from doxa.packs.pack import Pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats.negotiation import negotiate
@@ -42,6 +42,12 @@ def schema(
 def install_pack(session: RequestSession, name: str, files: Files) -> Installed:
     """Install a pack, given the text of each of its files by path. Admins only."""
     return session.write(installing.install, Pack(name, files))
+
+
+@router.delete("/ontologies/{name}")
+def remove_pack(session: RequestSession, name: str) -> Uninstalled:
+    """Remove a pack that no other needs. Its data stays. Admins only."""
+    return session.write(removing.uninstall, name)
 
 
 @router.post("/ontologies/{name}/check", response_model=Findings)
