@@ -13,6 +13,7 @@ from doxa.rdf.vocabulary import INTEGERS, NUMBERS, RDF, XSD, shorten
 
 DATE_ORDERS = ("dmy", "mdy")
 DECIMAL_MARKS = (".", ",")
+MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 
 _BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "1"), "true"),
@@ -22,8 +23,12 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?([1-9]\d{0,2}([.'\s]\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"),
 }
-_ONE_COMMA = re.compile(r"[+-]?\d*,\d+")
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:(?:T|,? +)(.+))?")
+_NAMED_MONTH = re.compile(
+    r"(?:(\d\d?)[-\s]([a-z]+)\.?[-\s]|([a-z]+)\.?\s(\d\d?),?\s)(\d{4})\b", re.I
+)
+_YEAR = "january february march april may june july august september october november december"
+_MONTHS = {name[:end]: n for n, name in enumerate(_YEAR.split(), 1) for end in (3, 4, None)}
 _TIME = re.compile(r"(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)?\s*([AP]M)?\s*(Z|[+-]\d\d(?::?\d\d)?)?", re.I)
 _MIDNIGHT = re.compile(r"00:00:00(\.0+)?")
 
@@ -57,7 +62,9 @@ class Spelling:
             return literal(text, datatype)
         text = text.strip()
         if datatype in NUMBERS:
-            text = _plain(self._number(text) if isinstance(given, str) else text, datatype)
+            text = _plain(
+                self._number(text, datatype) if isinstance(given, str) else text, datatype
+            )
         elif datatype == XSD.boolean:
             text = _BOOLEANS.get(text.lower(), text)
         elif datatype in (XSD.date, XSD.dateTime):
@@ -68,19 +75,23 @@ class Spelling:
             raise Unreadable(f"which is not an {shorten(datatype)}")
         return literal(text, datatype)
 
-    def _number(self, text: str) -> str:
+    def _number(self, text: str, datatype: Term) -> str:
         if self.decimal_mark == ",":
             if not _GROUPED[","].fullmatch(text):
                 raise Unreadable("which is not a number with a decimal comma")
             return re.sub(r"[.'\s]", "", text).replace(",", ".")
-        if not self.decimal_mark and _ONE_COMMA.fullmatch(text):
+        if not self.decimal_mark and (mark := _doubtful_mark(text, datatype)):
             raise Unreadable(
-                "and its comma may mark decimals or thousands. Give the decimal mark, "
+                f"and its {mark} may mark decimals or thousands. Give the decimal mark, "
                 "as in --decimal-mark , or --decimal-mark ."
             )
         return re.sub(r"[,'\s]", "", text) if _GROUPED["."].fullmatch(text) else text
 
     def _moment(self, text: str, datatype: Term) -> str:
+        if (named := _NAMED_MONTH.match(text)) and (
+            number := _MONTHS.get((named[2] or named[3]).lower())
+        ):
+            text = f"{named[5]}-{number}-{named[1] or named[4]}{text[named.end() :]}"
         if not (match := _DATE.fullmatch(text)):
             return text
         first, _, second, third, time = match.groups()
@@ -108,6 +119,12 @@ class Spelling:
 def _own_type(given: Any) -> Term:
     types = {bool: XSD.boolean, int: XSD.integer, Decimal: XSD.decimal}
     return types.get(type(given), XSD.string)
+
+
+def _doubtful_mark(text: str, datatype: Term) -> str | None:
+    if "," in text:
+        return "comma" if _GROUPED[","].fullmatch(text) else None
+    return "point" if datatype in INTEGERS and MAY_BE_THOUSANDS.fullmatch(text) else None
 
 
 def _plain(text: str, datatype: Term) -> str:

@@ -1,5 +1,7 @@
 """All the rows of one source, held to its class's shape: first its columns, then each row."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -7,6 +9,7 @@ from typing import Any, NamedTuple
 
 from doxa.errors import BadInput, Invalid
 from doxa.features.records.batches import Batch, Row
+from doxa.features.records.doubts import Doubts
 from doxa.features.records.literals import Spelling
 from doxa.features.records.results import Fault
 from doxa.features.records.rows import Entry, RowReader
@@ -47,6 +50,12 @@ class SheetReader:
         self._sheet = Sheet(batch.name, RecordClass.named(batch.kind, ontology))
         self._fields = self._sheet.kind.form.spellings
         self._reader = RowReader(self._sheet.kind, ontology, spelling, settings)
+        self._spelling = spelling
+        names = [field.name for field in self._sheet.kind.form.fields.values()]
+        alike = Counter(map(_loosely, names))
+        self._loose = {
+            _loosely(n): n for n in names if n in self._fields and alike[_loosely(n)] == 1
+        }
 
     def read(self, lenient: bool, progress: Callable[[int], None]) -> Sheet:
         sheet, reader = self._sheet, self._reader
@@ -78,18 +87,23 @@ class SheetReader:
         for place, record in self._rows:
             if not isinstance(record, list):
                 yield place, record
-            elif any(_name(cell) in self._fields for cell in record):
+            elif any(self._column(cell) in self._fields for cell in record):
                 if above:
                     self._sheet.warnings.append(
                         f"{self._sheet.name} has its header in row {place}. "
                         "The rows above it were not read."
                     )
-                yield from self._table(list(map(_name, record)))
+                yield from self._table(list(map(self._column, record)))
                 return
             elif len(above) < _REPORT_EVERY:
                 above.append((place, record))
         if above:
-            self._refuse_drift([_name(cell) for cell in above[0][1]] or [""], ())
+            self._refuse_drift(list(map(self._column, above[0][1])) or [""], ())
+
+    def _column(self, cell: Any) -> str:
+        """People head a column `Order ID`, where the field is `order_id`."""
+        name = "" if cell is None else str(cell).strip()
+        return name if name in self._fields or not name else self._loose.get(_loosely(name), name)
 
     def _table(self, header: list[str]) -> Iterator[Row]:
         self._refuse_drift(named := [name for name in header if name], ())
@@ -97,8 +111,12 @@ class SheetReader:
         if twice := [n for n, path in zip(named, paths, strict=True) if paths.count(path) > 1]:
             raise BadInput("bad-import", f"{self._sheet.name} has two columns for {twice[0]}.")
         self._reader.columns = frozenset(paths)
-        for place, cells in self._rows:
-            yield place, _as_object(header, cells) if isinstance(cells, list) else cells
+        doubts = Doubts(self._sheet.name, {n: self._fields[n] for n in named}, self._spelling)
+        for place, record in self._rows:
+            if isinstance(record, list):
+                doubts.see(place, record := _as_object(header, record))
+            yield place, record
+        self._sheet.warnings += doubts.warnings()
 
     def _refuse_drift(self, columns: list[str], implied: Collection[Term]) -> None:
         kind, ontology = self._sheet.kind, self._ontology
@@ -130,8 +148,8 @@ class SheetReader:
         )
 
 
-def _name(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip()
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).casefold()
 
 
 def _as_object(header: list[str], cells: list[Any]) -> dict[str, Any]:

@@ -24,7 +24,12 @@ def table(path: Path) -> Iterator[Row]:
     sample = list(islice(lines, _SAMPLE_LINES))
     delimiters = "\t" if path.suffix.lower() == ".tsv" else _DELIMITERS
     delimiter = max(delimiters, key=lambda delimiter: _evenness(sample, delimiter))
-    reader, line = csv.reader(chain(sample, lines), delimiter=delimiter, strict=True), 1
+    # In `a, b` the space is layout, but only if each line has it.
+    is_spaced = {f"{delimiter} " in text for text in sample if delimiter in text} == {True}
+    reader = csv.reader(
+        chain(sample, lines), delimiter=delimiter, skipinitialspace=is_spaced, strict=True
+    )
+    line = 1
     try:
         for texts in reader:
             if any(cells := [cell if cell.strip() else None for cell in texts]):
