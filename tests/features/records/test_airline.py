@@ -15,13 +15,10 @@ def records_in(folder):
 
 
 def imported(server, folder):
-    parts = []
-    for kind, records in records_in(folder).items():
-        lines = [{"class": kind, "source": kind}, *records.items()]
-        parts.append(("file", (FILES[kind], "\n".join(map(json.dumps, lines)))))
-    answer = server.client("ada").post("/imports", files=parts)
-    assert answer.status_code == 200, answer.text
-    return answer.json()
+    sources = (f"{kind}={folder / name}.json" for kind, name in FILES.items())
+    done = doxa("import", *sources, "--url", server.url, "--speaker", "ada")
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 def start(folder):
@@ -41,7 +38,7 @@ def test_the_sample_data_is_the_sample_records_and_its_ids_are_references(tmp_pa
     with start(tmp_path) as server:
         target = "--url", server.url, "--speaker", "ada"
         assert doxa("load", PACK / "examples/bookings.ttl", *target).returncode == 0
-        assert imported(server, PACK / "records")["unchanged"] == 5
+        assert imported(server, PACK / "records").startswith("0 added, 0 changed, 5 unchanged")
         assert_all_come_back(server, PACK / "records")
         cancelled = """SELECT DISTINCT ?id ?tier ?source {
             ?user air:reservations ?trip .
@@ -57,6 +54,5 @@ def test_the_sample_data_is_the_sample_records_and_its_ids_are_references(tmp_pa
 @needs("tau-airline")
 def test_every_record_of_tau_bench_comes_back_equal_to_its_source(tmp_path):
     with start(tmp_path) as server:
-        result = imported(server, DATA / "tau-airline")
-        assert (result["added"], result["warnings"]) == (2800, [])
+        assert imported(server, DATA / "tau-airline").startswith("2,800 added")
         assert_all_come_back(server, DATA / "tau-airline")

@@ -1,8 +1,11 @@
 """`doxa ontology`."""
 
 import json
+import os
 import sys
 import textwrap
+from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 import click
@@ -10,12 +13,14 @@ import click
 from doxa import features
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, is_given, with_target
-from doxa.features.ontologies import drift, installing, removing
+from doxa.features.ontologies import drafts, drift, installing, removing
 from doxa.features.ontologies.examples import try_alone
 from doxa.features.ontologies.findings import Findings
 from doxa.features.ontologies.prompt import as_markdown
+from doxa.features.records.sources import batches_of
 from doxa.packs.ontology import Ontology
-from doxa.packs.pack import MEMORY, pack_name, read_pack
+from doxa.packs.pack import MEMORY, pack_name, read_pack, shipped_packs
+from doxa.rdf.json_text import parse_json
 from doxa.settings import Settings
 from doxa.store.views.schema import describe_packs, read_schema
 
@@ -23,6 +28,44 @@ from doxa.store.views.schema import describe_packs, read_schema
 @click.group()
 def ontology() -> None:
     """Work with ontology packs. PACK is a folder, or the name of a shipped pack."""
+
+
+@ontology.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("sources", nargs=-1, metavar="[NAME=SOURCE]...")
+@click.option(
+    "--from", "database", metavar="URL", help="A postgresql:// or sqlite:/// database to read."
+)
+@click.option("--tools", type=click.File("rb"), help="An MCP server's answer to tools/list.")
+def init(
+    folder: Path, sources: tuple[str, ...], database: str | None, tools: IO[bytes] | None
+) -> None:
+    """Draft a pack in FOLDER: a class for each source, and an action class for each tool.
+
+    A SOURCE is what `doxa import` takes. With no source and no tools, draft a small starter.
+    No file is overwritten.
+    """
+    pairs = [source.partition("=")[::2] for source in sources]
+    if not all(map(all, pairs)) or (database and not pairs) or "=" in folder.name:
+        raise click.UsageError(
+            "Give a folder, and then each source with its class: shop Order=orders.csv."
+        )
+    settings = Settings.from_environment()
+    listed = (parse_json(tools.read(), settings) or []) if tools else None
+    with batches_of(pairs, database, settings) as batches:
+        pack = drafts.draft(folder.resolve().name, batches, listed, settings)
+    files = {folder / name: text for name, text in pack.files.items()}
+    if taken := [str(path) for path in files if os.path.lexists(path)]:
+        raise click.ClickException(
+            f"Nothing was written, so as to keep {', '.join(taken)}. Draft in a new folder."
+        )
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+        click.echo(f"Wrote {path}")
+    if str(folder) in shipped_packs():
+        click.echo(f"Warning: {folder} is also a shipped pack. Call yours ./{folder}.", err=True)
 
 
 @ontology.command()
