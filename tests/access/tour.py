@@ -59,6 +59,7 @@ def _graphs(call):
     call("GET /store", params={"graph": "urn:x:g"})
     call("GET /inconsistencies")
     call("POST /admin/validate")
+    call("POST /reports")
     call("DELETE /store", params={"graph": "urn:x:g"})
     call("GET /sparql")
     for query in ("ASK {}", "SELECT * { ?s a mem:Task }", "DESCRIBE e:move"):

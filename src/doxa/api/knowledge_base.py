@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 import pyoxigraph as ox
 
@@ -32,6 +32,9 @@ from doxa.features.records.importing import Import
 from doxa.features.records.literals import Spelling
 from doxa.features.records.results import Imported
 from doxa.features.records.sources import RecordSource, batches_of
+from doxa.features.reports import reporting
+from doxa.features.reports.inputs import ReportRequest
+from doxa.features.reports.results import ShapeReport
 from doxa.packs.pack import pack_name, read_pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
@@ -160,6 +163,20 @@ class KnowledgeBase:
     def inconsistencies(self, offset: int = 0) -> Inconsistencies:
         """The `count` of clashes that stand, and a page of `clashes` with their proofs."""
         return self._session.read(reasons.inconsistencies, offset)
+
+    def report(
+        self,
+        *files: str | PathLike[str],
+        shapes: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
+        graph: str | None = None,
+        lenient: bool = False,
+        turtle: bool = False,
+    ) -> ShapeReport:
+        """Judge files, or the stored data, and change nothing. `shapes` are files or packs, and by
+        default the installed packs. Gives `conforms`, `counts` by shape, and all `results`."""
+        several = [shapes] if isinstance(shapes, str | PathLike) else shapes
+        request = ReportRequest.of_paths(files, several, graph, lenient, turtle)
+        return cast(ShapeReport, json.loads(reporting.report(self._session, request).read()))
 
     def install(self, pack: str | PathLike[str]) -> Installed:
         """Install a shipped pack by its name, or any pack from its folder."""

@@ -15,6 +15,7 @@ FEATURES = (
     "doxa.features.glossary",
     "doxa.features.search",
     "doxa.features.ontologies",
+    "doxa.features.reports",
     "doxa.features.credentials",
 )
 """Policies run in this order."""

@@ -68,7 +68,7 @@ def constraints_of(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
         if not validator:
             raise IllFormed(f"{show(component, shapes.prefixes)} has no validator for such a shape")
         given = {
-            _variable(parameter): terms
+            variable_of(parameter): terms
             for parameter in shapes.parameters(component)
             if (terms := objects(graph, shape, parameter))
         }
@@ -77,7 +77,7 @@ def constraints_of(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
             yield _constraint(shapes, shape, component, validator, arguments)
 
 
-def _variable(parameter: Term) -> str:
+def variable_of(parameter: Term) -> str:
     name = "?" + re.split(r"[^\w.-]", text_of(parameter))[-1]
     if name in _RESERVED:
         raise IllFormed(f"a parameter may not be called {name[1:]}")
@@ -101,7 +101,7 @@ def _constraint(
         "?this": HERE,
         **({"?value": path} if asks else {}),
     }
-    prefixes = {**shapes.prefixes, **_declared_prefixes(graph, node)}
+    prefixes = {**shapes.prefixes, **declared_prefixes(graph, node)}
     try:
         tree = parse_tree(text_of(texts[0]), prefixes)
         _screen(tree, "ask" if asks else "select", prebound, has_path=path != HERE)
@@ -146,7 +146,7 @@ def _screen(tree: algebra.Tree, form: str, prebound: Routes, has_path: bool) -> 
     require_repeatable(tree, "the gate")
 
 
-def _declared_prefixes(graph: Triples, node: Term) -> dict[str, str]:
+def declared_prefixes(graph: Triples, node: Term) -> dict[str, str]:
     """What `sh:prefixes` leads to and, failing that, what any ontology declares."""
     named = follow(graph, objects(graph, node, SH.prefixes), Repeat(Step(OWL.imports), "*"))
     return {

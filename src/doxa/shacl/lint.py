@@ -1,6 +1,6 @@
 """Faults in a pack's shapes. SHACL ignores what it does not know, so a slip would pass all data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from doxa.rdf.graph import Graph, holds, members, objects, subjects
 from doxa.rdf.paths import follow
@@ -69,6 +69,17 @@ def warnings(
     return sentences(shapes, [*_self_fulfilling(shapes), *_doubtful(shapes)], files)
 
 
+def passed_over(shapes: Shapes, supported: Collection[Term]) -> list[str]:
+    """What has no effect in shapes that are run without being installed. Each is said once."""
+    graph = shapes.graph
+    found = {fault: node for node, fault in _unknown_words(shapes, supported)}
+    for shape in sorted(_every_shape(shapes)):
+        for child in shapes.children(shape):
+            if is_iri(child) and not holds(graph, child, None, None):
+                found[f"it calls on {show(child, shapes.prefixes)}, which is not defined"] = shape
+    return sentences(shapes, ((node, fault) for fault, node in found.items()), {})
+
+
 def sentences(
     shapes: Shapes, found: Iterable[tuple[Term, str]], files: Mapping[Term, str]
 ) -> list[str]:
@@ -92,11 +103,13 @@ def advice(shapes: Shapes, nearest: Term | None) -> str:
     return f"; the nearest name is {show(nearest, shapes.prefixes)}" if nearest else ""
 
 
-def _unknown_words(shapes: Shapes) -> Iterator[tuple[Term, str]]:
+def _unknown_words(shapes: Shapes, supported: Collection[Term] = ()) -> Iterator[tuple[Term, str]]:
     for s, p, o in shapes.graph:
         # A path or a target may well name SHACL's own terms, to check reports or shapes.
         chosen = o if p in (RDF.type, SH.severity, SH.nodeKind) else RDF.nil
         for term, known in (p, _KEYWORDS), (chosen, _VALUES):
+            if term in supported:
+                continue
             name = show(term, shapes.prefixes)
             if term in _EXTENSIONS:
                 yield s, f"the gate runs SHACL Core and SPARQL constraints, and cannot run {name}"

@@ -33,6 +33,8 @@ class Upload:
     path: Path
     headers: Headers
     filename: str = ""
+    part: str = ""
+    """The name of its field in the form."""
     digest: Any = field(default_factory=hashlib.sha256)
 
     @property
@@ -99,12 +101,12 @@ class _Files:
         self._settings = settings
         self._open: list[IO[bytes]] = []
 
-    def begin(self, headers: Headers, filename: str = "") -> None:
+    def begin(self, headers: Headers, filename: str = "", part: str = "") -> None:
         self.close()
         if len(self.uploads) == self._settings.max_upload_files:
             limit = self._settings.cite("max_upload_files")
             raise TooLarge("too-large", f"The upload has over {limit} files. Send it in parts.")
-        self.uploads.append(Upload(self._home / str(len(self.uploads)), headers, filename))
+        self.uploads.append(Upload(self._home / str(len(self.uploads)), headers, filename, part))
         self._open.append(self.uploads[-1].path.open("wb"))
 
     def write(self, data: bytes) -> None:
@@ -149,7 +151,7 @@ def _write_parts(events: Iterable[MultipartSegment | bytes | None], files: _File
             name = (event.filename or event.name).encode("latin-1").decode(errors="replace")
             if not event.filename and not event.content_type:
                 raise _bad_multipart(f"the part {name!r} is not a file; options go in the URL")
-            files.begin(Headers(dict(event.headerlist)), name)
+            files.begin(Headers(dict(event.headerlist)), name, event.name or "")
         elif event:
             files.write(event)
 

@@ -13,7 +13,7 @@ from doxa.errors import TooLarge
 from doxa.txn.session import Session, fingerprint_of
 from doxa.web.bodies import limited
 
-_UPLOADS = ("/store/", "/loads/", "/imports/")
+_UPLOADS = ("/store/", "/loads/", "/imports/", "/reports/")
 """Routes that stream their bodies to disk, under a limit of their own."""
 
 

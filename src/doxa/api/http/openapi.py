@@ -91,7 +91,7 @@ def _complete(document: JsonObject) -> None:
 
 
 def _by_purpose(method: str, path: str) -> list[JsonObject]:
-    posts = {"/entities/query": [_AT], "/sparql": [_AT, _RETRY]}
+    posts = {"/entities/query": [_AT], "/reports": [_AT], "/sparql": [_AT, _RETRY]}
     return [_AT] if method == "get" else posts.get(path, [_RETRY])
 
 

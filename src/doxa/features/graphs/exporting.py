@@ -1,6 +1,6 @@
 """Write out what a speaker may read, with literals as they were written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import IO, cast
@@ -23,6 +23,7 @@ from doxa.reasoner.budget import Budget
 from doxa.reasoner.bulk import close
 from doxa.reasoner.negation import Negation, Net
 from doxa.reasoner.program import Program
+from doxa.reasoner.rules import Rule
 from doxa.store.views.installed import rules_of
 from doxa.store.views.reading import Reading
 from doxa.store.workers.spool import Document, Spool
@@ -88,8 +89,12 @@ def _inferred(reading: Reading, only: Term | None) -> Iterator[Quad]:
 
 def _closure(reading: Reading, graphs: set[Term]) -> set[Triple]:
     """All that would hold if there were only these graphs."""
-    rules = rules_of(reading.ontology)
-    triples = set(close({PUBLIC: reading.replica.triples_in(graphs)}, rules)[PUBLIC])
+    return closure_of(reading.replica.triples_in(graphs), rules_of(reading.ontology))
+
+
+def closure_of(premises: set[Triple], rules: Sequence[Rule]) -> set[Triple]:
+    """With what rests on absence. Literals are in canonical form."""
+    triples = set(close({PUBLIC: premises}, rules)[PUBLIC])
     if any(rule.body.absent for rule in rules):
         facts = Graph(triples)
         triples |= Negation(Program(facts, rules), PUBLIC, facts).update(Net(), Budget()).gained

@@ -20,6 +20,7 @@ from doxa.txn.consistency import describe
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
 from doxa.txn.pipeline import judge, stage
+from doxa.txn.shapes import ShapesBroken
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,11 @@ def load(draft: Draft, request: Load) -> Loaded:
 
     stage(draft, Edit(Origin.LOAD, add=quads, remove=removed))
     draft.report("checking")
-    clashes = judge(draft, tolerate_clashes=not request.strict)
+    try:
+        clashes = judge(draft, tolerate_clashes=not request.strict)
+    except ShapesBroken as refusal:
+        refusal.detail += " For a full report, give the same files to `doxa report`."
+        raise
     files = {f"<{source.base}>" for source in request.sources}
     warnings += limitations(quads, draft.ontology.prefixes, draft.asserted, files)
     for believer in filter(draft.catalog.has_set_aside, sorted(believers_of(counts))):

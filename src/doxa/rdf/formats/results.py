@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any, TypeAlias, cast
 
@@ -83,7 +83,8 @@ def write_results(
     elif isinstance(result, ox.QueryTriples):
         ox.serialize(result, output, _GRAPHS[media_type], prefixes=dict(prefixes))
     elif media_type == SPREADSHEET and isinstance(result, ox.QuerySolutions):
-        _write_spreadsheet(result, output)
+        names = [variable.value for variable in result.variables]
+        write_spreadsheet(names, (map(_cell, solution) for solution in result), output)
     elif offered[media_type] == ox.QueryResultsFormat.XML:
         result.serialize(cast(IO[bytes], _EscapingWriter(output)), _TABLES[media_type])
     else:
@@ -124,13 +125,16 @@ class _EscapingWriter(io.RawIOBase):
         return len(data)
 
 
-def _write_spreadsheet(solutions: ox.QuerySolutions, output: IO[bytes]) -> None:
+def write_spreadsheet(
+    heading: Iterable[str], rows: Iterable[Iterable[str]], output: IO[bytes]
+) -> None:
+    """Text from users has to pass `as_inert` first."""
     text = io.TextIOWrapper(output, encoding="utf-8-sig", newline="")
     try:
         # Quoting every cell keeps it whole where a spreadsheet also splits at `;`.
-        rows = csv.writer(text, quoting=csv.QUOTE_ALL)
-        rows.writerow(variable.value for variable in solutions.variables)
-        rows.writerows(map(_cell, solution) for solution in solutions)
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+        writer.writerow(heading)
+        writer.writerows(rows)
     finally:
         text.detach()
 
@@ -140,5 +144,10 @@ def _cell(node: object) -> str:
         return node.value if isinstance(node, ox.NamedNode) else str(node or "")
     text = node.value
     is_number = str(node.datatype) in NUMBERS and not text.lstrip("+-").strip("0123456789.")
+    return text if is_number else as_inert(text)
+
+
+def as_inert(text: str) -> str:
+    """A cell that no spreadsheet takes for a formula."""
     looks_active = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
-    return f"'{text}" if looks_active and not is_number else text
+    return f"'{text}" if looks_active else text

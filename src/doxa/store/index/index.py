@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pyoxigraph as ox
 
@@ -90,8 +90,9 @@ class Delta(NamedTuple):
 
 
 class Index:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path | None) -> None:
+        """Without a path it is in memory, and must not be cloned."""
+        self.path = cast(Path, path)
         self._store = ox.Store(path)
         self.position = Position()
         self._tombstones = Tombstones()

@@ -1,11 +1,11 @@
 """One audience's default graph."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from doxa.access.audiences import Audience
-from doxa.access.graphs import Catalog, layer_graph, layer_of
-from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple, Triples
+from doxa.access.audiences import PUBLIC, Audience
+from doxa.access.graphs import DEFAULT, Catalog, layer_graph, layer_of
+from doxa.rdf.terms import NO_GRAPH, Quad, Term, Triple, Triples, is_typed
 from doxa.store.index.index import Index
 
 
@@ -84,3 +84,11 @@ class WrittenView:
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         for triple in self._view.match(s, p, o):
             yield from self._view.spellings(triple)
+
+
+def view_in_memory(written: Collection[Triple], inferred: Iterable[Triple] = ()) -> WrittenView:
+    """Of triples that no store holds. It finds literals just as a store's view does."""
+    index = Index(None)
+    spellings, _ = index.to_stored([(*t, DEFAULT) for t in written if is_typed(t[2])], [])
+    index.add([*spellings, *((*t, NO_GRAPH) for part in (written, inferred) for t in part)])
+    return View(index, Catalog(()), PUBLIC, []).as_written

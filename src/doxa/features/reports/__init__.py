@@ -1,0 +1,1 @@
+"""Full SHACL reports, on data and shapes that need not be in the store."""
