@@ -22,7 +22,7 @@ def tour(server, admin):
         answers.append((route, response))
         return response.json() if "json" in response.headers["Content-Type"] else None
 
-    for visit in (_entities, _graphs, _beliefs, _actions, _administration):
+    for visit in (_entities, _graphs, _beliefs, _actions, _records, _administration):
         visit(call)
     _runs(call, server)
     return answers
@@ -96,6 +96,17 @@ def _actions(call):
         call("GET /approvals/{id}", approval)
     call("GET /verdicts")
     call("GET /verdicts/stats")
+
+
+def _records(call):
+    shape = """@prefix : <urn:x:> . @prefix sh: <http://www.w3.org/ns/shacl#> .
+        :Dog a <http://www.w3.org/2002/07/owl#Class>, sh:NodeShape ; <urn:doxa:vocab:key> :tag ;
+            sh:property [ sh:path :tag ] ."""
+    call("PUT /ontologies/{name}", "dogs", json={"files": {"dogs.ttl": shape}})
+    call("POST /records/{kind}", "Dog", json=[{"tag": "Dog"}])
+    call("GET /records/{kind}/{key}", "Dog")
+    spool = '{"class": "Dog", "source": "dogs"}\n[1, {"tag": "Rex"}]\n'
+    call("POST /imports", files={"file": ("dogs", spool)})
 
 
 def _runs(call, server):

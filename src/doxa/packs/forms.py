@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from doxa.errors import BadInput, NotFound, unknown
@@ -156,8 +156,9 @@ class RecordClass:
     form: Form
     key: Key | None
 
-    @classmethod
-    def named(cls, name: str, ontology: Ontology) -> Self:
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def named(name: str, ontology: Ontology) -> "RecordClass":
         """By its IRI, its prefixed name or, if no other class has that, its local name."""
         graph = ontology.graph
         declared = (kind for meta in _CLASS_TYPES for kind in subjects(graph, RDF.type, meta))
@@ -173,7 +174,7 @@ class RecordClass:
         form = Form.of_class(graph, found[0])
         if not form.fields:
             raise BadInput("unknown-class", f"No shape names a field of {names[found[0]]}.")
-        return cls(found[0], form, next(iter(keys_of(graph, found)), None))
+        return RecordClass(found[0], form, next(iter(keys_of(graph, found)), None))
 
 
 def keys_of(graph: Graph, kinds: Iterable[Term]) -> list[Key]:

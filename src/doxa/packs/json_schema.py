@@ -123,6 +123,8 @@ def _literal(graph: Graph, field: Field) -> Schema:
     if field.datatype in NUMBERS:
         kind = "number" if field.datatype in FRACTIONS else "integer"
         return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT, **_limits(graph, field)}
+    if field.datatype == RDF.JSON:
+        return {"anyOf": [{"type": kind} for kind in ("object", "array", "string")]}
     if field.datatype == XSD.boolean:
         return {"type": "boolean"}
     if field.datatype is None:

@@ -116,8 +116,10 @@ def _check(value: Any, place: str, levels_left: int, settings: Settings) -> None
         if not levels_left:
             raise _too_deep(place, settings)
         for step, member in value.items() if isinstance(value, dict) else enumerate(value):
-            _check(step, place, levels_left, settings)
-            _check(member, below(place, step), levels_left - 1, settings)
+            if isinstance(step, str):
+                _check(step, place, levels_left, settings)
+            if not (isinstance(member, str) and member.isascii()):
+                _check(member, below(place, step), levels_left - 1, settings)
 
 
 def _too_deep(place: str, settings: Settings) -> BadInput:

@@ -39,6 +39,8 @@ def judged(client, /, **fields):
         {"tags": ["first", "last"]},
         {"scans": {"2024-05-01": {"place": "Oslo"}, "2024-05-02": {}}},
         {"scans": [{"day": "2024-05-01"}]},
+        {"extra": {"a b": [1, 1, None], "@id": 0.5}},
+        {"extra": [[1], [1]]},
     ],
 )
 def test_what_conforms_fits_the_schema_too(agent, fields):
@@ -56,6 +58,7 @@ def test_what_conforms_fits_the_schema_too(agent, fields):
         ({"client": 8813}, "8813 is not known"),
         ({"parcel": {"code": "new", "state": "held"}}, "names a stored record"),
         ({"parcel": {"@type": "Parcel", "code": "new"}}, "new is not known"),
+        ({"extra": {"a": "x" * 40}}, '{"a":"xxx'),
         ({"shelf": "a"}, "Give its aisle and level"),
         ({"payments": [400, 400]}, "come to 800"),
         ({"tags": ["a", "a"]}, "more than once"),

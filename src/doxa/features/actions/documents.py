@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from doxa.errors import BadInput
@@ -19,7 +19,7 @@ from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph
 from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import Term, is_blank, text_of
-from doxa.rdf.vocabulary import Namespace, local_name, shorten
+from doxa.rdf.vocabulary import RDF, Namespace, local_name, shorten
 from doxa.settings import Settings
 
 PLAIN = Namespace("urn:doxa:plain/")
@@ -61,7 +61,7 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
     own = _without_made_up_keys(source.get("@context", _aliases(ontology)), warnings)
     contexts = [{"@vocab": str(PLAIN)}, *filter(None, as_list(own))]
     context = Context(vocabulary.prefixes).updated(*resolve_context(contexts, vocabulary))
-    source = _with_plain_keys(source, ontology)
+    source = _as_plain_json(source, ontology, context)
     mended = _NameLists(context, ontology, warnings).split(source) | {"@context": contexts}
     members: list[Member] = []
     try:
@@ -110,19 +110,26 @@ def iri_in(text: str, context: Context) -> str | None:
     return context.expand_prefixed(text) or (text if _ABSOLUTE.fullmatch(text) else None)
 
 
-def _with_plain_keys(value: Any, ontology: Ontology, is_map: bool = False) -> Any:
-    """Put a `doxa:field`, and an id that is a key, where JSON-LD takes them as they are."""
+def _as_plain_json(value: Any, ontology: Ontology, context: Context, is_map: bool = False) -> Any:
+    """Spell what JSON-LD would misread: a `doxa:field`, an id as a key, an `rdf:JSON` value."""
     if isinstance(value, list):
-        return [_with_plain_keys(item, ontology, is_map) for item in value]
-    if not isinstance(value, dict):
+        return [_as_plain_json(item, ontology, context, is_map) for item in value]
+    if not isinstance(value, dict) or "@value" in value:
         return value
-    (aliases, maps), mended = _odd_keys(ontology), {}
+    odd, mended = _odd_keys(ontology), {}
     for key, member in value.items():
-        is_plain = key in aliases or (is_map and not key.startswith("@"))
-        mended[f"{PLAIN}{quote(key, safe='')}" if is_plain else key] = (
-            member if key == "@context" else _with_plain_keys(member, ontology, key in maps)
-        )
+        if key in odd.whole and key not in context.definitions and _is_plain_container(member):
+            member = {"@type": "@json", "@value": member}
+        elif key != "@context" and key not in odd.whole:
+            member = _as_plain_json(member, ontology, context, key in odd.maps)
+        is_plain = key in odd.aliases or (is_map and not key.startswith("@"))
+        mended[f"{PLAIN}{quote(key, safe='')}" if is_plain else key] = member
     return mended
+
+
+def _is_plain_container(value: Any) -> bool:
+    is_literal = any(isinstance(item, dict) and "@value" in item for item in as_list(value))
+    return isinstance(value, dict | list) and not is_literal
 
 
 def _without_made_up_keys(context: Any, warnings: list[str]) -> Any:
@@ -182,12 +189,23 @@ def _fields(ontology: Ontology) -> list[Field]:
     return [field for kind in action_classes(ontology).values() for field in kind.all_fields]
 
 
+class _OddKeys(NamedTuple):
+    aliases: set[str]
+    maps: set[str]
+    """Of the fields that take an object of records by id."""
+    whole: set[str]
+    """Of the fields of the type `rdf:JSON`, unless another field has the same name."""
+
+
 @lru_cache(maxsize=8)
-def _odd_keys(ontology: Ontology) -> tuple[set[str], set[str]]:
-    """The fields' aliases, and the names of those that take an object of records by id."""
+def _odd_keys(ontology: Ontology) -> _OddKeys:
     fields = _fields(ontology)
-    maps = {name for f in fields if f.keyed_by and not f.key for name in f.names}
-    return {field.alias for field in fields if field.alias}, maps
+    others = {name for f in fields if f.datatype != RDF.JSON for name in f.names}
+    return _OddKeys(
+        aliases={f.alias for f in fields if f.alias},
+        maps={name for f in fields if f.keyed_by and not f.key for name in f.names},
+        whole={name for f in fields for name in f.names} - others,
+    )
 
 
 @lru_cache(maxsize=8)

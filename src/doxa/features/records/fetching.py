@@ -90,13 +90,12 @@ class _Writer:
     def _value(self, node: Term, field: Field, term: Term, omitted: list[Term]) -> Any:
         if is_literal(term):
             return self._literal(term)
-        form = field.node or Form.of_class(self._reading.ontology.graph, *field.classes)
-        is_nested = self.has(node, DOXA.nests, field.path) if field.key else bool(form.fields)
-        if (
-            is_nested
-            and (field.key or field.node or is_part(term, node))
-            and term not in self._within
-        ):
+        if field.key:
+            is_nested = self.has(node, DOXA.nests, field.path)
+        else:
+            is_nested = bool(field.node) or is_part(term, node)
+        if is_nested and term not in self._within:
+            form = field.node or Form.of_class(self._reading.ontology.graph, *field.classes)
             record = self.record(term, form, omitted)
             return next(iter(record.values()), None) if form.wraps_a_value else record
         if field.key and term in RECORD:

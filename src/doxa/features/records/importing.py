@@ -165,9 +165,8 @@ def _gone(draft: Draft, graph: Term, sheets: list[Sheet], warnings: list[str]) -
             warnings.append(f"No record was removed, as a row of {unnamed[0].name} has no key.")
             continue
         rows = (row for sheet in sheets for row in (*sheet.good, *sheet.bad))
-        typed = {
-            e.node for row in rows for e in row.entries if (e.node, RDF.type, kind) in e.triples
-        }
+        entries = (entry for row in rows for entry in row.entries)
+        typed = {e.node for e in entries if (e.node, RDF.type, kind) in e.triples}
         stored = draft.asserted(None, RDF.type, kind, graph)
         yield from (quad for quad in stored if quad[0] not in typed and is_record(quad[0]))
 
@@ -175,6 +174,6 @@ def _gone(draft: Draft, graph: Term, sheets: list[Sheet], warnings: list[str]) -
 def _refusal(faults: list[Fault], most: int) -> Invalid:
     lines = [f"{f['source']}, row {f['row']}: {f['message']}" for f in faults[:_NAMED_IN_DETAIL]]
     if more := len(faults) - len(lines):
-        lines.append(f"There are {more:,} more faults.")
+        lines.append(f"And {more:,} more.")
     detail = "\n".join(["Nothing was imported.", *lines])
     return Invalid("bad-record", detail, fault_count=len(faults), faults=faults[:most])

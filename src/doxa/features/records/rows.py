@@ -172,8 +172,11 @@ class RowReader(Reader):
 
     def refuse_key(self, holder: Term, form: Form, key: str, given: Any) -> None:
         names = [field.name for field in form.fields.values()]
-        place = below(self._places.get(holder, ""), key).lstrip(".")
-        self.faults.append((place, f"{place}: {unknown('field', key, names or ['none'])}"))
+        message = unknown("field", key, names or ["none"])
+        if outer := self._places.get(holder):
+            self.faults.append((place := below(outer, key), f"{place}: {message}"))
+        else:
+            self.faults.append((key, message))
 
     def refuse_repeat(self, slot: Slot, term: Term) -> None:
         self.refuse(

@@ -77,7 +77,7 @@ class _Tool:
             self._fill(found.nested, schema, within)
         elif kind in ("object", "array"):
             found.datatype, found.keeps_repeats = RDF.JSON, False
-            found.note = 'Name its fields with an sh:node, or send it as JSON-LD\'s "@json".'
+            found.note = "It is kept whole. To check its fields, name them with an sh:node."
         elif not choices and kind in ("string", "integer") and (target := self._target(found.name)):
             found.target = target
         else:
