@@ -44,12 +44,11 @@ class ActionClass:
     @cached_property
     def nested_fields(self) -> dict[str, list[Field]]:
         """By the name of each field, however deep, the fields of a node under it."""
-        # Equal forms would each work out their fields, so only the first is asked.
-        first, found = {form: form for form in self._forms}, dict[str, list[Field]]()
+        found = dict[str, list[Field]]()
         for name, node in dict.fromkeys(
             (name, f.node) for f in self.all_fields if f.node for name in f.names
         ):
-            found.setdefault(name, []).extend(first[node].fields.values())
+            found.setdefault(name, []).extend(node.fields.values())
         return found
 
     @cached_property

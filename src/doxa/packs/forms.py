@@ -66,6 +66,7 @@ class Form:
 
     graph: Graph = field(repr=False, compare=False)
     shapes: tuple[Term, ...]
+    _nested: "dict[tuple[Term, ...], Form]" = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of_class(cls, graph: Graph, *kinds: Term) -> Self:
@@ -73,6 +74,10 @@ class Form:
         lineage = dict.fromkeys(above for kind in kinds for above in lineage_of(graph, kind))
         targeting = (shape for kind in lineage for shape in subjects(graph, SH.targetClass, kind))
         return cls(graph, (*lineage, *targeting))
+
+    def nested(self, shapes: tuple[Term, ...]) -> "Form":
+        """Fields that nest the same shapes share a form, however deep, so each is read once."""
+        return self._nested.setdefault(shapes, Form(self.graph, shapes, self._nested))
 
     @cached_property
     def fields(self) -> Mapping[Term, Field]:
@@ -90,7 +95,7 @@ class Form:
             if path and is_iri(path) and path not in (RDF.type, *STAMPS, *LAYOUT):
                 named[path].append(shape)
         return {
-            path: _field(self.graph, path, shapes, [s for s in shapes if s in required])
+            path: _field(self, path, shapes, [s for s in shapes if s in required])
             for path, shapes in named.items()
         }
 
@@ -119,6 +124,10 @@ class Form:
     def classes(self) -> tuple[Term, ...]:
         """The types that the shapes ask of the node itself."""
         return all_objects(self.graph, _parts(self.graph, self.shapes), SH["class"])
+
+    @cached_property
+    def keys(self) -> "list[Key]":
+        return keys_of(self.graph, [*self.classes, *self.targets])
 
     def _properties(self, shapes: Iterable[Term]) -> list[Term]:
         own = [shape for shape in shapes if value(self.graph, shape, SH.path)]
@@ -203,8 +212,9 @@ def _parts(graph: Graph, shapes: Iterable[Term], *lists: Term) -> list[Term]:
     return reachable(shapes, parts_of)
 
 
-def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -> Field:
+def _field(form: Form, path: Term, shapes: list[Term], required: list[Term]) -> Field:
     """Counts and choices come only from `required`, the shapes that are not mere alternatives."""
+    graph = form.graph
     hints = [*shapes, *all_members(graph, shapes, SH["and"], *_ALTERNATIVES)]
     nested = all_objects(graph, hints, SH.node) + all_objects(graph, shapes, SH.qualifiedValueShape)
     datatypes = all_objects(graph, [*hints, *nested], SH.datatype)
@@ -217,8 +227,8 @@ def _field(graph: Graph, path: Term, shapes: list[Term], required: list[Term]) -
         or set(all_objects(graph, hints, SH.nodeKind)).intersection(_REFERENCE_KINDS)
         or (examples and not any(map(is_literal, examples)))
     )
-    node = Form(graph, nested) if nested and not datatypes else None
-    keys = keys_of(graph, [*classes, *((*node.classes, *node.targets) if node else ())])
+    node = form.nested(nested) if nested and not datatypes else None
+    keys = list({*keys_of(graph, classes), *(node.keys if node else ())})
     key = keys[0] if len(keys) == 1 else None
     own_key = key.paths if key and len(key.paths) == 1 else ()
     return Field(
