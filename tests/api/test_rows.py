@@ -73,6 +73,11 @@ def test_each_value_has_its_own_type(kb):
             "datetime64[us, UTC]",
             [datetime(2024, 1, 1, tzinfo=UTC)] * 2,
         ),
+        (
+            ['"9999-12-31T23:59:59-05:00"^^xsd:dateTime'],
+            "object",
+            [datetime.fromisoformat("9999-12-31T23:59:59-05:00")],
+        ),
     ],
 )
 def test_a_column_with_a_gap_keeps_its_values(kb, terms, dtype, values):

@@ -57,6 +57,8 @@ def _dtype(cells: list[Any]) -> str:
     if len(kinds := set(map(type, bound))) != 1:
         return "object"
     if (kind := kinds.pop()) is datetime:
+        if any(cell.utcoffset() and cell.year in (MINYEAR, MAXYEAR) for cell in bound):
+            return "object"  # In UTC it may fall outside Python's calendar.
         return "datetime64[us, UTC]" if any(cell.tzinfo for cell in bound) else "datetime64[us]"
     if kind is int and not -(2**63) <= min(bound) <= max(bound) < 2**63:
         return "object"

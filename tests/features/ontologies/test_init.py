@@ -248,3 +248,23 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, arguments, text, co
     result = CliRunner().invoke(main, ["ontology", "init", *arguments.split()])
     assert result.exit_code and complaint in result.output
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_column_without_a_header_is_kept_current(server, tmp_path):
+    (table := tmp_path / "frame.csv").write_text(",id,name\n0,1,a\n1,2,b\n")
+    admin = adopt(server, "frame", "Indexed=frame.csv")
+    sync = "import", "Indexed=frame.csv", "--sync", "--url", server.url, "--speaker", "ada"
+    assert "0 changed, 2 unchanged" in run(*sync)
+    table.write_text(",id,name\n0,2,b\n")
+    assert "1 changed, 0 unchanged, 1 removed" in run(*sync)
+    assert record(admin, "frame:Indexed", 2) == {"column 1": 0, "id": 2, "name": "b"}
+
+
+def test_a_huge_float_stays_a_number(server):
+    with closing(sqlite3.connect("sky.db")) as database:
+        database.executescript(
+            "CREATE TABLE moons (id integer, mass real); "
+            "INSERT INTO moons VALUES (1, 0.5), (2, 1e22)"
+        )
+    admin = adopt(server, "sky", "Moon=moons", "--from", "sqlite:///sky.db")
+    assert record(admin, "sky:Moon", 2) == {"id": 2, "mass": 10**22}

@@ -65,7 +65,7 @@ def test_what_conforms_fits_the_schema_too(agent, fields):
         ({"tags": ["last", "first"]}, "first tag"),
         ({"items": [{"count": 1}, {"count": 1}, {"count": 0}]}, "items[2].count is 0"),
         ({"scans": {"the 1st of May": {"place": "Oslo"}}}, "the 1st of May"),
-        ({"scans": {"2024-05-01": {"day": "2024-05-02"}}}, "has another day"),
+        ({"scans": {"2024-05-01": {"day": "2024-05-02"}}}, "gives another as 'day'"),
         ({"scans": {"2024-05-01": {"place": "x" * 11}}, "@context": {"place": None}}, "drops"),
     ],
 )

@@ -48,7 +48,7 @@ def test_ids_are_references_and_repeats_add_up(stocked):
 def test_an_object_keyed_by_id_is_a_set_of_records(depot):
     assert counts(post(depot, "Client", {"1": {"visits": 3}, "2": {"number": 2}})) == {"added": 2}
     assert [record(depot, "Client", n) for n in (1, 2)] == [{"visits": 3}, {"number": 2}]
-    assert places(post(depot, "Client", {"1": {"number": 2}})) == [("1", "number['1']")]
+    assert places(post(depot, "Client", {"1": {"number": 2}})) == [("1", "number")]
 
 
 def test_integers_keep_their_digits(depot):
@@ -122,6 +122,12 @@ def test_rows_with_one_key_must_agree(depot):
     assert places(refused) == [(2, "visits")]
 
 
+def test_a_fault_spells_a_field_as_its_source_does(depot):
+    twice = [{"number": 1, "Full name": name} for name in ("Ann", "Anna")]
+    assert places(post(depot, "Client", twice)) == [(2, "Full name")]
+    assert places(post(depot, "Client", [{"number": 1, "Full name": {}}])) == [(1, "Full name")]
+
+
 def test_a_nested_record_speaks_only_for_its_own_fields(stocked):
     counts(post(stocked, "Parcel", [{"code": "a", "client": {"number": 7, "visits": 2}}]))
     assert record(stocked, "Client", 7) == {"number": 7, "Full name": "Ann", "visits": 2}
@@ -159,7 +165,9 @@ def test_a_lenient_sync_removes_no_record_that_it_could_not_read(depot):
 
 def test_sync_keeps_a_record_that_another_refers_to(stocked):
     counts(post(stocked, "Parcel", [PARCEL]))
-    assert post(stocked, "Client", [{"number": 8}], sync=True).status_code == 422
+    refused = post(stocked, "Client", [{"number": 8}], sync=True).json()
+    assert refused["code"] == "still-referenced"
+    assert f"7 is no longer in the request, but {PARCEL['code']} refers to it" in refused["detail"]
     assert record(stocked, "Client", 7)
 
 
@@ -191,6 +199,19 @@ def test_records_obey_access(depot, depot_server):
     assert record(user, "Client", 1) is None
     assert post(user, "Client", [{"number": 2}], graph="urn:x:g").status_code == 403
     assert post(depot_server.client(None), "Client", [{"number": 2}]).status_code in (401, 403)
+
+
+def test_a_user_is_told_that_their_records_are_beliefs(depot, depot_server):
+    answer = post(depot_server.client("uma"), "Client", [{"number": 2}], dry_run=True).json()
+    assert answer["warnings"] == [
+        f"A user's records are their own beliefs, so these go to <{answer['graph']}>."
+    ]
+
+
+def test_an_entity_is_no_record_since_its_visibility_would_be_lost(depot):
+    refused = post(depot, "mem:Note", [{"content": "Buy tulips", "visibility": "private"}])
+    assert refused.status_code == 400
+    assert "/entities" in refused.json()["detail"]
 
 
 def test_an_unknown_class_gets_advice(depot):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from doxa.features.records.results import Fault
-from doxa.features.records.rows import Entry
+from doxa.features.records.rows import Entry, field_in
 from doxa.features.records.sheets import Read
 from doxa.rdf.graph import Graph, objects, subjects, value
 from doxa.rdf.json_text import below
@@ -35,12 +35,12 @@ def _conflicts(row: Read, entry: Entry, earlier: list[tuple[Read, Entry]]) -> It
     for other_row, other in earlier:
         shared = (path for path in entry.paths if path in other.paths)
         if path := next((p for p in shared if _said(entry, p) != _said(other, p)), None):
-            field = below(entry.place, local_name(path)).lstrip(".")
+            name = entry.form.fields[path].name
             message = (
                 f"{other_row.source}, row {other_row.place}, has the key {id_of(entry.node)} too, "
-                f"with another {local_name(path)}."
+                f"with another {name!r}."
             )
-            yield row, row.fault(field, message)
+            yield row, row.fault(field_in(entry.place, name), message)
             return
 
 
@@ -73,15 +73,15 @@ def _causes(violation: Violation) -> list[Violation]:
 
 
 def _field(entry: Entry, v: Violation, shapes: Graph) -> str:
-    place = entry.place + (split(v.focus)[1] if v.focus in RECORD else "")
+    place = (entry.place + (split(v.focus)[1] if v.focus in RECORD else "")).lstrip(".")
     if v.path and is_iri(v.path) and v.path != RDF.value:
         aliases = objects(shapes, v.source_shape, DOXA.field) if v.source_shape else []
-        place = below(place, next(map(text_of, aliases), local_name(v.path)))
+        place = field_in(place, next(map(text_of, aliases), local_name(v.path)))
         graph = Graph(entry.triples)
         items = set(objects(graph, v.focus, DOXA.item)) & set(subjects(graph, DOXA.of, v.path))
         for item in items.intersection(subjects(graph, RDF.value, v.value) if v.value else ()):
             place = below(place, int(text_of(value(graph, item, DOXA.index) or "")))
-    return place.lstrip(".")
+    return place
 
 
 def _message(field: str, v: Violation) -> str:

@@ -13,9 +13,9 @@ from doxa.features.records.literals import Spelling
 from doxa.features.records.parts import held
 from doxa.features.records.results import Fault, Imported
 from doxa.features.records.rows import Entry
-from doxa.features.records.sheets import Read, Sheet, SheetReader
+from doxa.features.records.sheets import Read, SheetReader
+from doxa.features.records.syncing import missing_from, refuse_removals
 from doxa.packs.ontology import term_of
-from doxa.rdf.record_names import is_record
 from doxa.rdf.terms import Quad, Term, text_of
 from doxa.rdf.vocabulary import DOXA, RDF
 from doxa.store.views.freshness import max_ages
@@ -52,7 +52,9 @@ def import_records(draft: Draft, request: Import) -> Imported:
     faults = [fault for sheet in sheets for fault in sheet.faults]
     rows = [row for sheet in sheets for row in sheet.good]
     total = len(rows) + sum(len(sheet.bad) for sheet in sheets)
-    gone = list(_gone(draft, graph, sheets, warnings)) if request.sync else []
+    gone = missing_from(sheets, draft, graph, warnings) if request.sync else {}
+    if not draft.speaker.is_staff:
+        warnings.append(f"A user's records are their own beliefs, so these go to {graph}.")
 
     blamed: list[Blamed] = list(disagreements(rows))
     while True:
@@ -73,6 +75,7 @@ def import_records(draft: Draft, request: Import) -> Imported:
         except ShapesBroken as refusal:
             # Skipping a record can break another that refers to it, so this may come round again.
             if not (blamed := breaches(rows, refusal.violations, draft.ontology.graph)):
+                refuse_removals(gone, refusal.violations, draft.ontology.prefixes)
                 raise
             draft.undo(keep_clone=request.lenient)
     warnings += draft.warnings
@@ -148,27 +151,6 @@ class _Update:
                 and self._draft.catalog.audience_of(quad[3]) == self._audience
             ):
                 yield quad
-
-
-def _gone(draft: Draft, graph: Term, sheets: list[Sheet], warnings: list[str]) -> Iterator[Quad]:
-    """The types of the stored records that the sources no longer have."""
-    for sheet in sheets:
-        if not (sheet.good or sheet.bad):
-            raise Invalid(
-                "empty-source",
-                f"{sheet.name} has no records, so a sync would remove them all. "
-                "Nothing was changed. Check the source.",
-            )
-    for kind in dict.fromkeys(sheet.kind.term for sheet in sheets):
-        own = [sheet for sheet in sheets if sheet.kind.term == kind]
-        if unnamed := [s for s in own if not all(row.entries and s.kind.key for row in s.bad)]:
-            warnings.append(f"No record was removed, as a row of {unnamed[0].name} has no key.")
-            continue
-        rows = (row for sheet in sheets for row in (*sheet.good, *sheet.bad))
-        entries = (entry for row in rows for entry in row.entries)
-        typed = {e.node for e in entries if (e.node, RDF.type, kind) in e.triples}
-        stored = draft.asserted(None, RDF.type, kind, graph)
-        yield from (quad for quad in stored if quad[0] not in typed and is_record(quad[0]))
 
 
 def _refusal(faults: list[Fault], most: int) -> Invalid:

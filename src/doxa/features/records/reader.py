@@ -96,7 +96,7 @@ class Reader(ABC):
             return {**record, path: slot.step}
         if self.term_for(key_slot, own) == self.term_for(key_slot, slot.step):
             return record
-        self.refuse(slot, f"stands under one key and has another {key_slot.field.name}")
+        self.refuse(slot, f"stands under one id, and gives another as {key_slot.field.name!r}")
         return None
 
     def identify(self, holder: Term, key: Key, values: list[Any]) -> Term | None:

@@ -19,7 +19,7 @@ from doxa.rdf.graph import Graph
 from doxa.rdf.json_text import below, parse_json, to_json
 from doxa.rdf.record_names import part_iri, record_iri
 from doxa.rdf.terms import Term, Triple, iri, is_literal, literal, text_of
-from doxa.rdf.vocabulary import DOXA, RDF, XSD, local_name
+from doxa.rdf.vocabulary import DOXA, MEM, RDF, XSD, local_name
 from doxa.settings import Settings
 
 _ROW = "<row>"
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     """What a row says of one record, with its parts."""
 
     node: Term
+    form: Form
     paths: Collection[Term]
     """The fields that it speaks for. Those without a value here have none."""
     triples: list[Triple]
@@ -68,7 +69,7 @@ class RowReader(Reader):
             record = self.with_key(Slot(_ROW, key.fields[0], place), form, given, key.paths[0])
         if record is not None and (node := self._name(record)):
             self.triples.append((node, RDF.type, self._kind.term))
-            self.entries.append(Entry(node, self.columns or form.fields, self.triples))
+            self.entries.append(Entry(node, form, self.columns or form.fields, self.triples))
             self.take(node, form, record)
             if key and record is not given:
                 self.triples.append((node, DOXA.omits, key.paths[0]))
@@ -100,7 +101,8 @@ class RowReader(Reader):
         return False
 
     def form_under(self, field: Field) -> Form | None:
-        return field.node or (self._form_of(*field.classes) if field.classes else None)
+        form = field.node or (self._form_of(*field.classes) if field.classes else None)
+        return None if form and is_entity(form) else form
 
     def as_record(self, given: Any, form: Form) -> Record | None:
         return given if isinstance(given, dict) else None
@@ -150,7 +152,7 @@ class RowReader(Reader):
             self.triples = []
             paths = {form.spellings[name].path for name in record if name in form.spellings}
             self.entries.append(
-                Entry(node, form.fields if field.node else paths, self.triples, place)
+                Entry(node, form, form.fields if field.node else paths, self.triples, place)
             )
         else:
             node = self.name_item(slot)
@@ -191,8 +193,18 @@ class RowReader(Reader):
     def _place(self, slot: Slot) -> str:
         place = self._places.get(slot.holder, "")
         if not (place and slot.field.path == RDF.value):
-            place = below(place, slot.field.name)
-        return (place if slot.step is None else below(place, slot.step)).lstrip(".")
+            place = field_in(place, slot.field.name)
+        return place if slot.step is None or slot.holder == _ROW else below(place, slot.step)
+
+
+def field_in(place: str, name: str) -> str:
+    """A row's own field goes by its bare name, whatever characters that has."""
+    return below(place, name) if place else name
+
+
+def is_entity(form: Form) -> bool:
+    """An entity's own fields say who sees it, and an import would not heed them."""
+    return MEM.visibility in form.fields
 
 
 def _as_id(given: Any) -> Any:

@@ -12,7 +12,7 @@ from doxa.features.records.batches import Batch, Row
 from doxa.features.records.doubts import Doubts
 from doxa.features.records.literals import Spelling
 from doxa.features.records.results import Fault
-from doxa.features.records.rows import Entry, RowReader
+from doxa.features.records.rows import Entry, RowReader, is_entity
 from doxa.packs.forms import RecordClass
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term
@@ -36,6 +36,8 @@ class Read(NamedTuple):
 class Sheet:
     name: str
     kind: RecordClass
+    columns: Collection[Term] | None = None
+    """The fields of a table. Objects speak for them all."""
     good: list[Read] = field(default_factory=list)
     bad: list[Read] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -48,6 +50,12 @@ class SheetReader:
     ) -> None:
         self._rows, self._ontology = batch.rows(settings), ontology
         self._sheet = Sheet(batch.name, RecordClass.named(batch.kind, ontology))
+        if is_entity(self._sheet.kind.form):
+            raise BadInput(
+                "unknown-class",
+                f"{batch.kind} is a type of entity, and each of those has its own owner and "
+                "visibility. Create them through /entities.",
+            )
         self._fields = self._sheet.kind.form.spellings
         self._reader = RowReader(self._sheet.kind, ontology, spelling, settings)
         self._spelling = spelling
@@ -106,11 +114,13 @@ class SheetReader:
         return name if name in self._fields or not name else self._loose.get(_loosely(name), name)
 
     def _table(self, header: list[str]) -> Iterator[Row]:
-        self._refuse_drift(named := [name for name in header if name], ())
+        padded = enumerate([*header, *[""] * len(self._fields)], 1)
+        named = [name or headless(n) for n, name in padded if name or headless(n) in self._fields]
+        self._refuse_drift(named, ())
         paths = [self._fields[name].path for name in named]
         if twice := [n for n, path in zip(named, paths, strict=True) if paths.count(path) > 1]:
             raise BadInput("bad-import", f"{self._sheet.name} has two columns for {twice[0]}.")
-        self._reader.columns = frozenset(paths)
+        self._sheet.columns = self._reader.columns = frozenset(paths)
         doubts = Doubts(self._sheet.name, {n: self._fields[n] for n in named}, self._spelling)
         for place, record in self._rows:
             if isinstance(record, list):
@@ -148,13 +158,18 @@ class SheetReader:
         )
 
 
+def headless(position: int) -> str:
+    """The name of a column without a header, such as a DataFrame's index."""
+    return f"column {position}"
+
+
 def _loosely(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
 def _as_object(header: list[str], cells: list[Any]) -> dict[str, Any]:
     named = enumerate(zip_longest(header, cells), 1)
-    return {name or f"column {n}": cell for n, (name, cell) in named if cell is not None}
+    return {name or headless(n): cell for n, (name, cell) in named if cell is not None}
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from zipfile import ZipFile
 
+import pandas
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -193,6 +194,26 @@ def test_python_values_that_cannot_be_kept_are_refused(kb):
     assert "rounded" in refusal(kb, {"Parcel": [{"code": "a", "serial": float(BIG)}]}).detail
     records = [{"code": "a"}, {"code": "b", "tags": ["x", object()]}]
     assert "row 2, tags[1] is of type object" in refusal(kb, {"Parcel": records}).detail
+
+
+def test_a_data_frames_gaps_are_no_values(kb):
+    moments = pandas.to_datetime(["2024-05-01 10:00", None])
+    frame = pandas.DataFrame({"code": ["a", "b"], "scanned": moments, "note": moments})
+    kb.import_records({"Parcel": frame.to_dict("records")})
+    assert kb.record("Parcel", "a")["scanned"] == "2024-05-01T10:00:00"
+    assert kb.record("Parcel", "b") == {"code": "b"}
+
+
+def test_a_sync_warns_of_a_dropped_column_whose_values_stay(kb, tmp_path):
+    def sync(*rows):
+        return kb.import_records({"Parcel": write(tmp_path / "p.csv", *rows)}, sync=True)
+
+    assert sync(["code", "price"], ["a", 5])["warnings"] == []
+    [warning] = sync(["code"], ["a"])["warnings"]
+    assert "no column for 'price'" in warning
+    assert kb.record("Parcel", "a")["price"] == 5
+    assert counts(sync(["code", "price"], ["a", ""])) == {"changed": 1}
+    assert sync(["code"], ["a"])["warnings"] == []
 
 
 def test_a_class_may_have_several_sources(kb):

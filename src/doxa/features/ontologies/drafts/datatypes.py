@@ -12,6 +12,8 @@ from doxa.rdf.vocabulary import XSD
 
 _NUMBER = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 """No leading zero, and no more digits than an amount has: the others are codes."""
+_HUGE = re.compile(r"-?(INF|\d(\.\d+)?e\+\d+)")
+"""A float that a typed source gives as text."""
 _CODE = re.compile(r"(^|_)(zip|zipcode|postcode|postal|phone|telephone|code)(_|$)")
 _MONEY = re.compile(r"(^|_)(amount|balance|cost|fee|price|total)s?$")
 
@@ -27,7 +29,8 @@ def datatype_for(name: str, values: list[Any], is_text: bool) -> Term | None:
     if kinds and kinds <= {int, Decimal}:
         is_exact = all(is_plain(value) for value in values if isinstance(value, Decimal))
         return _number(name, kinds == {int}) if is_exact else XSD.double
-    return None
+    is_float = (type(v) in (int, Decimal) or _HUGE.fullmatch(str(v)) for v in values)
+    return XSD.double if values and all(is_float) else None
 
 
 def _number(name: str, is_whole: bool) -> Term:

@@ -11,6 +11,7 @@ from doxa.features.ontologies.drafts.datatypes import datatype_for
 from doxa.features.ontologies.drafts.links import key_of
 from doxa.features.ontologies.drafts.outline import Outline, Property, Shape, snake, unused
 from doxa.features.records.batches import Batch, Row
+from doxa.features.records.sheets import headless
 from doxa.rdf.vocabulary import RDF, XSD
 from doxa.settings import Settings
 
@@ -50,7 +51,7 @@ def _records(batch: Batch, shape: Shape, unnamed: set[str], settings: Settings) 
     for place, record in chain(top, rows):
         if header and isinstance(record, list):
             cells = enumerate(zip_longest(header, record), 1)
-            record = {name or f"column {n}": c for n, (name, c) in cells if c is not None}
+            record = {name or headless(n): c for n, (name, c) in cells if c is not None}
             unnamed |= record.keys() - header
         elif not isinstance(record, dict) or not record or "" in record:
             raise BadInput(

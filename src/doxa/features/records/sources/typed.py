@@ -34,7 +34,8 @@ def as_json(value: Any, row: int, field: str = "") -> Any:
         case Integral():
             return int(value)
         case date() | time():
-            return value.isoformat()
+            text = value.isoformat()
+            return None if text == "NaT" else text  # As pandas writes a gap.
         case timedelta():
             return _duration(value)
         case UUID():
