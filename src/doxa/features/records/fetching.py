@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from doxa.errors import BadInput, NotFound
 from doxa.features.records.literals import Spelling, Unreadable
 from doxa.packs.forms import Field, Form, Key, RecordClass
-from doxa.rdf.graph import holds, objects, value
+from doxa.rdf.graph import Graph, holds, objects, value
 from doxa.rdf.json_text import parse_json
 from doxa.rdf.record_names import RECORD, is_part, key_in, record_iri
 from doxa.rdf.terms import Term, datatype_of, is_literal, literal, text_of
@@ -46,17 +47,18 @@ def _key_term(field: Field, text: str) -> Term:
 
 class _Writer:
     def __init__(self, reading: Reading) -> None:
-        self._reading, self._view = reading, reading.view.as_written
+        self._reading = reading
+        self._about = cache(lambda node: Graph(reading.view.as_written.match(node, None, None)))
         self._within: list[Term] = []
 
     def has(self, node: Term, mark: Term, path: Term) -> bool:
-        return holds(self._view, node, mark, path)
+        return holds(self._about(node), node, mark, path)
 
     def record(self, node: Term, form: Form, omitted: list[Term]) -> dict[str, Any]:
         self._within.append(node)
-        found = {}
+        about, found = self._about(node), {}
         for path, field in form.fields.items():
-            terms = [o for o in objects(self._view, node, path) if self._is_stated(node, path, o)]
+            terms = [o for o in objects(about, node, path) if self._is_stated(node, path, o)]
             marked = self.has(node, DOXA.emptyArray, path) or self.has(node, DOXA.map, path)
             if (terms or marked) and path not in omitted:
                 found[field.name] = self._field(node, field, sorted(terms, key=sort_key))
@@ -69,7 +71,7 @@ class _Writer:
     def _field(self, node: Term, field: Field, terms: list[Term]) -> Any:
         if field.keyed_by and self.has(node, DOXA.map, field.path):
             omitted = [field.keyed_by] if self.has(node, DOXA.omits, field.path) else []
-            ids = (value(self._view, term, field.keyed_by) or term for term in terms)
+            ids = (value(self._about(term), term, field.keyed_by) or term for term in terms)
             entries = (self._value(node, field, term, omitted) for term in terms)
             return dict(zip(map(_as_key, ids), entries, strict=True))
         positions = self._positions(node, field.path, terms)
@@ -81,10 +83,12 @@ class _Writer:
 
     def _positions(self, node: Term, path: Term, terms: list[Term]) -> dict[Term, int]:
         items = {term: term for term in terms if is_part(term, node)}
-        for item in objects(self._view, node, DOXA.item):
+        for item in objects(self._about(node), node, DOXA.item):
             if self.has(item, DOXA.of, path):
-                items |= dict.fromkeys(objects(self._view, item, RDF.value), item)
-        indexes = ((term, value(self._view, item, DOXA.index)) for term, item in items.items())
+                items |= dict.fromkeys(objects(self._about(item), item, RDF.value), item)
+        indexes = (
+            (term, value(self._about(item), item, DOXA.index)) for term, item in items.items()
+        )
         return {term: int(text_of(i)) for term, i in indexes if i and text_of(i).isdecimal()}
 
     def _value(self, node: Term, field: Field, term: Term, omitted: list[Term]) -> Any:
