@@ -9,8 +9,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/has-doxa
 	$(BIN)/doxa serve --demo
 
+# By default the files with few tests go last, and those are the slow ones.
 test: .venv/has-test lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/has-test
 	$(BIN)/ruff check .

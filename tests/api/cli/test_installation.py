@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 from SPARQLWrapper import JSON, SPARQLWrapper
@@ -22,16 +23,19 @@ def run(*command, cwd):
     return done.stdout
 
 
-def wheel(folder):
-    run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT, cwd=folder)
-    [built] = (folder / "dist").glob("*.whl")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
+    [built] = folder.glob("*.whl")
     return built
 
 
-def git_url(_):
-    if not (shutil.which("git") and (ROOT / ".git").exists()):
-        pytest.skip("this is no git checkout")
-    return f"git+{ROOT.as_uri()}"
+@pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs git")
+def test_a_git_url_gives_the_same_files_as_the_wheel(wheel, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    with ZipFile(tmp_path / wheel.name) as from_git, ZipFile(wheel) as built:
+        assert sorted(from_git.namelist()) == sorted(built.namelist())
 
 
 def count(url, query):
@@ -41,11 +45,10 @@ def count(url, query):
 
 
 @needs("lubm")
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_doxa_gives_the_published_answers_to_lubm(package, tmp_path):
+def test_an_installed_doxa_gives_the_published_answers_to_lubm(wheel, tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     pip, doxa = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/doxa"
-    run(pip, "install", "--no-compile", package(tmp_path), cwd=tmp_path)
+    run(pip, "install", "--no-compile", wheel, cwd=tmp_path)
 
     closing_line = run(doxa, "load", DATA / "lubm/lubm1.nt.gz", cwd=tmp_path)
     assert closing_line.startswith("Read 100,836 quads and inferred ")

@@ -1,11 +1,13 @@
 """Ways to drive the console, and to give the demo something to show."""
 
 import asyncio
+import json
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -34,9 +36,10 @@ def explore(server, speaker):
 
 
 def hold_for_approval(server, token=None):
-    """The id of a new action that waits for an admin."""
+    """The id of a new action that waits for an admin. The same action would wait only once."""
     example = min((SHIPPED / "ontology/invoices/examples/conforming").iterdir())
-    response = server.client("scout", token).post("/actions", content=example.read_bytes())
+    action = json.loads(example.read_bytes()) | {"@id": uuid4().urn}
+    response = server.client("scout", token).post("/actions", json=action)
     assert response.status_code == 202, response.text
     return response.json()["approval"]
 

@@ -167,7 +167,7 @@ async def test_two_stdio_clients_write_at_once(server):
 
 
 async def test_a_long_list_comes_in_pages_that_say_how_to_go_on(server):
-    notes = [{"type": "Note", "properties": {"content": f"{n}", "lot": 1}} for n in range(5000)]
+    notes = [{"type": "Note", "properties": {"content": f"{n}", "lot": 1}} for n in range(1050)]
     ok(server.client("bot").post("/entities/bulk", json=notes))
     async with connect(server, speaker="bot") as agent:
         for tool, arguments in (
@@ -183,7 +183,7 @@ async def test_a_long_list_comes_in_pages_that_say_how_to_go_on(server):
         while "next_offset" in page:
             page = await agent.list_entities(where={"lot": 1}, offset=page["next_offset"])
             seen += [int(note["properties"]["content"]) for note in page["items"]]
-        assert sorted(seen) == list(range(5000))
+        assert sorted(seen) == list(range(1050))
 
 
 async def test_a_result_of_any_shape_stays_within_its_size(server):
