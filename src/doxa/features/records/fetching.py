@@ -48,7 +48,7 @@ def _key_term(field: Field, text: str) -> Term:
 class _Writer:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._about = cache(lambda node: Graph(reading.view.as_written.match(node, None, None)))
+        self._about = cache(self._stated_about)
         self._within: list[Term] = []
 
     def has(self, node: Term, mark: Term, path: Term) -> bool:
@@ -58,15 +58,16 @@ class _Writer:
         self._within.append(node)
         about, found = self._about(node), {}
         for path, field in form.fields.items():
-            terms = [o for o in objects(about, node, path) if self._is_stated(node, path, o)]
+            terms = objects(about, node, path)
             marked = self.has(node, DOXA.emptyArray, path) or self.has(node, DOXA.map, path)
             if (terms or marked) and path not in omitted:
                 found[field.name] = self._field(node, field, sorted(terms, key=sort_key))
         self._within.pop()
         return found
 
-    def _is_stated(self, node: Term, path: Term, term: Term) -> bool:
-        return bool(self._reading.view.sources((node, path, term)))
+    def _stated_about(self, node: Term) -> Graph:
+        graphs = self._reading.view.named(None, about=node)
+        return Graph(triple for _, graph in graphs for triple in graph.match(node, None, None))
 
     def _field(self, node: Term, field: Field, terms: list[Term]) -> Any:
         if field.keyed_by and self.has(node, DOXA.map, field.path):
