@@ -28,6 +28,7 @@ def seconds(*arguments: object, says: str) -> float:
     took, closing_line = timed([*DOXA, *arguments, "--graph", GRAPH])
     if not closing_line.startswith(says):
         raise RuntimeError(f"Expected {says!r}, but Doxa says: {closing_line}")
+    print(closing_line.strip(), flush=True)
     return took
 
 
