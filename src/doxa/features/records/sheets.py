@@ -115,7 +115,7 @@ class SheetReader:
 
     def _table(self, header: list[str]) -> Iterator[Row]:
         padded = enumerate([*header, *[""] * len(self._fields)], 1)
-        named = [name or headless(n) for n, name in padded if name or headless(n) in self._fields]
+        named = [name or _headless(n) for n, name in padded if name or _headless(n) in self._fields]
         self._refuse_drift(named, ())
         paths = [self._fields[name].path for name in named]
         if twice := [n for n, path in zip(named, paths, strict=True) if paths.count(path) > 1]:
@@ -124,7 +124,7 @@ class SheetReader:
         doubts = Doubts(self._sheet.name, {n: self._fields[n] for n in named}, self._spelling)
         for place, record in self._rows:
             if isinstance(record, list):
-                doubts.see(place, record := _as_object(header, record))
+                doubts.see(place, record := as_object(header, record))
             yield place, record
         self._sheet.warnings += doubts.warnings()
 
@@ -158,7 +158,7 @@ class SheetReader:
         )
 
 
-def headless(position: int) -> str:
+def _headless(position: int) -> str:
     """The name of a column without a header, such as a DataFrame's index."""
     return f"column {position}"
 
@@ -167,9 +167,9 @@ def _loosely(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
-def _as_object(header: list[str], cells: list[Any]) -> dict[str, Any]:
+def as_object(header: list[str], cells: list[Any]) -> dict[str, Any]:
     named = enumerate(zip_longest(header, cells), 1)
-    return {name or headless(n): cell for n, (name, cell) in named if cell is not None}
+    return {name or _headless(n): cell for n, (name, cell) in named if cell is not None}
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from doxa.errors import BadInput
@@ -11,7 +11,7 @@ from doxa.features.ontologies.drafts.datatypes import datatype_for
 from doxa.features.ontologies.drafts.links import key_of
 from doxa.features.ontologies.drafts.outline import Outline, Property, Shape, snake, unused
 from doxa.features.records.batches import Batch, Row
-from doxa.features.records.sheets import headless
+from doxa.features.records.sheets import as_object
 from doxa.rdf.vocabulary import RDF, XSD
 from doxa.settings import Settings
 
@@ -50,8 +50,7 @@ def _records(batch: Batch, shape: Shape, unnamed: set[str], settings: Settings) 
     shape.properties |= {name: Property(name) for name in header if name}
     for place, record in chain(top, rows):
         if header and isinstance(record, list):
-            cells = enumerate(zip_longest(header, record), 1)
-            record = {name or headless(n): c for n, (name, c) in cells if c is not None}
+            record = as_object(header, record)
             unnamed |= record.keys() - header
         elif not isinstance(record, dict) or not record or "" in record:
             raise BadInput(
