@@ -1,11 +1,12 @@
 """The one who asks: first as a request names them, then as the store knows them."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, STAFF, Audience, believed_by
 from doxa.errors import Forbidden
+from doxa.rdf.terms import Term
 
 NAME_A_SPEAKER = "Name a known speaker in X-Speaker-Id."
 
@@ -15,6 +16,48 @@ class Tier(IntEnum):
     USER = 1
     AGENT = 2
     ADMIN = 3
+
+
+class Scope(StrEnum):
+    """A kind of work that a token may be limited to. `admin` includes the others."""
+
+    READ = "read"
+    PROPOSE = "propose"
+    CALL = "call"
+    WRITE = "write"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class Grant:
+    """How much of its Person's rights a token has. It never adds to them."""
+
+    scopes: tuple[Scope, ...] | None = None
+    """None for all of them."""
+    actions: tuple[Term, ...] | None = None
+    """The only action classes that it may propose or call. None for any."""
+
+    def allows(self, scope: Scope, action: Term | None = None) -> bool:
+        has_scope = self.scopes is None or scope in self.scopes or Scope.ADMIN in self.scopes
+        return has_scope and (action is None or self.actions is None or action in self.actions)
+
+    def require(self, *scopes: Scope) -> None:
+        """Refuse a token that has none of these scopes."""
+        if not any(map(self.allows, scopes)):
+            raise Forbidden(
+                "missing-scope",
+                f"This needs a token with the scope {' or '.join(scopes)}, and this one allows "
+                f"only {', '.join(self.scopes or ())}. An admin can create another.",
+            )
+
+    def permit(self, scope: Scope, action: Term | None = None) -> None:
+        self.require(scope)
+        if not self.allows(scope, action):
+            raise Forbidden(
+                "action-not-allowed",
+                f"This token may not {scope} {action}, only {', '.join(self.actions or ())}. "
+                "An admin can create another.",
+            )
 
 
 class Bearer(NamedTuple):
@@ -37,6 +80,7 @@ class Caller:
     """The only Person that the name may stand for, if the request came with their token."""
     run: str | None = None
     """The run that the request's token is confined to."""
+    grant: Grant = Grant()
 
     def refuse_run(self) -> None:
         if self.run is not None:
@@ -53,6 +97,9 @@ class Speaker:
     """The Person's entity id. The operator and anonymous callers have none."""
     name: str | None = None
     """What the request called them, whether or not the store knows the name."""
+    run: str | None = None
+    """The run that their token is confined to."""
+    grant: Grant = Grant()
 
     @property
     def is_staff(self) -> bool:
@@ -65,6 +112,13 @@ class Speaker:
             return STAFF._replace(believer=self.id)
         return believed_by(self.id) if self.id else PUBLIC
 
+    def allows(self, scope: Scope) -> bool:
+        return self.grant.allows(scope)
+
+    def permit(self, scope: Scope, action: Term | None = None) -> None:
+        """Refuse a token that lacks the scope, or is kept to other action classes."""
+        self.grant.permit(scope, action)
+
     def require(self, tier: Tier, deed: str) -> None:
         """Refuse `deed`, such as "write axioms", to a speaker below `tier`."""
         if self.tier < tier:
@@ -73,4 +127,6 @@ class Speaker:
             if not self.id:
                 unknown = f"No Person has the speaker_id or id {self.name!r}."
                 detail += f" {unknown if self.name else NAME_A_SPEAKER}"
+            elif tier is Tier.ADMIN and not self.allows(Scope.ADMIN):
+                detail += " Their token needs the scope admin, which this one lacks."
             raise Forbidden("forbidden", detail)

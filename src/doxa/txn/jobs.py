@@ -4,7 +4,10 @@ These decorators state what is special to a job, for whichever way in hands it o
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
+
+from doxa.access.speakers import Scope
 
 Job = TypeVar("Job", bound=Callable[..., object])
 
@@ -28,6 +31,20 @@ def always_current(job: Job) -> Job:
     """It reads the latest commit, even in a session that looks at the past."""
     vars(job)["always_current"] = True
     return job
+
+
+def needs(*scopes: Scope) -> Callable[[Job], Job]:
+    """Any one of these scopes lets a token run it. Unmarked, a job needs `read` or `write`."""
+
+    def mark(job: Job) -> Job:
+        vars(job)["scopes"] = scopes
+        return job
+
+    return mark
+
+
+def scopes_of(job: Callable[..., object], usual: Scope) -> tuple[Scope, ...]:
+    return getattr(job.func if isinstance(job, partial) else job, "scopes", (usual,))
 
 
 def limit_of(job: Callable[..., object], usual: str) -> str:

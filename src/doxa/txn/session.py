@@ -11,14 +11,14 @@ from functools import partial
 from itertools import count
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
-from doxa.access.speakers import OPERATOR, Caller, Speaker
+from doxa.access.speakers import OPERATOR, Caller, Scope, Speaker
 from doxa.errors import BadInput
 from doxa.settings import Settings
 from doxa.store.views.reading import Reading
 from doxa.store.workers.children import JobControl, Notify, check
 from doxa.txn.draft import Draft
 from doxa.txn.engine import Engine
-from doxa.txn.jobs import always_current, is_always_current, limit_of
+from doxa.txn.jobs import always_current, is_always_current, limit_of, needs, scopes_of
 from doxa.txn.outcome import Outcome, PickledDelta
 from doxa.txn.rehearsal import Plan, Stale, bearing_on
 from doxa.txn.requests import ReadRequest, WriteRequest
@@ -75,6 +75,7 @@ class Session:
 
     def read(self, job: Callable[Concatenate[Reading, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a module-level function in a reader. Arguments go by position."""
+        self.caller.grant.require(*scopes_of(job, Scope.READ))
         at = None if is_always_current(job) else self.at
         request = ReadRequest(self.caller, self._admitted(job), args, at)
         control = self._control(job, "query_timeout")
@@ -83,6 +84,7 @@ class Session:
 
     def write(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a module-level function in the writer, and commit what it stages. It returns JSON."""
+        self.caller.grant.require(*scopes_of(job, Scope.WRITE))
         request, control = self._request(job, args), self._control(job, "write_timeout")
         return cast(R, self._result(*self.engine.write(request, self._party(), control)))
 
@@ -95,6 +97,7 @@ class Session:
         So that a write is not overtaken for ever, the writer does all of it after a few tries, or
         at once if it is quick. One that the writer would stop keeps trying until its deadline.
         """
+        self.caller.grant.require(*scopes_of(job, Scope.WRITE))
         request, control = self._request(job, args), self._control(job, "write_timeout")
         engine, party = self.engine, self._party()
         for tries in count(1):
@@ -158,6 +161,7 @@ def _require_fresh(plan: Plan, commit: int, deltas: list[PickledDelta | None]) -
 
 
 @always_current
+@needs(*Scope)
 def _speaker_of(reading: Reading) -> Speaker:
     return reading.speaker
 

@@ -3,7 +3,7 @@
 import re
 
 from doxa.access.graphs import is_speaker_graph
-from doxa.access.speakers import Bearer, Caller, Speaker, Tier
+from doxa.access.speakers import Bearer, Caller, Scope, Speaker, Tier
 from doxa.errors import Forbidden, NotFound, Unauthenticated
 from doxa.rdf.terms import Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF
@@ -24,7 +24,7 @@ class People:
         if caller.operator:
             return Speaker(Tier.ADMIN)
         if caller.bearer:
-            return self._identify_bearer(caller.bearer, caller.name)
+            return self._identify_bearer(caller.bearer, caller)
         if caller.name and (person := self.find(caller.name)):
             return Speaker(self.tier_of(person), ENTITY(person), caller.name)
         return Speaker(Tier.ANONYMOUS, name=caller.name)
@@ -64,8 +64,9 @@ class People:
         quads = self._index.quads(ENTITY[id], DOXA.created, None)
         return Bearer(id, min((text_of(q[2]) for q in quads if is_speaker_graph(q[3])), default=""))
 
-    def _identify_bearer(self, bearer: Bearer, name: str | None) -> Speaker:
-        person = ENTITY[bearer.id]
+    def _identify_bearer(self, bearer: Bearer, caller: Caller) -> Speaker:
+        """An admin whose token lacks the admin scope counts as an agent."""
+        person, name = ENTITY[bearer.id], caller.name
         if person not in self or self.bearer(bearer.id) != bearer:
             raise Unauthenticated(
                 "unauthenticated",
@@ -75,7 +76,10 @@ class People:
             raise Forbidden(
                 "wrong-speaker", f"This token speaks only as {bearer.id}. Leave out X-Speaker-Id."
             )
-        return Speaker(self.tier_of(person), bearer.id, name)
+        highest = Tier.ADMIN if caller.grant.allows(Scope.ADMIN) else Tier.AGENT
+        return Speaker(
+            min(self.tier_of(person), highest), bearer.id, name, caller.run, caller.grant
+        )
 
     def _stating(self, s: Term | None, p: Term, o: Term) -> list[Term]:
         return [quad[0] for quad in self._index.quads(s, p, o) if is_speaker_graph(quad[3])]
