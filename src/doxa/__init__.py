@@ -1,19 +1,21 @@
 """Doxa: a reasoning service for AI agents."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from doxa.errors import DoxaError
 
 if TYPE_CHECKING:
-    from doxa.api.knowledge_base import KnowledgeBase
+    from doxa.api.python.async_client import AsyncClient
+    from doxa.api.python.knowledge_base import KnowledgeBase
 
-__all__ = ["DoxaError", "KnowledgeBase"]
+__all__ = ["AsyncClient", "DoxaError", "KnowledgeBase"]
+
+_MODULES = {"AsyncClient": "async_client", "KnowledgeBase": "knowledge_base"}
 
 
 def __getattr__(name: str) -> Any:
     # Each child process imports this package, and should not pay for the features it never runs.
-    if name == "KnowledgeBase":
-        from doxa.api.knowledge_base import KnowledgeBase
-
-        return KnowledgeBase
+    if name in _MODULES:
+        return getattr(import_module(f"doxa.api.python.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'doxa' has no attribute {name!r}")

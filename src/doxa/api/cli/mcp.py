@@ -1,18 +1,15 @@
 """`doxa mcp`."""
 
-import os
-
 import click
 
-from doxa.api.cli.remote import address, credentials
-from doxa.settings import Settings
+from doxa.api.servers import DEFAULT_URL, address, credentials, default_token
 
 
 @click.command()
 @click.option(
     "--url",
     envvar="DOXA_URL",
-    default="http://127.0.0.1:8100",
+    default=DEFAULT_URL,
     show_default=True,
     help="The running server.",
 )
@@ -27,7 +24,4 @@ def mcp(url: str, token: str | None, speaker: str | None) -> None:
     from doxa.api.mcp.bridge import relay
 
     endpoint = address(url).rstrip("/").removesuffix("/mcp") + "/mcp"
-    # An empty token may be a run's that went missing, so it never stands for the API token.
-    if token is None and "DOXA_TOKEN" not in os.environ:
-        token = Settings.from_environment().api_token
-    anyio.run(relay, endpoint, credentials(token or "", speaker))
+    anyio.run(relay, endpoint, credentials(default_token() if token is None else token, speaker))

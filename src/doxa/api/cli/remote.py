@@ -4,19 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from doxa.errors import DoxaError, Unavailable
+from doxa.api.servers import address, credentials, refusal_in, unreachable
 
 if TYPE_CHECKING:
     import httpx2
-
-
-def address(url: str) -> str:
-    return url if "://" in url else f"http://{url}"
-
-
-def credentials(token: str, speaker: str | None) -> dict[bytes, bytes]:
-    headers = {"Authorization": token and f"Bearer {token.strip()}", "X-Speaker-Id": speaker}
-    return {name.encode(): value.encode() for name, value in headers.items() if value}
 
 
 class Remote:
@@ -36,7 +27,7 @@ class Remote:
 
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator["httpx2.Response"]:
-        """Options are httpx2's. A refusal is raised, but an answer without a `code` is not one."""
+        """Options are httpx2's. A refusal is raised, but a refused verdict is not one."""
         import httpx2
 
         if "params" in options:
@@ -44,20 +35,14 @@ class Remote:
         try:
             with self._client.stream(method, path, **options) as response:
                 if not response.is_success:
-                    _raise_refusal(response)
+                    response.read()
+                    if refusal := refusal_in(response):
+                        raise refusal
                 yield response
         except httpx2.TransportError as error:
-            raise Unavailable("unreachable", f"Cannot reach {self._url}: {error}") from None
+            raise unreachable(self._url, error) from None
 
     def json(self, method: str, path: str, **options: Any) -> Any:
         with self.stream(method, path, **options) as response:
             response.read()
             return response.json()
-
-
-def _raise_refusal(response: "httpx2.Response") -> None:
-    response.read()
-    if response.headers.get("content-type") != "application/json":
-        raise DoxaError("bad-response", f"{response.url} answered {response.status_code}.")
-    if "code" in (body := response.json()):
-        raise DoxaError(body.pop("code"), str(body.pop("detail")), **body)

@@ -12,7 +12,7 @@ import pyoxigraph as ox
 from doxa import features
 from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
-from doxa.api.rows import as_dataframe, plain
+from doxa.api.python.rows import as_dataframe, plain
 from doxa.errors import BadInput
 from doxa.features.actions import approvals, audit, submitting, trials
 from doxa.features.actions.audit import Selection

@@ -1,0 +1,1 @@
+"""Doxa in a Python program: on a folder, on a server, and in front of a function."""
