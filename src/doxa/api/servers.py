@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import Settings
@@ -39,7 +39,8 @@ def refusal_in(response: "httpx2.Response") -> DoxaError | None:
     """The error as the server raised it, given a whole response. A refused verdict is no error."""
     if response.is_success:
         return None
-    status, body = response.status_code, None
+    status = response.status_code
+    body: Any = None
     with suppress(ValueError):
         body = response.json()
     match body:
