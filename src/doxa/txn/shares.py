@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from doxa.access.speakers import Caller, Tier
+from doxa.access.speakers import Caller, Scope, Tier
 from doxa.errors import TooManyRequests
 from doxa.settings import Settings, variable
 from doxa.store.workers.children import Child, JobControl
@@ -27,11 +27,16 @@ class Shares:
         self._settings = settings
 
     def party_of(self, caller: Caller) -> str:
-        """A Person is one party under all their names, and an unknown name is anonymous."""
+        """A Person is one party under all their names, and an unknown name is anonymous.
+
+        An admin's tokens that lack the admin scope are a party apart, which has no privilege.
+        """
         if caller.operator:
             return _OPERATOR
         if caller.bearer:
-            return caller.bearer.id
+            id = caller.bearer.id
+            is_limited = not caller.grant.allows(Scope.ADMIN) and self._is_admin(id, roughly=True)
+            return f"{id} (limited)" if is_limited else id
         return self._replicas.speaker(caller.name, roughly=True).id if caller.name else ANONYMOUS
 
     @contextmanager
@@ -72,10 +77,10 @@ class Shares:
     def may_hold_writer(self, party: str, seconds: float) -> bool:
         return seconds < self._settings.max_writer_hold or self._is_admin(party)
 
-    def _is_admin(self, party: str) -> bool:
+    def _is_admin(self, party: str, roughly: bool = False) -> bool:
         if party == _OPERATOR:
             return True
-        speaker = self._replicas.speaker(party)
+        speaker = self._replicas.speaker(party, roughly)
         return (speaker.id, speaker.tier) == (party, Tier.ADMIN)
 
     def _held_too_long(self) -> TooManyRequests:

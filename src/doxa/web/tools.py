@@ -15,8 +15,10 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
+from doxa.access.speakers import Scope
 from doxa.errors import Invalid
 from doxa.rdf.json_text import parse_json
+from doxa.rdf.terms import Term
 from doxa.results import JsonSchema
 from doxa.txn.session import Session
 from doxa.web import paging
@@ -59,6 +61,10 @@ class Tool:
     read_only: bool = False
     for_runs: bool = False
     """Whether a governed run has it too."""
+    scope: Scope = Scope.PROPOSE
+    """What a token needs to be offered it. Its jobs say for themselves what they need."""
+    action: Term | None = None
+    """The class that it proposes. A token that is kept to others is not offered it."""
 
 
 def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
@@ -81,7 +87,8 @@ def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
         return function(call, **dict(checked))
 
     description = " ".join((function.__doc__ or "").split())
-    return Tool(function.__name__, description, model.model_json_schema(), run, read_only)
+    schema, scope = model.model_json_schema(), Scope.READ if read_only else Scope.WRITE
+    return Tool(function.__name__, description, schema, run, read_only, scope=scope)
 
 
 def reading_tool(function: Callable[..., ToolResult]) -> Tool:
@@ -89,4 +96,5 @@ def reading_tool(function: Callable[..., ToolResult]) -> Tool:
 
 
 def for_runs(plain: Tool) -> Tool:
-    return replace(plain, for_runs=True)
+    """A run changes data only by actions, so whatever else it has takes no more than `read`."""
+    return replace(plain, for_runs=True, scope=Scope.READ)

@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from doxa.access.speakers import Tier
+from doxa.access.speakers import Scope, Tier
 from doxa.errors import BadInput, TooLarge, UnsupportedFormat
 from doxa.rdf.formats import Format, Source, compression_of
 from doxa.settings import Settings
@@ -77,8 +77,11 @@ class Upload:
 
 
 @asynccontextmanager
-async def uploads_of(request: Request, session: Session) -> AsyncIterator[list[Upload]]:
-    """The request's files, which are removed afterwards."""
+async def uploads_of(
+    request: Request, session: Session, scope: Scope = Scope.WRITE
+) -> AsyncIterator[list[Upload]]:
+    """The request's files, which are removed afterwards. The caller's token needs the `scope`."""
+    session.caller.grant.require(scope)
     settings = session.settings
     length = int(request.headers.get("content-length", 0))
     if length > settings.max_body_bytes or "transfer-encoding" in request.headers:

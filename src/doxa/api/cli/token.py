@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import click
 
+from doxa.access.speakers import Scope
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target_speaking
 from doxa.features.credentials import tokens
@@ -27,14 +28,23 @@ def token() -> None:
     "--speaker", "person", required=True, metavar="ID", help="The Person that it speaks as."
 )
 @click.option("--label", default="", help="What the token is for, as a reminder.")
+@click.option(
+    "--allow", multiple=True, metavar="SCOPE,...", help=f"Limit it to some of {', '.join(Scope)}."
+)
+@click.option(
+    "--actions", multiple=True, metavar="CLASS,...", help="Limit propose and call to these classes."
+)
 @_with_target
-def create(target: Target, person: str, label: str) -> None:
+def create(
+    target: Target, person: str, label: str, allow: tuple[str, ...], actions: tuple[str, ...]
+) -> None:
     """Print a new token. From then on, every request to the server needs a token."""
+    limits = {name: _split(it) for name, it in (("allow", allow), ("actions", actions)) if it}
     with target.open() as store:
         if isinstance(store, Remote):
-            made = store.json("POST", _ROUTE, json={"speaker": person, "label": label})
+            made = store.json("POST", _ROUTE, json={"speaker": person, "label": label, **limits})
         else:
-            made = tokens.issue(store, person, label)
+            made = tokens.issue(store, person, label, **limits)
     click.echo(f"Token {made['id']} speaks as {person}. It is shown only once.", err=True)
     click.echo(made["token"])
 
@@ -42,14 +52,15 @@ def create(target: Target, person: str, label: str) -> None:
 @token.command("list")
 @_with_target
 def list_tokens(target: Target) -> None:
-    """Print each token's id, speaker, time of creation and label."""
+    """Print each token's id, speaker, time of creation and label, and then any limits."""
     with target.open() as store:
         found = (
             store.json("GET", _ROUTE) if isinstance(store, Remote) else store.read(tokens.listing)
         )
     for entry in found:
         label = " ".join(entry["label"].split())
-        click.echo("\t".join((entry["id"], entry["speaker"], entry["created"], label)))
+        limits = (",".join(it) for it in (entry.get("allow"), entry.get("actions")) if it)
+        click.echo("\t".join((entry["id"], entry["speaker"], entry["created"], label, *limits)))
 
 
 @token.command()
@@ -63,3 +74,7 @@ def revoke(target: Target, token_id: str) -> None:
         else:
             store.write(tokens.revoke, token_id)
     click.echo(f"Revoked {token_id}")
+
+
+def _split(lists: tuple[str, ...]) -> list[str]:
+    return ",".join(lists).replace(",", " ").split()

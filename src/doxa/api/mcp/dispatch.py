@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from doxa import features
-from doxa.access.speakers import Caller
+from doxa.access.speakers import Caller, Grant
 from doxa.errors import NotFound, unknown
 from doxa.txn.session import Session
 from doxa.web.paging import ToolResult
@@ -23,10 +23,9 @@ _BEFORE_CALL = [m.before_call for m in _MODULES if hasattr(m, "before_call")]
 
 
 def tools_of(session: Session) -> dict[str, Tool]:
-    """The packs are no secret, and are read outside any run, so a halted one keeps its list."""
-    free = session.using(caller=replace(session.caller, run=None), precondition=None)
-    made = [tool for tools_from_packs in _FROM_PACKS for tool in tools_from_packs(free)]
-    return _open_to(session.caller, _FIXED + made)
+    """Those that the caller's token can use."""
+    allows = session.caller.grant.allows
+    return {name: it for name, it in _all_of(session).items() if allows(it.scope, it.action)}
 
 
 def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any]) -> ToolResult:
@@ -34,10 +33,18 @@ def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any
         session = before_call(session)
     tools = _open_to(session.caller, _FIXED)
     if name not in tools:
-        tools = tools_of(session)
+        tools = _all_of(session)
     if name not in tools:
-        raise NotFound("unknown-tool", unknown("tool", name, tools))
+        raise NotFound("unknown-tool", unknown("tool", name, tools_of(session)))
+    session.caller.grant.permit(tools[name].scope, tools[name].action)
     return tools[name].run(Call(session, person), arguments)
+
+
+def _all_of(session: Session) -> dict[str, Tool]:
+    """The packs are no secret, and are read outside any run, so a halted one keeps its list."""
+    free = session.using(caller=replace(session.caller, run=None, grant=Grant()), precondition=None)
+    made = [tool for tools_from_packs in _FROM_PACKS for tool in tools_from_packs(free)]
+    return _open_to(session.caller, _FIXED + made)
 
 
 def _open_to(caller: Caller, tools: Iterable[Tool]) -> dict[str, Tool]:

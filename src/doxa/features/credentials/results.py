@@ -5,7 +5,14 @@ from typing import Literal
 from doxa.results import Result
 
 
-class Token(Result):
+class Limits(Result):
+    allow: list[str] | None
+    """Its scopes. Without any, it may do all that its Person may."""
+    actions: list[str] | None
+    """The only action classes that it may propose or call, if not all."""
+
+
+class Token(Limits):
     id: str
     speaker: str
     """The entity id of the Person that it speaks as."""

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 
+from doxa.access.speakers import Scope
 from doxa.features.credentials import tokens
 from doxa.features.credentials.results import NewToken, Revoked, Token
 from doxa.web.context import RequestSession
@@ -15,12 +16,18 @@ router = APIRouter(prefix="/admin/tokens", tags=["tokens"], route_class=JsonRout
 class TokenRequest(BaseModel, extra="forbid"):
     speaker: str = Field(min_length=1, description="A Person's `speaker_id` or entity id.")
     label: str = Field("", description="What the token is for, as a reminder.")
+    allow: list[str] | None = Field(
+        None, description=f"Limit it to these scopes, of {', '.join(Scope)}."
+    )
+    actions: list[str] | None = Field(
+        None, description="Limit `propose` and `call` to these action classes."
+    )
 
 
 @router.post("", response_model=NewToken)
 def create_token(session: RequestSession, request: TokenRequest) -> Response:
     """Create a token that speaks as one Person. From then on every request needs a token."""
-    made = tokens.issue(session, request.speaker, request.label)
+    made = tokens.issue(session, request.speaker, request.label, request.allow, request.actions)
     return JSONResponse(made, headers={"Cache-Control": "no-store"})
 
 

@@ -2,17 +2,20 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from doxa.access.speakers import Bearer, Caller, Tier
+from doxa.access.speakers import Bearer, Caller, Grant, Scope, Tier
 from doxa.errors import NotFound
+from doxa.features.credentials import grants
 from doxa.features.credentials.results import NewToken, Revoked, Token
 from doxa.rdf.vocabulary import ENTITY
 from doxa.store.log.commits import Record, timestamp
 from doxa.store.log.log import Log
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
+from doxa.txn.jobs import needs
 from doxa.txn.session import Session
 
 SPEAKER_TOKEN = "token"
@@ -43,13 +46,28 @@ def new_token() -> str:
     return _PREFIX + secrets.token_urlsafe(32)
 
 
-def issue(session: Session, speaker: str, label: str) -> NewToken:
+def issue(
+    session: Session,
+    speaker: str,
+    label: str,
+    allow: Sequence[str] | None = None,
+    actions: Sequence[str] | None = None,
+) -> NewToken:
     """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
     token, session = new_token(), replace(session, idempotency_key=None)
-    return {**session.write(_create, Hash.of(token), speaker, label), "token": token}
+    made = session.write(_create, Hash.of(token), speaker, label, allow, actions)
+    return {**made, "token": token}
 
 
-def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> Token:
+@needs(Scope.ADMIN)
+def _create(
+    draft: Draft,
+    hashed: Hash,
+    speaker: str,
+    label: str,
+    allow: Sequence[str] | None,
+    actions: Sequence[str] | None,
+) -> Token:
     _require_admin(draft)
     person = draft.people.find(speaker)
     if person is None:
@@ -57,12 +75,13 @@ def _create(draft: Draft, hashed: Hash, speaker: str, label: str) -> Token:
             "unknown-speaker",
             f"No Person has the speaker_id or id {speaker!r}. Create the Person first.",
         )
-    return _describe(_keep(draft, SPEAKER_TOKEN, hashed, ENTITY(person), label=label))
+    grant = grants.asked_for(allow, actions, draft.ontology)
+    return _describe(_keep(draft, SPEAKER_TOKEN, hashed, ENTITY(person), grant, label=label))
 
 
 def keep_run_token(draft: Draft, hashed: Hash, run: str) -> None:
-    """Let a token stand for one run of the draft's speaker."""
-    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, run=run)
+    """Let a token stand for one run of the draft's speaker, with the limits of their own token."""
+    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, draft.speaker.grant, run=run)
 
 
 def listing(reading: Reading) -> list[Token]:
@@ -83,20 +102,28 @@ def find_caller(log: Log, hashed: Hash) -> Caller | None:
     if record is None or not secrets.compare_digest(record.body["sha256"], hashed.digest):
         return None
     bearer = Bearer(record.speaker, record.body["person_created"])
-    return Caller(record.speaker, bearer=bearer, run=record.body.get("run"))
+    run, grant = record.body.get("run"), grants.kept_in(record.body)
+    return Caller(record.speaker, bearer=bearer, run=run, grant=grant)
 
 
-def _keep(draft: Draft, kind: str, hashed: Hash, person: str, **details: str) -> Record:
+def _keep(
+    draft: Draft, kind: str, hashed: Hash, person: str, grant: Grant, **details: str
+) -> Record:
     created = draft.people.bearer(person).created
-    body = {"sha256": hashed.digest, "person_created": created, **details}
+    body = {"sha256": hashed.digest, "person_created": created, **grants.as_json(grant), **details}
     record = Record(kind, hashed.id, body, person, timestamp(draft.now))
     draft.keep(record)
     return record
 
 
 def _describe(record: Record) -> Token:
-    label = record.body["label"]
-    return {"id": record.key, "speaker": record.speaker, "label": label, "created": record.time}
+    return {
+        "id": record.key,
+        "speaker": record.speaker,
+        "label": record.body["label"],
+        "created": record.time,
+        **grants.as_json(grants.kept_in(record.body)),
+    }
 
 
 def _require_admin(reading: Reading) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from doxa.access.speakers import Tier
+from doxa.access.speakers import Scope, Tier
 from doxa.errors import NotFound
 from doxa.features.glossary import runs
 from doxa.features.glossary.results import Dismissed, Gap
@@ -15,7 +15,7 @@ from doxa.packs.glossary import by_spelling, spelling
 from doxa.store.log.commits import Record, timestamp
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
-from doxa.txn.jobs import always_current
+from doxa.txn.jobs import always_current, needs
 from doxa.txn.session import Session
 
 GAP = "gap"
@@ -34,6 +34,7 @@ def reporting(session: Session) -> Iterator[None]:
         raise (runs.halted(run, term, miss.code) if run else miss) from None
 
 
+@needs(Scope.READ)
 def _report(draft: Draft, term: str, run: str | None) -> None:
     """Log the gap, and in the same step halt the run that met it."""
     if draft.speaker.tier is Tier.ANONYMOUS:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from doxa.access.speakers import Scope
 from doxa.errors import Conflict, Invalid, NotFound
 from doxa.features.entities import helpers
 from doxa.features.glossary import runs
@@ -11,6 +12,7 @@ from doxa.packs.canned import canned_queries
 from doxa.packs.glossary import Entry, by_spelling, entries, spelling
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
+from doxa.txn.jobs import needs
 
 _QUOTED = 200
 
@@ -53,6 +55,7 @@ def measure(reading: Reading, words: str, run: str | None, filters: Mapping[str,
     }
 
 
+@needs(Scope.READ)
 def choose(draft: Draft, words: str, run: str | None, meaning: str) -> str:
     """The meaning that holds from now on. In a run, that is the first one chosen."""
     entry, chosen = _find(draft, words), by_spelling(draft.ontology).get(spelling(meaning))

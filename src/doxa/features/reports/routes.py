@@ -8,6 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from doxa.access.speakers import Scope
 from doxa.errors import BadInput, TooLarge, unknown
 from doxa.features.graphs.routes.store import Flag
 from doxa.features.reports import reporting
@@ -48,7 +49,7 @@ async def make_report(
     """List every SHACL result, as `doxa report` does, and change nothing. Parts are optional:
     `file` is RDF data, `shapes` is RDF shapes, and `pack` is `{"name", "files"}`."""
     settings, url = session.settings, f"{request.base_url}store/"
-    async with uploads_of(request, session) as uploads:
+    async with uploads_of(request, session, Scope.READ) as uploads:
         parts: dict[str, list[Upload]] = {field: [] for field in _FIELDS}
         for upload in uploads:
             if upload.part and upload.part not in parts:

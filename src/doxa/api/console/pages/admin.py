@@ -12,6 +12,7 @@ from doxa.api.console.reads import people
 from doxa.api.console.visits import Visiting
 from doxa.errors import Forbidden
 from doxa.features.actions import approvals
+from doxa.features.credentials import tokens
 from doxa.features.glossary import gaps, runs
 
 router = guarded_router()
@@ -27,6 +28,7 @@ def queues(visit: Visiting) -> Response:
         "approvals": session.read(approvals.waiting, limit, 0),
         "runs": session.read(runs.page, only_halted, limit, 0),
         "gaps": session.read(gaps.page, limit, 0),
+        "tokens": session.read(tokens.listing)[:limit],
     }
     labels = visit.speaker_labels([item for queue in data.values() for item in queue])
     speakers = session.read(people.speakers)
