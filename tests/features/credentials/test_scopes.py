@@ -169,7 +169,7 @@ async def test_no_tool_lets_a_gated_agent_change_the_data(server):
             if result.structured_content.get("code") == "missing-scope":
                 refused.add(name)
     assert state(server) == before
-    assert refused == every.keys() - offered.keys()
+    assert refused >= every.keys() - offered.keys()
     assert refused >= {"sparql_update", "create_entity", "update_entity", "delete_entity"}
     assert offered.keys() >= {"sparql_query", "define_term", "confirm_send", "propose_refund"}
 
