@@ -65,6 +65,10 @@ class Tool:
     """What a token needs to be offered it. Its jobs say for themselves what they need."""
     action: Term | None = None
     """The class that it proposes. A token that is kept to others is not offered it."""
+    only_adds: bool = False
+    """Whether it leaves all that was there as it was."""
+    alias: str | None = None
+    """Another name by which it may be called."""
 
 
 def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
@@ -93,6 +97,10 @@ def tool(function: Callable[..., ToolResult], read_only: bool = False) -> Tool:
 
 def reading_tool(function: Callable[..., ToolResult]) -> Tool:
     return tool(function, read_only=True)
+
+
+def adding_tool(function: Callable[..., ToolResult]) -> Tool:
+    return replace(tool(function), only_adds=True)
 
 
 def for_runs(plain: Tool) -> Tool:

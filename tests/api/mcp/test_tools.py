@@ -1,16 +1,19 @@
 """The tools of callers that are not runs, through the SDK's own client."""
 
 import json
+import re
+from hashlib import sha256
 
 import anyio
 import pytest
 from jsonschema import Draft202012Validator
 
+from doxa import KnowledgeBase
 from doxa.features.actions.tools import tools_for
 from tests.agents import PROTOCOLS, connect
-from tests.features.glossary.support import ok
+from tests.features.glossary.support import PEOPLE, ok
 from tests.outside_data import ROOT
-from tests.servers import select
+from tests.servers import Server, select
 
 pytestmark = pytest.mark.anyio
 
@@ -57,7 +60,62 @@ def test_action_tools_have_portable_names_that_none_shares():
     titles = ("shop", "Refund"), ("my-bank", "Refund"), ("a", "SendSMSAlert"), ("a", "Rückgabe")
     names = [tool.name for tool in tools_for([action(*title) for title in titles])]
     assert names[:3] == ["propose_shop_refund", "propose_my_bank_refund", "propose_send_sms_alert"]
-    assert names[3].isascii()
+    assert names[3] == "propose_ruckgabe"
+
+    alike = tools_for([action("a", title) for title in ("Rückgabe", "Ruckgabe", "返品")])
+    assert alike[1].name == "propose_ruckgabe"
+    assert [tool.name == tool.alias for tool in alike] == [True, False, True]
+
+
+RETURNS = """
+@prefix doxa: <urn:doxa:vocab:> . @prefix sh: <http://www.w3.org/ns/shacl#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+@prefix p: <https://p.example.org/> . @prefix q: <https://q.example.org/> .
+p:Rückgabe a doxa:ActionClass .
+p:Shape a sh:NodeShape ; sh:targetClass p:Rückgabe ;
+    sh:property [ sh:path p:name ; sh:maxCount 1 ], [ sh:path q:name ; sh:maxCount 1 ],
+        [ sh:path p:größe ; sh:datatype xsd:integer ; sh:minCount 1 ; sh:maxCount 1 ],
+        [ sh:path p:grosse ], [ sh:path p:名前 ], [ sh:path p:part ; sh:node p:Part ] .
+p:Part a sh:NodeShape ; sh:property [ sh:path p:höhe ; sh:datatype xsd:integer ] .
+"""
+
+
+def members(schema, keyword):
+    if isinstance(schema, dict) and keyword in schema:
+        yield schema[keyword]
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from members(part, keyword)
+
+
+async def test_keys_types_and_hints_suit_every_provider(tmp_path):
+    (pack := tmp_path / "returns").mkdir()
+    (pack / "returns.ttl").write_text(RETURNS)
+    with KnowledgeBase(tmp_path / "data") as kb:
+        kb.update(PEOPLE)
+    with Server(tmp_path / "data", "--ontology", pack) as server:
+        async with connect(server, speaker="bot") as agent:
+            tools = await agent.tools()
+            schemas = [tool.input_schema for tool in tools.values()]
+            keys = {key for found in members(schemas, "properties") for key in found}
+            assert all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", key) for key in keys)
+            assert not any(isinstance(kind, list) for kind in members(schemas, "type"))
+            assert tools["create_entity"].annotations.destructive_hint is False
+            assert tools["delete_entity"].annotations.destructive_hint is True
+
+            schema = tools["propose_ruckgabe"].input_schema
+            [size] = schema["required"]
+            given = {"p_name": "a", "q_name": "b", size: "3", "grosse": "c", "part": [{"hohe": 4}]}
+            Draft202012Validator(schema).validate(given)
+            await agent.propose_ruckgabe(**given)
+            former = "propose_" + sha256("https://p.example.org/Rückgabe".encode()).hexdigest()[:12]
+            await getattr(agent, former)(**{"p:name": "d", "größe": 5})
+
+        query = "SELECT ?v { ?a p:name 'a' ; q:name 'b' ; p:grosse 'c' ; p:größe|p:part/p:höhe ?v }"
+        assert sorted(row["v"] for row in select(server.client("bot"), query)) == [
+            "3",
+            "4",
+        ]
 
 
 async def test_entities_relations_helpers_and_proofs(server):

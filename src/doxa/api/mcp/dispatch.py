@@ -34,10 +34,11 @@ def use(session: Session, person: Person, name: str, arguments: Mapping[str, Any
     tools = _open_to(session.caller, _FIXED)
     if name not in tools:
         tools = _all_of(session)
-    if name not in tools:
+    by_alias = {tool.alias: tool for tool in tools.values()}
+    if not (tool := tools.get(name) or by_alias.get(name)):
         raise NotFound("unknown-tool", unknown("tool", name, tools_of(session)))
-    session.caller.grant.permit(tools[name].scope, tools[name].action)
-    return tools[name].run(Call(session, person), arguments)
+    session.caller.grant.permit(tool.scope, tool.action)
+    return tool.run(Call(session, person), arguments)
 
 
 def _all_of(session: Session) -> dict[str, Tool]:

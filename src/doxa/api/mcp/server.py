@@ -71,7 +71,9 @@ async def _list_tools(
                 description=tool.description,
                 input_schema=tool.schema,
                 annotations=types.ToolAnnotations(
-                    read_only_hint=tool.read_only, open_world_hint=False
+                    read_only_hint=tool.read_only,
+                    destructive_hint=not (tool.read_only or tool.only_adds),
+                    open_world_hint=False,
                 ),
             )
             for tool in tools.values()

@@ -1,6 +1,5 @@
 """One `propose_` tool for each action class, typed from its shapes."""
 
-import hashlib
 import json
 import re
 from collections import Counter
@@ -9,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from doxa.errors import Invalid
-from doxa.features.actions import submitting, verdicts
+from doxa.features.actions import portable, submitting, verdicts
 from doxa.features.actions.results import Verdict
 from doxa.packs.results import ActionDescription
 from doxa.store.views.schema import read_schema
@@ -26,16 +25,23 @@ def tools_from_packs(session: Session) -> list[Tool]:
 
 def tools_for(actions: list[ActionDescription]) -> list[Tool]:
     taken = Counter(name for action in actions for name in set(_names(action)))
-    return [
-        Tool(
-            next(n for n in _names(action) if taken[n] == 1 and _PORTABLE_NAME.fullmatch(n)),
-            _description(action),
-            action["arguments"],
-            partial(_propose, action),
-            for_runs=True,
+    spelt = Counter(name for action in actions for name in set(_in_ascii(action)))
+    tools = []
+    for action in actions:
+        names = [n for n in _names(action) if taken[n] == 1 and _PORTABLE_NAME.fullmatch(n)]
+        names += (n for n in _in_ascii(action) if spelt[n] == 1 and _PORTABLE_NAME.fullmatch(n))
+        by_digest = f"propose_{portable.digest(action['iri'])}"
+        tools.append(
+            Tool(
+                names[0] if names else by_digest,
+                _description(action),
+                portable.schema(action["arguments"]),
+                partial(_propose, action),
+                for_runs=True,
+                alias=by_digest,
+            )
         )
-        for action in actions
-    ]
+    return tools
 
 
 def _names(action: ActionDescription) -> list[str]:
@@ -43,8 +49,11 @@ def _names(action: ActionDescription) -> list[str]:
     title = action["arguments"].get("title", "")
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", title)
     name, pack = (re.sub(r"\W", "_", text).lower() for text in (words, action["pack"]))
-    digest = hashlib.sha256(action["iri"].encode()).hexdigest()[:12]
-    return [f"propose_{name}", f"propose_{pack}_{name}", f"propose_{digest}"]
+    return [f"propose_{name}", f"propose_{pack}_{name}"]
+
+
+def _in_ascii(action: ActionDescription) -> list[str]:
+    return [portable.unaccented(name) for name in _names(action)]
 
 
 def _description(action: ActionDescription) -> str:
@@ -58,6 +67,7 @@ def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]
     """The fields are left to the gate, which says what is wrong and keeps the verdict."""
     if keywords := [key for key in arguments if key.startswith("@")]:
         raise Invalid("bad-arguments", f"Leave out {keywords[0]}. Give only the action's fields.")
+    arguments = portable.restored(dict(arguments), action["arguments"])
     document = {"@type": action["iri"], **arguments}
     if not (action["needs_approval"] and call.person.is_reachable):
         return _conforming(submitting.propose(call.session, document))

@@ -17,14 +17,14 @@ from doxa.features.entities.results import (
 from doxa.features.entities.writing import NewEntity
 from doxa.web import paging
 from doxa.web.paging import LARGEST_PAGE, ToolResult
-from doxa.web.tools import Call, Limit, Offset, reading_tool, tool
+from doxa.web.tools import Call, Limit, Offset, adding_tool, reading_tool, tool
 
 Id = Annotated[str, Field(description="An entity's id, or a Person's speaker_id.")]
 OfType = Annotated[str | None, Field(description="Only this type, such as Task.")]
 Relation = Annotated[str, Field(description="A relation that get_schema lists, such as blocks.")]
 
 
-@tool
+@adding_tool
 def create_entity(call: Call, type: str, properties: Properties, id: str | None = None) -> Entity:
     """Create an entity of a type that get_schema lists, such as a Note, Task or Person. The
     property `visibility` is public, family or private."""
@@ -77,7 +77,7 @@ def get_related(
     return call.page(call.session.read(relations.related, id, rel, dir), offset, limit)
 
 
-@tool
+@adding_tool
 def create_relation(
     call: Call, from_id: Id, rel_type: Relation, to_id: Id, properties: Properties | None = None
 ) -> CreatedRelation:

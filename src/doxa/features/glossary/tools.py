@@ -12,7 +12,7 @@ from doxa.features.glossary.terms import Ambiguous
 from doxa.txn.session import Session
 from doxa.web.paging import ToolResult
 from doxa.web.person import Question
-from doxa.web.tools import Call, Limit, Offset, Refused, Tool, for_runs, reading_tool, tool
+from doxa.web.tools import Call, Limit, Offset, Refused, Tool, adding_tool, for_runs, reading_tool
 
 T = TypeVar("T")
 Words = Annotated[str, Field(description="A business term, in the words that the person used.")]
@@ -42,7 +42,7 @@ def query_metric(
 
 
 @for_runs
-@tool
+@adding_tool
 def confirm_send(call: Call, recipient_count: Annotated[int, Field(ge=0)]) -> ToolResult:
     """Ask the person whether a message may go to this many recipients. Send nothing unless
     `confirmed` is true."""
