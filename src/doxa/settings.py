@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
 from typing import Any, Self, TypeVar
 
 from doxa.errors import BadInput
@@ -32,6 +33,10 @@ class Settings:
         "on", "Whether a server writes a line for each request.", choices=("on", "off")
     )
     log_url: str = _setting("", "The PostgreSQL database of a log that nodes share.", secret=True)
+    shadow: str = _setting(
+        "", "Packs whose calls go ahead whatever the verdict, separated by commas."
+    )
+    clock: str = _setting("", "A time at which the clock stands still, for tests and replays.")
 
     log_timeout: float = _setting(10.0, "Seconds that PostgreSQL may take to answer.")
     log_lease: float = _setting(10.0, "Seconds that a stalled node keeps the shared log's lock.")
@@ -39,6 +44,8 @@ class Settings:
     query_timeout: float = _setting(30.0, "Seconds that a read may take.")
     write_timeout: float = _setting(120.0, "Seconds that a write may take.")
     load_timeout: float = _setting(3600.0, "Seconds that a load or pack install may take.")
+    hold_timeout: float = _setting(300.0, "Seconds after which a call still held is unknown.")
+    conflict_wait: float = _setting(1.0, "Seconds that an action waits for calls in its way.")
     console_sign_in: int = _setting(43_200, "Seconds that a sign-in to the console lasts.")
 
     readers: int = _setting(4, "Reader processes, started as they are needed.")
@@ -81,6 +88,9 @@ class Settings:
     console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
     max_search_words: int = _setting(200, "Words in one search.")
     max_violations: int = _setting(500, "Violations that one verdict lists, and likewise warnings.")
+    max_call_trials: int = _setting(
+        400, "Effects that are tried to judge one action beside the held calls that bear on it."
+    )
     max_checked_actions: int = _setting(1000, "Past actions that one check of a pack tries.")
     max_anonymous_verdicts: int = _setting(
         10_000, "Verdicts of anonymous callers that are kept. The oldest make room."
@@ -123,6 +133,20 @@ class Settings:
         if not _ROOT_PATH.fullmatch(self.root_path):
             expected = "a path like /doxa, of letters, digits and - . _ ~"
             raise _bad_setting("root_path", self.root_path, expected)
+        try:
+            self.now()
+        except (ValueError, OverflowError):
+            raise _bad_setting("clock", self.clock, "a time like 2024-05-15T15:00:00Z") from None
+
+    def now(self) -> datetime:
+        """The time, unless the clock is stopped. A time without a zone is in UTC."""
+        if not self.clock:
+            return datetime.now(UTC)
+        stopped = datetime.fromisoformat(self.clock)
+        return stopped.replace(tzinfo=stopped.tzinfo or UTC).astimezone(UTC)
+
+    def is_in_shadow(self, pack: str) -> bool:
+        return pack in map(str.strip, self.shadow.split(","))
 
     def cite(self, name: str) -> str:
         """A limit as its refusal names it: `DOXA_READERS=4`."""

@@ -84,7 +84,9 @@ class Caller:
 
     def refuse_run(self) -> None:
         if self.run is not None:
-            raise Forbidden("run-token", "A run token is good only for its run's tools, at /mcp.")
+            raise Forbidden(
+                "run-token", "A run token is good only for its run, at /mcp and /calls."
+            )
 
 
 OPERATOR = Caller(operator=True)

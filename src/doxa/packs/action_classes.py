@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 from doxa.packs.forms import Field, Form, description_of
 from doxa.packs.ontology import Ontology
-from doxa.rdf.graph import objects, reachable, subjects, value
+from doxa.rdf.graph import holds, objects, reachable, value
 from doxa.rdf.terms import Term, is_iri, text_of
 from doxa.rdf.values import value_of
-from doxa.rdf.vocabulary import DOXA, RDF, local_name
+from doxa.rdf.vocabulary import ACTION_TYPES, DOXA, RDF, local_name
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class ActionClass:
     """ASK queries, any of which tells that an action of another type is one of these."""
     description: str
     form: Form
+    tools: tuple[str, ...]
+    """The names of the tools outside Doxa that carry it out."""
+    is_lookup: bool
+    """Whether its tool changes nothing."""
+    returns: Term | None
+    """The class of the records that its tool gives back."""
+    refuses_stale: bool
 
     @property
     def name(self) -> str:
@@ -67,7 +74,8 @@ def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
     graph, found = ontology.graph, {}
     for pack in ontology.packs.values():
         effects = pack.folder("effects", ".ru")
-        for term in filter(is_iri, subjects(pack.graph, RDF.type, DOXA.ActionClass)):
+        typed = (s for s, _, kind in pack.graph.match(None, RDF.type, None) if kind in ACTION_TYPES)
+        for term in filter(is_iri, typed):
             scope = value(graph, term, DOXA.scope) or DOXA.Shared
             usual_proposer = DOXA.User if scope == DOXA.Beliefs else DOXA.Agent
             approval = objects(graph, term, DOXA.needsApproval)
@@ -81,5 +89,9 @@ def action_classes(ontology: Ontology) -> Mapping[Term, ActionClass]:
                 recognised_by=tuple(map(text_of, objects(graph, term, DOXA.recognisedBy))),
                 description=description_of(graph, [term]),
                 form=Form.of_class(graph, term),
+                tools=tuple(map(text_of, objects(graph, term, DOXA.tool))),
+                is_lookup=holds(graph, term, RDF.type, DOXA.Lookup),
+                returns=value(graph, term, DOXA.returns),
+                refuses_stale=holds(graph, term, DOXA.whenStale, DOXA.Refuse),
             )
     return found

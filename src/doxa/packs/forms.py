@@ -15,7 +15,7 @@ from doxa.rdf.terms import Term, is_iri, is_literal, text_of
 from doxa.rdf.values import value_of
 from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH, SKOS, local_name, shorten
 
-STAMPS = (DOXA.at, DOXA.day)
+STAMPS = (DOXA.at, DOXA.day, DOXA.run)
 """Doxa gives these to every action. A shape may test them, but they are not fields."""
 
 _CLASS_TYPES = {RDFS.Class, OWL.Class}

@@ -46,6 +46,8 @@ class RuleDescription(Result):
     constraints: list[str]
     """The gate's words, where the author gave none."""
     blocks: bool
+    asks_approval: NotRequired[bool]
+    """Present if an action that fails it waits for a person's approval."""
 
 
 class PackDescription(Result):
@@ -83,6 +85,10 @@ class ActionDescription(Named):
     proposer: str
     scope: str
     needs_approval: bool
+    tools: list[str]
+    """The names under which it is called."""
+    lookup: bool
+    returns: str | None
     fields: list[FieldDescription]
     rules: list[RuleDescription]
     schema: JsonSchema

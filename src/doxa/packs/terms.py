@@ -4,23 +4,35 @@ from collections.abc import Mapping
 
 from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import Term
-from doxa.rdf.vocabulary import DOXA
+from doxa.rdf.vocabulary import ACTION_TYPES, DOXA
 
 CHOICES: Mapping[Term, tuple[Term, ...]] = {
     DOXA.kind: (DOXA.Exogenous, DOXA.Controllable, DOXA.Static, DOXA.Derived),
     DOXA.scope: (DOXA.Shared, DOXA.Beliefs),
     DOXA.proposer: (DOXA.User, DOXA.Agent, DOXA.Admin),
+    DOXA.whenStale: (DOXA.Refuse, DOXA.Warn),
 }
 """Predicates that take one of a few values."""
 
-OF_ACTION_CLASSES = (DOXA.proposer, DOXA.needsApproval, DOXA.recognisedBy)
+OF_ACTION_CLASSES = (
+    DOXA.proposer,
+    DOXA.needsApproval,
+    DOXA.recognisedBy,
+    DOXA.tool,
+    DOXA.returns,
+    DOXA.whenStale,
+)
 
 KNOWN = frozenset(
     {
         *CHOICES,
         *(choice for choices in CHOICES.values() for choice in choices),
         *OF_ACTION_CLASSES,
-        DOXA.ActionClass,
+        *ACTION_TYPES,
+        DOXA.Approval,
+        DOXA.Run,
+        DOXA.Nobody,
+        DOXA.exampleTime,
         DOXA.acyclic,
         DOXA.finalWhen,
         DOXA.maxAge,
@@ -29,6 +41,7 @@ KNOWN = frozenset(
         # Stamped on actions and entities.
         DOXA.at,
         DOXA.day,
+        DOXA.run,
         DOXA.created,
         DOXA.updated,
         # Records.

@@ -59,6 +59,15 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def for_display(text: str) -> Any:
+    """Stored JSON, for an answer. A number that a float would round is given as text."""
+
+    def exact(digits: str) -> float | str:
+        return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else digits
+
+    return json.loads(text, parse_float=exact)
+
+
 def is_plain(number: Decimal) -> bool:
     """Whether a number is one to write without an exponent."""
     return -_MOST_PLACES <= int(number.as_tuple().exponent) <= 0

@@ -19,6 +19,8 @@ T = TypeVar("T")
 Term: TypeAlias = str
 Triple: TypeAlias = tuple[Term, Term, Term]
 Quad: TypeAlias = tuple[Term, Term, Term, Term]
+Lookup: TypeAlias = tuple[Term | None, Term | None, Term | None]
+"""A triple pattern, in which None stands for any term."""
 Node: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal
 
 NO_GRAPH: Term = ""

@@ -61,6 +61,12 @@ PREFIXES: Mapping[str, str] = {
     "e": str(ENTITY),
 }
 
+RUN = Namespace("urn:doxa:run:")
+TOOL = Namespace("urn:doxa:tool:")
+"""As an action's type, it stands for the class that has this `doxa:tool`."""
+ACTION_TYPES = (DOXA.ActionClass, DOXA.Lookup)
+"""Either makes a class an action class."""
+
 INTEGERS = frozenset(
     XSD[name]
     for name in (

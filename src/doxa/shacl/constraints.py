@@ -39,12 +39,14 @@ class Constraint:
     on_node_shape: bool
     reads: list[Read]
     tree: algebra.Tree
+    takes_run: bool
 
     def run(
         self, view: Triples, focus: Term, values: set[Term], given: Mapping[str, Term]
     ) -> tuple[list[Row], set[str]]:
         """The bindings of each violation, and the errors met on the way."""
-        fixed = {**given, **self.arguments, "?this": focus}
+        fixed = {name: term for name, term in given.items() if self.takes_run or name != "?run"}
+        fixed |= {**self.arguments, "?this": focus}
         if self.asks:
             scopes = (Scope(view, fixed | {"?value": node}) for node in values)
             failed = [s for s in scopes if next(self.pattern.solve(s, {}), None) is None]
@@ -77,6 +79,11 @@ def constraints_of(shapes: Shapes, shape: Term) -> Iterator[Constraint]:
             yield _constraint(shapes, shape, component, validator, arguments)
 
 
+def asks_for_run(sparql: str) -> bool:
+    """Only `$run` is the action's run. Packs are free to use `?run` for something else."""
+    return bool(re.search(r"\$run\b", sparql))
+
+
 def variable_of(parameter: Term) -> str:
     name = "?" + re.split(r"[^\w.-]", text_of(parameter))[-1]
     if name in _RESERVED:
@@ -96,8 +103,9 @@ def _constraint(
         raise IllFormed(f"its SPARQL constraint needs exactly one {wanted}, as a string")
 
     arguments = arguments | {"?currentShape": shape}
+    takes_run = asks_for_run(text_of(texts[0]))
     prebound: Routes = {
-        **dict.fromkeys([*_GIVEN, *arguments]),
+        **dict.fromkeys([*_GIVEN, *arguments, *(["?run"] if takes_run else [])]),
         "?this": HERE,
         **({"?value": path} if asks else {}),
     }
@@ -120,6 +128,7 @@ def _constraint(
         on_node_shape=path == HERE,
         reads=reads,
         tree=tree,
+        takes_run=takes_run,
     )
 
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from doxa.rdf.graph import Graph, subjects
+from doxa.rdf.graph import Graph, holds, subjects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, Triple, Triples, canonical
-from doxa.rdf.vocabulary import DOXA, PREFIXES
+from doxa.rdf.vocabulary import DOXA, PREFIXES, RDF
 from doxa.shacl.cycles import Edge, all_cycles, cycle_violation, cycles_through
 from doxa.shacl.report import CANNOT_JUDGE, Report, Violation, in_order, show
 from doxa.shacl.selection import Selector
@@ -80,13 +80,13 @@ class Gate:
     ) -> Report:
         """Judge an action, which the view holds, by the shapes of its class and superclasses.
 
-        `given` has the values of `?speaker` and `?beliefs`.
+        `given` has the values of `?speaker`, `?beliefs` and `?run`.
         """
         kinds = follow(self._shapes.graph, [action_class], SUPERCLASSES)
         selected = {
             shape: {action} for shape, t in self._shapes.targets.items() if t.classes & kinds
         }
-        if not selected:
+        if not selected and holds(self._shapes.graph, action_class, RDF.type, DOXA.ActionClass):
             name = show(action_class, self._shapes.prefixes)
             message = f"No shape targets {name}. Give its pack a shape with sh:targetClass {name}."
             return Report.of([Violation(action_class, CANNOT_JUDGE, action, message=message)])

@@ -6,7 +6,7 @@ from doxa.rdf.graph import Graph, holds, members, objects, subjects
 from doxa.rdf.paths import follow
 from doxa.rdf.terms import Term, datatype_of, is_blank, is_iri, is_literal, text_of
 from doxa.rdf.values import DATATYPES, is_well_formed
-from doxa.rdf.vocabulary import DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, nearest_to
+from doxa.rdf.vocabulary import ACTION_TYPES, DOXA, OWL, PREFIXES, RDF, RDFS, SH, XSD, nearest_to
 from doxa.shacl.components import checks_of
 from doxa.shacl.constraints import constraints_of
 from doxa.shacl.paths import IllFormed
@@ -122,7 +122,7 @@ def _unknown_words(shapes: Shapes, supported: Collection[Term] = ()) -> Iterator
 def _undeclared_targets(shapes: Shapes) -> Iterator[tuple[Term, str, Term | None]]:
     """Each target that no axiom or other constraint names, and a declared name much like it."""
     graph = shapes.graph
-    classes = instances(graph, RDFS.Class, OWL.Class, DOXA.ActionClass)
+    classes = instances(graph, RDFS.Class, OWL.Class, *ACTION_TYPES) | {DOXA.Run}
     classes.update(term for s, _, o in graph.match(None, RDFS.subClassOf, None) for term in (s, o))
     properties = instances(graph, RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty)
     properties.update(objects(graph, None, SH.path))

@@ -7,7 +7,7 @@ from doxa.rdf.graph import Graph, holds, members, objects, subjects, value
 from doxa.rdf.paths import HERE, Path, follow
 from doxa.rdf.terms import Term, Triples, canonical, is_literal, is_typed
 from doxa.rdf.values import TRUE
-from doxa.rdf.vocabulary import DOXA, OWL, RDF, RDFS, SH
+from doxa.rdf.vocabulary import ACTION_TYPES, OWL, RDF, RDFS, SH
 from doxa.shacl.paths import read_path
 from doxa.shacl.views import SUBCLASSES, CachedView
 
@@ -64,7 +64,7 @@ class Shapes:
         self.prefixes = prefixes
         self.components = sorted(c for c in instances(graph, SH.ConstraintComponent) if c not in SH)
 
-        classes = instances(graph, RDFS.Class, OWL.Class, DOXA.ActionClass)
+        classes = instances(graph, RDFS.Class, OWL.Class, *ACTION_TYPES)
         declared = instances(graph, SH.NodeShape, SH.PropertyShape)
         self.implicit = {
             kind
@@ -74,7 +74,7 @@ class Shapes:
         roots = self.implicit.union(*(subjects(graph, target, None) for target in TARGETS))
         self.targets = {root: self._targets(root) for root in sorted(roots) if self.active(root)}
 
-        actions = frozenset(subjects(graph, RDF.type, DOXA.ActionClass))
+        actions = {kind for meta in ACTION_TYPES for kind in subjects(graph, RDF.type, meta)}
         self.data_targets = {
             root: rest
             for root, targets in self.targets.items()

@@ -12,6 +12,7 @@ from doxa.errors import BadInput
 from doxa.rdf.formats.results import Result, evaluating
 from doxa.rdf.paths import may_be_empty
 from doxa.rdf.terms import Term, is_iri, to_node
+from doxa.rdf.values import clock_terms
 from doxa.settings import Settings
 from doxa.sparql.algebra import (
     Form,
@@ -90,8 +91,9 @@ class Query:
 
     @cached_property
     def _translation(self) -> Translation:
+        stopped = clock_terms(self.settings.now())["now"] if self.settings.clock else None
         with _refusing():
-            translation = Translation(self.tree)
+            translation = Translation(self.tree, stopped)
         if mentions_service(translation.text):
             check_without_service(check_query, translation.text, {}, self.tree.base)
         return translation

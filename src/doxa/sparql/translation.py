@@ -56,7 +56,9 @@ _SPLIT = {
 
 
 class Translation:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, now: Term | None = None) -> None:
+        """`now` stands for NOW(), while the clock is stopped."""
+        self._now = now
         self.functions: dict[ox.NamedNode, Callable[..., Node | None]] = {}
         self.aggregates: dict[ox.NamedNode, Callable[[], Any]] = {}
         self._within_exists = 0
@@ -174,6 +176,8 @@ class Translation:
                 return text
             case Call("!" | "&&" | "||" as name, tests):
                 return _spelt(name, map(self._truth, tests))
+            case Call("NOW") if self._now:
+                return self._now
             case Call("IF", (test, *options)):
                 return _spelt("IF", [self._truth(test), *map(self._value, options)])
             case Call("IN" | "NOT IN", (_, *options)) if not all(map(_is_no_time, options)):

@@ -62,8 +62,12 @@ def expiring(kind: str) -> str:
 class Draft(Reading):
     """Reads see the edits made so far."""
 
-    def __init__(self, replica: Replica, speaker: Speaker, now: datetime) -> None:
+    def __init__(
+        self, replica: Replica, speaker: Speaker, now: datetime, logged: datetime | None = None
+    ) -> None:
         super().__init__(replica, speaker, now)
+        self.stamp = timestamp(logged or now)
+        """Its time in the log. Rules go by `now`, which differs if the clock is stopped."""
         self.timings: dict[str, float] = defaultdict(float)
         self.author: str | None = None
         """Whose commit it is, if the speaker only approves it."""
@@ -101,9 +105,19 @@ class Draft(Reading):
     def changes_ontology(self) -> bool:
         return self.ontology is not self._first_ontology
 
+    @contextmanager
+    def acting_for(self, speaker: Speaker, now: datetime | None = None) -> Iterator[None]:
+        """Work as the speaker who asked for this earlier, and make the commit theirs."""
+        own = self.speaker, self.now
+        self.speaker, self.now, self.author = speaker, now or self.now, speaker.id
+        try:
+            yield
+        finally:
+            self.speaker, self.now = own
+
     def keep(self, record: Record) -> None:
         """Log a record with this commit. It gets the speaker and the time, unless it has them."""
-        speaker, when = record.speaker or self.speaker.id, record.time or timestamp(self.now)
+        speaker, when = record.speaker or self.speaker.id, record.time or self.stamp
         self.records.append(record._replace(speaker=speaker, time=when))
 
     def keep_answer(self, record: Record) -> None:
@@ -170,7 +184,7 @@ class Draft(Reading):
             return Entry(None, [], self.records)
         chunks, change = self.change.chunks(), self.change
         author = self.speaker.id if self.author is None else self.author
-        fields = self.start.commit + 1, timestamp(self.now), author
+        fields = self.start.commit + 1, self.stamp, author
         digest = seal(self.start.hash or self.log.store_id, *fields, chunks)
         counts = len(change.added), len(change.removed), len(change.reaffirmed)
         commit = Commit(fields[0], digest, fields[1], fields[2], *counts)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -161,7 +161,7 @@ class Engine:
         later = (
             datetime.fromisoformat(last) + timedelta(microseconds=1) for last in (*times, *after)
         )
-        return max([datetime.now(UTC), *later])
+        return max([self.settings.now(), *later])
 
     def _append(self, entry: Entry, now: datetime) -> None:
         """Records of one kind are logged in the order of their times, which others rely on. So

@@ -7,19 +7,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from doxa.access.graphs import CATALOG
 from doxa.access.speakers import Speaker
 from doxa.errors import Conflict
-from doxa.rdf.terms import Quad, Term
+from doxa.rdf.terms import Lookup, Quad
 from doxa.rdf.vocabulary import DOXA
 from doxa.store.index.index import Delta
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
-
-Lookup: TypeAlias = tuple[Term | None, Term | None, Term | None]
-"""A triple pattern, in which None stands for any term."""
 
 ANYTHING: Lookup = (None, None, None)
 
@@ -78,9 +75,11 @@ class _Trial(Draft):
 
 
 @contextmanager
-def trial(replica: Replica, speaker: Speaker, now: datetime) -> Iterator[Draft]:
+def trial(
+    replica: Replica, speaker: Speaker, now: datetime, logged: datetime | None = None
+) -> Iterator[Draft]:
     """A draft that is undone afterwards, so that a reader may have one too."""
-    draft = _Trial(replica, speaker, now)
+    draft = _Trial(replica, speaker, now, logged)
     try:
         yield draft
     finally:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class ReadRequest:
 
     def __call__(self, replica: Replica) -> tuple[Any, int]:
         """The answer, and the commit that it is true of."""
-        reading = Reading(replica, replica.people.identify(self.caller), datetime.now(UTC))
+        reading = Reading(replica, replica.people.identify(self.caller), replica.settings.now())
         if self.at is not None:
             reading = reading.at(self.at)
         return self.job(reading, *self.arguments), reading.commit
@@ -48,12 +48,14 @@ class WriteRequest:
     """Tells this request from another with the same key."""
 
     def __call__(self, now: datetime, replica: Replica) -> Outcome:
-        return attempt(Draft(replica, replica.people.identify(self.caller), now), self._once)
+        speaker = replica.people.identify(self.caller)
+        return attempt(Draft(replica, speaker, _clock(replica, now), now), self._once)
 
     def rehearse(self, now: datetime, replica: Replica) -> tuple[Outcome, int]:
         """In a reader, which gives the commit that it stood at. The job changes no data: it
         returns a `Plan` for the writer, or else its result, and the records that it kept stand."""
-        with trial(replica, replica.people.identify(self.caller), now) as draft:
+        speaker = replica.people.identify(self.caller)
+        with trial(replica, speaker, _clock(replica, now), now) as draft:
             with draft.timing("rehearse"):
                 result, records = self._once(draft), list[Record]()
             if isinstance(result, Plan):
@@ -84,6 +86,11 @@ class WriteRequest:
             Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result})
         )
         return result
+
+
+def _clock(replica: Replica, logged: datetime) -> datetime:
+    """The log's times go on rising while the clock is stopped."""
+    return replica.settings.now() if replica.settings.clock else logged
 
 
 def is_overtaken(entry: Entry, log: Log) -> bool:

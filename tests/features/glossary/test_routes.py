@@ -3,7 +3,7 @@ import pytest
 from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
 from doxa.errors import Forbidden
-from doxa.features.glossary import runs
+from doxa.features.runs import runs
 from doxa.settings import Settings
 from doxa.store.views.schema import read_schema
 from tests.features.glossary.support import ok, start_run

@@ -38,7 +38,10 @@ class Authenticator:
         if not (scheme == b"bearer" and status.holder):
             self._check_origin(scope["method"], headers)
         path = route_path(scope)
-        if status.holder and path.removesuffix("/") not in (MCP, *OPEN_PATHS):
+        is_for_runs = path.removesuffix("/") in (MCP, *OPEN_PATHS) or f"{path}/".startswith(
+            "/calls/"
+        )
+        if status.holder and not is_for_runs:
             status.holder.refuse_run()
         if f"{path}/".startswith(f"{CONSOLE}/"):
             # Its pages sign people in themselves, and use these only for those who have not.

@@ -14,9 +14,11 @@ from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
 from doxa.api.python.rows import as_dataframe, plain
 from doxa.errors import BadInput
-from doxa.features.actions import approvals, audit, submitting, trials
+from doxa.features.actions import audit, submitting, trials
 from doxa.features.actions.audit import Selection
-from doxa.features.actions.results import Declined, Replay, StoredVerdict, Verdict
+from doxa.features.actions.results import Replay, StoredVerdict, Verdict
+from doxa.features.approvals import approvals
+from doxa.features.approvals.results import Declined
 from doxa.features.beliefs import history, snapshots, states
 from doxa.features.beliefs.results import Commit, Difference, Snapshot, Stale
 from doxa.features.graphs import exporting, loading, queries, reasons, updates
@@ -227,9 +229,11 @@ class KnowledgeBase:
         """The verdicts of the actions that wait for approval."""
         return self._session.read(approvals.waiting, limit, offset)
 
-    def settle(self, approval: str, *, approve: bool) -> Verdict | Declined:
+    def settle(
+        self, approval: str, *, approve: bool, reason: str | None = None
+    ) -> Verdict | Declined:
         """Decline an action that waits, or have it judged again and committed."""
-        return self._session.write(approvals.settle, approval, approve)
+        return approvals.settle(self._session, approval, approve, reason)
 
     def beliefs(self) -> JsonLd:
         """The speaker's belief state, as JSON-LD."""

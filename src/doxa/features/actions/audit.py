@@ -4,26 +4,25 @@ A verdict never changes and carries its own pins, so one is read alike at any co
 """
 
 import io
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from decimal import Decimal
 from itertools import count, islice
 
+from doxa.access.speakers import Scope
 from doxa.errors import NotFound
 from doxa.features.actions.counts import VerdictCounts
-from doxa.features.actions.results import Stats, StoredVerdict
-from doxa.features.actions.verdicts import VERDICT
+from doxa.features.actions.results import VERDICT, Stats, StoredVerdict
 from doxa.rdf.formats import Format, write_quads
+from doxa.rdf.json_text import for_display
 from doxa.rdf.terms import NO_GRAPH, from_nquads
 from doxa.rdf.vocabulary import ENTITY
 from doxa.results import JsonLd
 from doxa.shacl.report import show
 from doxa.store.log.commits import Record, timestamp
 from doxa.store.views.reading import Reading
-from doxa.txn.jobs import always_current
+from doxa.txn.jobs import always_current, needs
 
 _BATCH = 1000
 _FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -81,8 +80,10 @@ def described(record: Record) -> StoredVerdict:
         "type": body["type"],
         "speaker": record.speaker or None,
         "time": record.time,
-        "action": json.loads(body["action"], parse_float=_exact),
+        "action": for_display(body["action"]),
     }
+    if body.get("run"):
+        entry["run"] = body["run"]
     return entry if body["approver"] is None else entry | {"approved_by": body["approver"] or None}
 
 
@@ -117,6 +118,7 @@ def report(reading: Reading, id: str) -> str:
 
 
 @always_current
+@needs(*Scope)
 def report_just_given(reading: Reading, id: str) -> str:
     """An anonymous caller owns no verdict, but may have the report of the one they asked for."""
     return report(reading.unrestricted, id)
@@ -183,8 +185,3 @@ def _bound(moment: datetime) -> str:
 
 def _commonest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-
-
-def _exact(digits: str) -> float | str:
-    """A number that a float would round is given as text, which an action may use as well."""
-    return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else digits

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
-from doxa.features.actions.verdicts import VERDICT
+from doxa.features.actions.results import VERDICT
 from doxa.store.log.commits import Record
 from doxa.store.side_index import SideIndex
 from doxa.store.workers.children import off_the_clock

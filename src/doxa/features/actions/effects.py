@@ -1,102 +1,153 @@
 """What an accepted action makes and unmakes true, with its pack's authority."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, Audience, meet, widest
 from doxa.access.graphs import beliefs_graph, default_graph, is_pack_graph, speaker_graph
 from doxa.errors import Invalid
-from doxa.features.actions.intake import Action
-from doxa.packs.ontology import Ontology
-from doxa.rdf.paths import HERE
-from doxa.rdf.terms import (
-    Quad,
-    Term,
-    Triple,
-    is_blank,
-    is_iri,
-)
-from doxa.rdf.vocabulary import ACTION, RDF
-from doxa.settings import Settings
+from doxa.features.actions.case import Case
+from doxa.features.actions.steps import RESULT, Step, steps_of
+from doxa.rdf.graph import objects
+from doxa.rdf.record_names import is_part
+from doxa.rdf.terms import Quad, Term, Triple, is_blank, is_iri, is_literal
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF
 from doxa.shacl.views import PatchedView
-from doxa.sparql import Modify, parse_update
-from doxa.sparql.algebra import Group, Select
-from doxa.sparql.evaluator.patterns import Pattern, Row, Scope
-from doxa.sparql.evaluator.planner import planned
-from doxa.sparql.gaps import Gaps
+from doxa.sparql.evaluator.patterns import Row, Scope
 from doxa.sparql.operations import fill
-from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.draft import Edit, Origin
 from doxa.txn.pipeline import stage
+
+_RESULT = "<urn:doxa:scratch:result"
+
+
+class Returned(NamedTuple):
+    """What a tool gave back: a record with its triples, or a plain value."""
+
+    node: Term
+    triples: Collection[Triple] = ()
 
 
 class Effect:
-    def __init__(self, draft: Draft, action: Action, verdict: str, audience: Audience) -> None:
-        """`audience` is the view that the action was judged against."""
-        self._draft, self._kind, self._audience = draft, action.kind, audience
+    def __init__(self, case: Case, verdict: str) -> None:
+        action, self._case = case.action, case
+        self._draft, self.kind, self._audience = case.draft, case.kind, case.audience
         minted = {
             node: ACTION[f"{verdict}:{n}" if n else verdict]
             for n, node in enumerate(action.own)
             if is_blank(node)
         }
         self.node = minted.get(action.node, action.node)
+        self.own = {minted.get(node, node) for node in action.own}
+        """The nodes that are new with this action."""
+        self.awaited: set[tuple[Term, Term]] = set()
+        """Each subject and predicate whose value only the tool's result will tell."""
+        self._verdict, self._references = verdict, action.references
         self._triples = [(minted.get(s, s), p, minted.get(o, o)) for s, p, o in action.graph]
-        self._references = action.references
 
-    def apply(self, given: Mapping[str, Term], hidden: Iterable[Term]) -> None:
-        draft, kind = self._draft, self._kind
-        if kind.effect is None:
+    @property
+    def arguments(self) -> Mapping[Term, list[Term]]:
+        """The values of each of the action's own fields."""
+        action = self._case.action
+        return {path: objects(action.graph, action.node, path) for path in self.kind.form.fields}
+
+    def apply(self, results: Collection[Returned] = ()) -> None:
+        """Without `results`, as much is applied as can be told before the tool has run."""
+        draft = self._draft
+        if self.kind.effect is None:
             self._stage([], [(*triple, "") for triple in self._triples])
             return
         # An effect learns no more of a hidden node than of an absent one.
-        stand_ins = {node: f"<urn:doxa:scratch:absent{n}>" for n, node in enumerate(hidden)}
-        shown = [(s, p, stand_ins.get(o, o)) for s, p, o in self._triples]
+        hidden = enumerate(sorted(self._case.hidden))
+        stand_ins = {node: f"<urn:doxa:scratch:absent{n}>" for n, node in hidden}
+        shown = [(s, p, stand_ins.get(o, o)) for s, p, o in (*self._triples, *self._case.run_facts)]
         real = {stand_in: node for node, stand_in in stand_ins.items()}
-        fixed = {f"?{name}": term for name, term in {**given, "this": self.node}.items()}
-        for step in _steps(kind.effect, kind.name, kind.pack, draft.ontology, draft.settings):
-            deleted, inserted = self._evaluate(step, fixed, shown)
-            self._stage(
-                deleted, [(real.get(s, s), p, real.get(o, o), g) for s, p, o, g in inserted]
+        # A result goes by another name, so that the stored record can be read as it still stands.
+        answers = []
+        for n, (node, triples) in enumerate(results):
+            parts = {s for s, _, _ in triples if s == node or is_part(s, node)}
+            names = {part: f"{_RESULT}{n}{part[len(node) - 1 :]}" for part in parts}
+            shown += [(names.get(s, s), p, names.get(o, o)) for s, p, o in triples if s in parts]
+            real |= {name: part for part, name in names.items()}
+            answers.append({RESULT: names.get(node, node)})
+
+        def restored(quads: list[Quad]) -> list[Quad]:
+            return [(real.get(s, s), p, real.get(o, o), graph) for s, p, o, graph in quads]
+
+        for step in steps_of(self.kind.term, bool(results), draft.ontology, draft.settings):
+            deleted, inserted = self._evaluate(
+                step, answers if RESULT in step.given else [{}], shown
             )
+            deleted = restored(deleted) if results else deleted
+            self._stage(deleted, self._with_run(restored(inserted)))
 
     def _evaluate(
-        self, step: "_Step", fixed: Row, action: list[Triple]
+        self, step: Step, answers: list[Row], action: list[Triple]
     ) -> tuple[list[Quad], list[Quad]]:
         """Where SPARQL would pass over an error, and so delete a balance, this refuses."""
         view = self._draft.replica.view(self._audience)
-        scope = Scope(PatchedView(view.as_written, (), action), fixed, graphs=view.named)
-        rows = [fixed | row for row in step.pattern.solve(scope, {})]
-        solutions = [{name[1:]: term for name, term in row.items()} for row in rows]
-        faults = (
-            step.gaps.fault(pattern, solution)
-            for template in (step.operation.delete, step.operation.insert)
-            for solution in solutions
-            for pattern, quad in zip(template, fill(template, solution), strict=True)
-            if not quad
-        )
-        if fault := min(scope.errors, default=None) or next(filter(None, faults), None):
-            raise Invalid("bad-effect", f"The effect of {self._kind.name} failed: {fault}.")
-        return step.operation.quads(solutions)
+        given = {f"?{name}": term for name, term in {**self._case.given, "this": self.node}.items()}
+        given = {name: term for name, term in given.items() if name in step.given}
+        solutions, errors = list[dict[str, Term]](), set[str]()
+        for answer in answers:
+            fixed = given | answer
+            scope = Scope(PatchedView(view.as_written, (), action), fixed, graphs=view.named)
+            rows = [fixed | row for row in step.pattern.solve(scope, {})]
+            solutions += [{name[1:]: term for name, term in row.items()} for row in rows]
+            errors |= scope.errors
+        if fault := min(errors, default=None) or next(self._faults(step, solutions), None):
+            raise Invalid("bad-effect", f"The effect of {self.kind.name} failed: {fault}.")
+        deleted, inserted = step.operation.quads(solutions)
+        awaited = set(_awaited(step, solutions))
+        self.awaited |= awaited
+        bound = {term for solution in solutions for term in solution.values()}
+        return [q for q in deleted if q[:2] not in awaited], self._labelled(inserted, bound)
+
+    def _faults(self, step: Step, solutions: list[dict[str, Term]]) -> Iterator[str]:
+        for template in step.operation.delete, step.operation.insert:
+            for solution in solutions:
+                for pattern, quad in zip(template, fill(template, solution), strict=True):
+                    is_due = not quad and step.awaited.isdisjoint(pattern)
+                    if is_due and (fault := step.gaps.fault(pattern, solution)):
+                        yield fault
+
+    def _labelled(self, quads: list[Quad], bound: set[Term]) -> list[Quad]:
+        """A template's blank nodes get the same labels each time that the action is tried."""
+        labels: dict[Term, Term] = {}
+        for term in (term for quad in quads for term in (quad[0], quad[2])):
+            if is_blank(term) and term not in bound and term not in labels:
+                seed = f"{self._verdict} {len(self.own)}".encode()
+                labels[term] = f"_:b{hashlib.sha256(seed).hexdigest()[:24]}"
+                self.own.add(labels[term])
+        return [(labels.get(s, s), p, labels.get(o, o), graph) for s, p, o, graph in quads]
+
+    def _with_run(self, inserted: list[Quad]) -> list[Quad]:
+        """An effect that keeps a record of its action keeps the action's run with it."""
+        graphs = [graph for s, _, _, graph in inserted if s == self.node]
+        if not (graphs and self._draft.speaker.run):
+            return inserted
+        return [*inserted, (self.node, DOXA.run, self._case.given["run"], graphs[0])]
 
     def _stage(self, deleted: list[Quad], inserted: list[Quad]) -> None:
         """A new value takes the graph of the one that it replaces, and so its audience."""
         for graph in {quad[3] for quad in (*deleted, *inserted)} - {""}:
-            if not self._may_write(graph):
+            if not self.may_write(graph):
                 raise Invalid(
-                    "bad-effect", f"The effect of {self._kind.name} may not write {graph}."
+                    "bad-effect", f"The effect of {self.kind.name} may not write {graph}."
                 )
         view = self._draft.replica.view(self._audience)
         removed = [
             found
             for quad in deleted
             for found in ([quad] if quad[3] else view.sources(quad[:3]))
-            if self._may_write(found[3])
+            if self.may_write(found[3])
         ]
         replaced = defaultdict[tuple[Term, Term], set[Term]](set)
         for s, p, _, graph in removed:
             replaced[s, p].add(graph)
-        home = self._home({quad[0] for quad in inserted})
+        home = self.home({quad[0] for quad in inserted})
         added = [
             (s, p, o, graph)
             for s, p, o, named in inserted
@@ -104,13 +155,13 @@ class Effect:
         ]
         stage(self._draft, Edit(Origin.EFFECT, add=added, remove=removed))
 
-    def _may_write(self, graph: Term) -> bool:
+    def may_write(self, graph: Term) -> bool:
         if believer := self._audience.believer:
             return graph == beliefs_graph(believer)
         audience = self._draft.catalog.audience_of(graph)
         return audience is not None and not audience.believer and not is_pack_graph(graph)
 
-    def _home(self, subjects: set[Term]) -> Term:
+    def home(self, subjects: set[Term]) -> Term:
         """A shared fact is seen only by those who see every node that the action concerns."""
         if believer := self._audience.believer:
             return beliefs_graph(believer)
@@ -131,30 +182,10 @@ class Effect:
         return min(filter(draft.speaker.audience.sees, widest(audiences)), default=PUBLIC)
 
 
-class _Step(NamedTuple):
-    operation: Modify
-    pattern: Pattern
-    gaps: Gaps
-
-
-@lru_cache(maxsize=256)
-def _steps(text: str, name: str, pack: str, ontology: Ontology, settings: Settings) -> list[_Step]:
-    prefixes = {**ontology.prefixes, **ontology.packs[pack].prefixes}
-    parsed = parse_update(text, settings, prefixes=prefixes)
-    plain = [
-        operation
-        for operation in parsed
-        if isinstance(operation, Modify)
-        and not operation.with_graph
-        and not ((where := operation.where) and (where.default_graphs or where.named_graphs))
-    ]
-    if len(plain) < len(parsed):
-        raise Invalid(
-            "bad-effect", f"effects/{name}.ru may only INSERT and DELETE, without WITH or USING."
-        )
-    wheres = [step.where.tree.select if step.where else Select(Group(())) for step in plain]
-    given = dict.fromkeys(("?this", "?now", "?today", "?speaker", "?beliefs"), HERE)
-    return [
-        _Step(operation, planned(where, given)[0], Gaps(where, given, is_watched=True))
-        for operation, where in zip(plain, wheres, strict=True)
-    ]
+def _awaited(step: Step, solutions: list[dict[str, Term]]) -> Iterator[tuple[Term, Term]]:
+    """Each subject and predicate that a step would give a value from the result."""
+    for s, p, o, _ in step.operation.insert if step.awaited else ():
+        for solution in solutions if o in step.awaited else ():
+            subject, predicate = (solution.get(t[1:]) if t[0] == "?" else t for t in (s, p))
+            if subject and predicate and not is_literal(subject):
+                yield subject, predicate

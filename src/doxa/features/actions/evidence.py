@@ -1,11 +1,12 @@
 """What an action is judged against: a view, with the action laid over it and nothing stored."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 
 from doxa.access.audiences import Audience, sees_any
 from doxa.features.actions.intake import Action
 from doxa.rdf.graph import Graph, Overlay, holds
 from doxa.rdf.terms import Term, Triple, Triples, is_literal
+from doxa.rdf.vocabulary import RUN
 from doxa.reasoner.program import Program
 from doxa.reasoner.rules import SAME_AS, THING
 from doxa.shacl.views import PatchedView
@@ -23,7 +24,7 @@ class Evidence(Totalling):
         audience: Audience,
         visible: Triples,
         hidden: Set[Term],
-        laid_over: Graph,
+        laid_over: Iterable[Triple],
     ) -> None:
         self._replica, self._view = replica, replica.view(audience)
         self._stored, self._visible, self._hidden = self._view.as_written, visible, hidden
@@ -33,11 +34,12 @@ class Evidence(Totalling):
 
     def match(self, s: Term | None, p: Term | None, o: Term | None) -> Iterator[Triple]:
         yield from self._laid_over.match(s, p, o)
-        if s and s.startswith("_:action"):
+        if s and (s.startswith("_:action") or s in RUN):
             return
         for triple in self._stored.match(s, p, o):
             # A node that the speaker cannot read counts as absent.
-            if self._hidden.isdisjoint(triple) or holds(self._visible, *triple):
+            is_seen = self._hidden.isdisjoint(triple) or holds(self._visible, *triple)
+            if is_seen and triple[0] not in RUN:  # A run has only the facts that it began with.
                 self.read.add(triple)
                 yield triple
 

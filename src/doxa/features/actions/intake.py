@@ -57,7 +57,9 @@ class Action:
 
     @property
     def references(self) -> set[Term]:
-        named = {o for _, p, o in self.graph if p not in (RDF.type, *LAYOUT) and is_iri(o)}
+        named = {
+            o for _, p, o in self.graph if p not in (RDF.type, DOXA.run, *LAYOUT) and is_iri(o)
+        }
         return named.difference(self.own)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from doxa.access.speakers import Tier
 from doxa.errors import Forbidden
+from doxa.features.actions.holds.ledger import announce
+from doxa.features.actions.holds.weighing import retrace
 from doxa.packs.action_classes import action_classes
 from doxa.rdf.graph import objects, subjects
 from doxa.rdf.terms import Term, Triple
@@ -63,4 +65,9 @@ def _edited(draft: Draft, change: Change, classes: set[Term]) -> set[Term]:
     return found or {node for node in nodes if node in ACTION}
 
 
-POLICY = Policy(check=guard_action_records)
+def keep_holds_current(draft: Draft) -> None:
+    retrace(draft)
+    announce(draft)
+
+
+POLICY = Policy(check=guard_action_records, finish=keep_holds_current)

@@ -1,16 +1,17 @@
 """Which node of a document is the action, and which action class it is of."""
 
 import re
+from urllib.parse import unquote
 
 import pyoxigraph as ox
 
-from doxa.errors import Invalid
+from doxa.errors import Invalid, unknown
 from doxa.features.actions.documents import PLAIN, Document, as_given
 from doxa.packs.action_classes import ActionClass, action_classes
 from doxa.packs.ontology import Ontology
 from doxa.rdf.graph import Graph, holds, objects
-from doxa.rdf.terms import NO_GRAPH, Term, is_blank, to_quads
-from doxa.rdf.vocabulary import RDF, SCHEMA, SH, local_name, nearest_to
+from doxa.rdf.terms import NO_GRAPH, Term, is_blank, literal, to_quads
+from doxa.rdf.vocabulary import RDF, SCHEMA, SH, TOOL, local_name, nearest_to
 from doxa.settings import Settings
 from doxa.sparql import bind, parse_query
 
@@ -32,6 +33,8 @@ def recognise(
     if len(types) > 1:
         names = ", ".join(as_given(kind, ontology) for kind in types)
         raise Unrecognised(f"An action has one @type, and this has {len(types)}: {names}.")
+    if types and types[0] in TOOL:
+        return node, _class_of_tool(unquote(TOOL(types[0])), ontology)
     found = [classes[term] for kind in types for term in _meanings(kind, ontology)] or [
         kind
         for kind in classes.values()
@@ -43,6 +46,14 @@ def recognise(
     if not found:
         raise Unrecognised(_advice(types, node, document.graph, ontology), *types)
     return node, found[0]
+
+
+def _class_of_tool(name: str, ontology: Ontology) -> ActionClass:
+    by_tool = {tool: kind for kind in action_classes(ontology).values() for tool in kind.tools}
+    if name not in by_tool:
+        advice = unknown("tool", name, by_tool) if by_tool else f"Unknown tool {name!r}."
+        raise Unrecognised(f"{advice} A tool that no pack names is refused.", literal(name))
+    return by_tool[name]
 
 
 def is_bare(term: Term, ontology: Ontology) -> bool:

@@ -1,8 +1,11 @@
-"""Verdicts and approvals, as callers get them. A `Verdict` is also a stored format."""
+"""Verdicts, as callers get them. A `Verdict` is also a stored format."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, NotRequired
 
 from doxa.results import Result
+
+VERDICT = "verdict"
+"""The kind of record that holds one."""
 
 
 class Violation(Result):
@@ -20,6 +23,8 @@ class Pins(Result):
     shapes: str
     """The digest of the installed packs."""
     clock: str
+    held: NotRequired[list[str]]
+    """The verdicts of the held calls that it was judged beside."""
 
 
 class Assessment(Result):
@@ -27,6 +32,8 @@ class Assessment(Result):
     violations: list[Violation]
     summary: str
     warnings: list[str]
+    approval_for: NotRequired[list[Violation]]
+    """The results of shapes that ask for a person's approval."""
 
 
 class Verdict(Assessment):
@@ -47,6 +54,7 @@ class StoredVerdict(Verdict):
     time: str
     action: Any
     """The action as it was proposed."""
+    run: NotRequired[str | None]
     approved_by: NotRequired[str | None]
 
 
@@ -64,16 +72,3 @@ class Replay(Result):
     same: bool
     verdict: NotRequired[Verdict]
     """For admins and agents."""
-
-
-class Approval(StoredVerdict):
-    status: Literal["waiting", "approved", "declined"]
-    verdict: NotRequired[str | None]
-    """The id of the verdict that an approval led to."""
-    decided_by: NotRequired[str | None]
-
-
-class Declined(Result):
-    id: str
-    status: Literal["declined"]
-    committed: bool

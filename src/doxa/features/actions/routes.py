@@ -1,16 +1,15 @@
-"""Actions, verdicts and approvals."""
+"""Actions and verdicts."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends
-from pydantic import BaseModel, StrictBool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from doxa.features.actions import approvals, audit, submitting, trials
+from doxa.features.actions import audit, submitting, trials
 from doxa.features.actions.audit import Selection
-from doxa.features.actions.results import Approval, Declined, Replay, Stats, StoredVerdict, Verdict
+from doxa.features.actions.results import Replay, Stats, StoredVerdict, Verdict
 from doxa.rdf.formats.negotiation import negotiate
 from doxa.txn.session import Session
 from doxa.web.context import RequestBody, RequestSession
@@ -24,21 +23,20 @@ _JSON, _JSON_LD, _TURTLE = "application/json", "application/ld+json", "text/turt
 _VARY = {"Vary": "Accept"}
 
 
-class Decision(BaseModel, extra="forbid"):
-    approve: StrictBool
-
-
 Selected = Annotated[Selection, Depends()]
 
 _ACTION = {"schema": {"type": "object"}}
-_REFUSAL = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in ("Verdict", "Error")]}
 _REPORT = {_TURTLE: {"schema": {"type": "string", "description": "The SHACL report."}}}
-_REFUSED: dict[int | str, dict[str, Any]] = {
-    422: {
-        "description": "The action does not conform, or the request is invalid.",
-        "content": {_JSON: {"schema": _REFUSAL}},
-    }
-}
+
+
+def refusal_of(*results: str) -> dict[int | str, dict[str, Any]]:
+    """Describes a 422 that is either one of these results or an error."""
+    schema = {"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in (*results, "Error")]}
+    description = "The action does not conform, or the request is invalid."
+    return {422: {"description": description, "content": {_JSON: {"schema": schema}}}}
+
+
+_REFUSED = refusal_of("Verdict")
 _JUDGED: dict[int | str, dict[str, Any]] = {
     200: {"content": _REPORT},
     422: _REFUSED[422] | {"content": _REFUSED[422]["content"] | _REPORT},
@@ -69,7 +67,7 @@ def propose_action(session: RequestSession, request: Request, body: RequestBody)
 @router.get("/verdicts", response_model=list[StoredVerdict])
 def list_verdicts(session: RequestSession, selection: Selected, page: RequestPage) -> Response:
     """The caller's verdicts, or everyone's for admins and agents, the latest first."""
-    return _cut(session.read(audit.page, selection, page.limit + 1, page.offset), page)
+    return page.of(session.read(audit.page, selection, page.limit + 1, page.offset))
 
 
 @router.get("/verdicts/stats")
@@ -100,25 +98,6 @@ def replay_verdict(
     return session.read(trials.replay, id, shapes == "current")
 
 
-@router.get("/approvals", response_model=list[StoredVerdict])
-def list_approvals(session: RequestSession, page: RequestPage) -> Response:
-    """The actions that wait for approval, the latest first. Admins only."""
-    return _cut(session.read(approvals.waiting, page.limit + 1, page.offset), page)
-
-
-@router.get("/approvals/{id}")
-def get_approval(session: RequestSession, id: str) -> Approval:
-    """What became of an action that asked for approval: `waiting`, `approved` or `declined`."""
-    return session.read(approvals.state, id)
-
-
-@router.post("/approvals/{id}", response_model=Verdict | Declined, responses=_REFUSED)
-def settle_approval(session: RequestSession, id: str, decision: Decision) -> Response:
-    """Decline an action, or approve it, so that it is judged again and committed. Admins only."""
-    answer = session.write(approvals.settle, id, decision.approve)
-    return JSONResponse(answer, 200 if answer.get("conforms", True) else 422)
-
-
 def _judge(
     decide: Callable[[Session, bytes], Verdict], session: Session, request: Request, body: bytes
 ) -> Response:
@@ -130,8 +109,3 @@ def _judge(
         report = session.using().read(audit.report_just_given, verdict["id"])
         return Response(report, status, headers, _TURTLE)
     return JSONResponse(verdict, status, headers)
-
-
-def _cut(items: list[StoredVerdict], page: RequestPage) -> Response:
-    headers = page.link_to_next() if len(items) > page.limit else None
-    return JSONResponse(items[: page.limit], headers=headers)

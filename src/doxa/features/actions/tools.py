@@ -24,6 +24,7 @@ def tools_from_packs(session: Session) -> list[Tool]:
 
 
 def tools_for(actions: list[ActionDescription]) -> list[Tool]:
+    actions = [action for action in actions if not action["lookup"]]
     taken = Counter(name for action in actions for name in set(_names(action)))
     spelt = Counter(name for action in actions for name in set(_in_ascii(action)))
     tools = []
@@ -69,13 +70,16 @@ def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]
         raise Invalid("bad-arguments", f"Leave out {keywords[0]}. Give only the action's fields.")
     arguments = portable.restored(dict(arguments), action["arguments"])
     document = {"@type": action["iri"], **arguments}
-    if not (action["needs_approval"] and call.person.is_reachable):
+    may_ask = action["needs_approval"] or any("asks_approval" in rule for rule in action["rules"])
+    if not (may_ask and call.person.is_reachable):
         return _conforming(submitting.propose(call.session, document))
 
     question = _approval_of(action, arguments)
     if not call.person.has_answered(question):  # Nobody is asked about what could not commit.
         call.session.read(verdicts.require_right_to_commit, action["iri"])
-        _conforming(submitting.validate(call.session, document))
+        verdict = _conforming(submitting.validate(call.session, document))
+        if not (action["needs_approval"] or "approval_for" in verdict):
+            return _conforming(submitting.propose(call.session, document))
     answer = call.person.ask(question)
     if answer.to(question) is not True:
         detail = f"{answer.refusal} Nothing was committed. Do not propose it again unasked."
@@ -86,7 +90,10 @@ def _propose(action: ActionDescription, call: Call, arguments: Mapping[str, Any]
 def _approval_of(action: ActionDescription, arguments: Mapping[str, Any]) -> Question:
     """Values are shown as JSON, so that none can pass for a line of the question."""
     fields = json.dumps(dict(arguments), indent=2, ensure_ascii=False, sort_keys=True)
-    heading = f"Approve {action['name']}? {action['description']}".strip()
+    rules = (
+        text for rule in action["rules"] if "asks_approval" in rule for text in rule["messages"]
+    )
+    heading = " ".join([f"Approve {action['name']}?", action["description"], *rules]).strip()
     return Question.yes_or_no(f"{heading}\n{fields}")
 
 

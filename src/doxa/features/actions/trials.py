@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
-from doxa.access.speakers import OPERATOR, Speaker, Tier
+from doxa.access.speakers import OPERATOR, Speaker
 from doxa.features.actions.audit import find
-from doxa.features.actions.judging import judge
+from doxa.features.actions.holds.attempts import Proposal
+from doxa.features.actions.holds.weighing import weigh_again
+from doxa.features.actions.judging import Purpose, judge
 from doxa.features.actions.results import Assessment, Replay, Verdict
 from doxa.features.actions.verdicts import as_verdict
 from doxa.features.graphs.updates import stage_packs
@@ -23,27 +25,26 @@ from doxa.txn.rehearsal import trial
 _FRESH_BLANK = re.compile(r"_:b[0-9a-f]{24}")
 
 
-def try_action(
-    replica: Replica, speaker: Speaker, now: datetime, text: str, id: str = "trial"
-) -> Assessment:
+def try_action(replica: Replica, speaker: Speaker, now: datetime, text: str) -> Assessment:
     with trial(replica, speaker, now) as draft:
-        return judge(draft, text, id).as_json(draft.ontology.prefixes)
+        return judge(draft, text, "trial").as_json(draft.ontology.prefixes)
 
 
 def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Verdict:
     """A stored verdict's action, under its pins, speaker and id, and any packs in place of all."""
-    earlier, now = record.body["verdict"], datetime.fromisoformat(record.time)
-    past = replica_at(reading.replica, earlier["pins"]["commit"])
-    speaker = Speaker(Tier[record.body["tier"].upper()], record.speaker)
-    with trial(past, past.people.identify(OPERATOR), now) as draft:
+    pins, asked = record.body["verdict"]["pins"], Proposal.of(record)
+    past = replica_at(reading.replica, pins["commit"])
+    with trial(past, past.people.identify(OPERATOR), asked.now) as draft:
         # Nothing judges this draft, so the data need not keep the shapes of these packs.
         then = draft.ontology.packs
         if (wanted := {pack.name: pack for pack in packs}) and wanted != then:
             changed = [pack for name, pack in wanted.items() if then.get(name) != pack]
             stage_packs(draft, *changed, without=then.keys() - wanted.keys())
-        said = try_action(past, speaker, now, record.body["action"], record.key)
-        pins = earlier["pins"] | {"shapes": past.ontology.digest}
-    return as_verdict(said, record.key, pins, committed=False)
+        purpose = Purpose.HOLD if record.body.get("call") else Purpose.VALIDATE
+        with trial(past, asked.speaker, asked.now) as again:
+            weighed = weigh_again(again, asked.text, asked.id, purpose, pins.get("held", ()))
+        ontology = past.ontology
+    return as_verdict(weighed, asked.id, pins | {"shapes": ontology.digest}, ontology.prefixes)
 
 
 @always_current

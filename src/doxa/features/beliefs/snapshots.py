@@ -6,7 +6,6 @@ from doxa.errors import Conflict, Invalid, NotFound
 from doxa.features.beliefs import results
 from doxa.features.graphs.updates import unknown_graph
 from doxa.rdf.terms import given_iri, text_of
-from doxa.store.log.commits import timestamp
 from doxa.store.views.reading import Reading
 from doxa.store.views.snapshots import NAME, Snapshot, is_snapshot_graph
 from doxa.txn.draft import Draft
@@ -32,7 +31,7 @@ def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
         )
     draft.replica.view(speaker.audience)  # Refuses while their beliefs are set aside.
     view = speaker.audience.circle, draft.people.bearer(speaker.id).created
-    snapshot = Snapshot(speaker.id, name, timestamp(draft.now), draft.commit, *view, graph)
+    snapshot = Snapshot(speaker.id, name, draft.stamp, draft.commit, *view, graph)
     draft.keep(snapshot.record)
     return _describe(snapshot)
 

@@ -31,7 +31,6 @@ from doxa.features.entities.homes import (
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, is_blank, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF, XSD, shorten
-from doxa.store.log.commits import timestamp
 from doxa.store.views.identity import ENTITY_ID
 from doxa.txn.draft import Draft, Edit, Origin
 
@@ -150,7 +149,7 @@ class Revision:
         return quad[1] in _ENVELOPE and self.homes.get(quad[0]) is not None
 
     def _seal_envelopes(self) -> None:
-        now = literal(timestamp(self.draft.now), XSD.dateTime)
+        now = literal(self.draft.stamp, XSD.dateTime)
         edited = {(quad[0], quad[3]) for quad in self.gained | self.lost if self.is_property(quad)}
         for entity, home in self.homes.items():
             if home is None:

@@ -27,7 +27,6 @@ from doxa.features.entities.setup import in_setup
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA, ENTITY, RDF, XSD, local_name
-from doxa.store.log.commits import timestamp
 from doxa.store.views.identity import ENTITY_ID
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.pipeline import warned
@@ -61,7 +60,7 @@ def patch(draft: Draft, name: str, changes: Mapping[str, Any]) -> results.Entity
     edit = patched(draft, entity.term, entity.home.type, changes, faults)
     if faults:
         raise invalid(f"{entity.id}: {fault}" for fault in faults)
-    now = literal(timestamp(draft.now), XSD.dateTime)
+    now = literal(draft.stamp, XSD.dateTime)
     stamp = quads_about(draft, entity.term, [(DOXA.updated, now)])
     commit(draft, Edit(Origin.MANAGED, [*edit.add, *stamp], edit.remove))
     return {**lookup.one(draft, entity.id), **warned(draft)}

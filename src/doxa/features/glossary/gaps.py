@@ -8,11 +8,11 @@ from typing import Any
 
 from doxa.access.speakers import Scope, Tier
 from doxa.errors import NotFound
-from doxa.features.glossary import runs
 from doxa.features.glossary.results import Dismissed, Gap
 from doxa.features.glossary.terms import Undefined
+from doxa.features.runs import runs
 from doxa.packs.glossary import by_spelling, spelling
-from doxa.store.log.commits import Record, timestamp
+from doxa.store.log.commits import Record
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
 from doxa.txn.jobs import always_current, needs
@@ -41,7 +41,7 @@ def _report(draft: Draft, term: str, run: str | None) -> None:
         return
     id = hashlib.sha256(spelling(term).encode()).hexdigest()[:_ID_DIGITS]
     earlier = draft.log.record(GAP, id)
-    new = {"term": term, "count": 0, "first": timestamp(draft.now)}
+    new = {"term": term, "count": 0, "first": draft.stamp}
     gap: dict[str, Any] = earlier.body if earlier else new
     draft.keep(Record(GAP, id, gap | {"count": gap["count"] + 1, "run": run}))
     if run:

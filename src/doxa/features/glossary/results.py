@@ -1,4 +1,4 @@
-"""Terms, gaps and runs, as callers get them."""
+"""Terms and gaps, as callers get them."""
 
 from typing import Any, Literal
 
@@ -45,20 +45,3 @@ class Gap(Result):
 class Dismissed(Result):
     status: Literal["dismissed"]
     id: str
-
-
-class Run(Result):
-    id: str
-    speaker: str
-    started: str
-    halted: bool
-    reason: str | None
-    halted_at: str | None
-    ended: str | None
-    meanings: dict[str, str]
-    """What the person chose for ambiguous terms."""
-
-
-class NewRun(Run):
-    token: str
-    """Good only at /mcp. It is shown only this once."""

@@ -6,8 +6,8 @@ from typing import Any
 from doxa.access.speakers import Scope
 from doxa.errors import Conflict, Invalid, NotFound
 from doxa.features.entities import helpers
-from doxa.features.glossary import runs
 from doxa.features.glossary.results import GlossaryTerm, Metric
+from doxa.features.runs import runs
 from doxa.packs.canned import canned_queries
 from doxa.packs.glossary import Entry, by_spelling, entries, spelling
 from doxa.store.views.reading import Reading

@@ -6,9 +6,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from doxa.features.glossary import gaps, runs, terms
+from doxa.features.glossary import gaps, terms
 from doxa.features.glossary.results import GlossaryTerm
 from doxa.features.glossary.terms import Ambiguous
+from doxa.features.runs import runs
 from doxa.txn.session import Session
 from doxa.web.paging import ToolResult
 from doxa.web.person import Question

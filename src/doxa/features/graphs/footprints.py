@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from doxa.rdf.paths import may_be_empty
-from doxa.rdf.terms import Term, is_iri
+from doxa.rdf.terms import Lookup, Term, is_iri
 from doxa.reasoner.strata import may_rest_on_absence
 from doxa.sparql import Query
 from doxa.sparql.algebra import InGraph, Triple, find, is_variable, predicates_of
 from doxa.store.views.installed import rules_of
 from doxa.store.views.reading import Reading
-from doxa.txn.rehearsal import ANYTHING, Lookup
+from doxa.txn.rehearsal import ANYTHING
 
 
 def footprint(reading: Reading, where: Query) -> frozenset[Lookup]:

@@ -23,7 +23,7 @@ from doxa.features.graphs.queries import Sparql, has_dataset
 from doxa.features.graphs.results import Changed
 from doxa.packs.pack import Pack
 from doxa.rdf.formats.results import evaluating
-from doxa.rdf.terms import NO_GRAPH, Quad, Term, literal
+from doxa.rdf.terms import NO_GRAPH, Lookup, Quad, Term, literal
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.limitations import limitations
 from doxa.sparql import Clear, Create, Modify, Transfer, parse_update
@@ -34,7 +34,7 @@ from doxa.txn.authority import catalog_entry, require_writable
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
 from doxa.txn.pipeline import stage, warned
-from doxa.txn.rehearsal import Lookup, Plan, Stale, bearing_on
+from doxa.txn.rehearsal import Plan, Stale, bearing_on
 from doxa.txn.session import Session
 
 _WHERE = re.compile("where", re.IGNORECASE)

@@ -12,10 +12,14 @@ from doxa.features.actions.trials import try_action
 from doxa.features.graphs.loading import Load, load
 from doxa.features.graphs.updates import stage_packs
 from doxa.features.ontologies.findings import Findings
+from doxa.features.ontologies.tool_lint import is_example_time
 from doxa.features.ontologies.vetting import lint_pack
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, is_sample, read_pack
 from doxa.rdf.formats import Format, Source
+from doxa.rdf.graph import objects
+from doxa.rdf.terms import text_of
+from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.limitations import limitations
 from doxa.settings import Settings
 from doxa.store.folder import Folder
@@ -35,6 +39,8 @@ def try_alone(
     """`beside` are the packs that this one builds on."""
     found = Findings(problems=list(_strays(pack)))
     settings = replace(settings, log_url="")  # A shared log belongs to the real store.
+    for time in filter(is_example_time, objects(pack.graph, None, DOXA.exampleTime)):
+        settings = replace(settings, clock=text_of(time))
     with (
         TemporaryDirectory(prefix="doxa-check-") as scratch,
         closing(Engine(Folder(Path(scratch, "store")), settings, policies)) as engine,

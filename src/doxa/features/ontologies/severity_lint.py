@@ -13,7 +13,7 @@ from doxa.rdf.vocabulary import DOXA, SH
 from doxa.shacl.report import show
 from doxa.shacl.shapes import TARGETS, Shapes
 
-_SEVERITIES = (SH.Violation, SH.Warning, SH.Info)
+_SEVERITIES = (SH.Violation, SH.Warning, SH.Info, DOXA.Approval)
 _VALIDATORS = (SH.validator, SH.nodeValidator, SH.propertyValidator)
 _NO_RESULTS = {
     *TARGETS,
@@ -26,12 +26,15 @@ _NO_RESULTS = {
 def warnings(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
     # The shapes that give results: those with a target, and their property shapes.
     reporting = set(reachable(shapes.targets, lambda shape: _properties(shape, shapes)))
+    of_data = set(reachable(shapes.data_targets, lambda shape: _properties(shape, shapes)))
     for node, _, severity in pack.graph.match(None, SH.severity, None):
         if not shapes.active(node):
             continue
         name = f"sh:severity {show(severity, shapes.prefixes)}"
         if severity not in _SEVERITIES:
             yield node, f"{name} refuses as sh:Violation does. To warn, use sh:Warning or sh:Info"
+        if severity == DOXA.Approval and node in of_data:
+            yield node, f"{name} refuses here, since only an action's own shapes can make it wait"
         for deciding, remedy in _overruled_by(node, shapes, reporting):
             if any(_severity(shape, shapes) != severity for shape in deciding):
                 yield node, f"{name} is ignored {remedy}"

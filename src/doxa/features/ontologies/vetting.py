@@ -14,15 +14,16 @@ from doxa.features.ontologies import (
     name_lint,
     severity_lint,
     sparql_lint,
+    tool_lint,
 )
 from doxa.packs import terms
 from doxa.packs.entity_schema import entity_schema
 from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, SPARQL_FOLDERS, Pack, read_pack
-from doxa.rdf.graph import holds, members, objects
+from doxa.rdf.graph import members, objects
 from doxa.rdf.terms import Term, is_blank, text_of
 from doxa.rdf.values import FALSE, TRUE
-from doxa.rdf.vocabulary import DOXA, RDF, nearest_to
+from doxa.rdf.vocabulary import ACTION_TYPES, DOXA, RDF, nearest_to
 from doxa.settings import Settings
 from doxa.shacl import lint
 from doxa.shacl.report import show
@@ -51,6 +52,7 @@ def lint_pack(pack: Pack, installed: Ontology, settings: Settings) -> list[str]:
         *lint.sentences(shapes, _misused_final_states(pack, ontology), files),
         *lint.sentences(shapes, context_lint.problems(pack, ontology, settings), files),
         *lint.sentences(shapes, key_lint.problems(pack, ontology), files),
+        *lint.sentences(shapes, tool_lint.problems(pack, ontology), files),
         *sparql_lint.problems(pack, ontology, settings),
     ]
     # Terms are read with their queries, which have to be sound first.
@@ -91,7 +93,7 @@ def _misused_terms(pack: Pack, shapes: Shapes) -> Iterator[tuple[Term, str]]:
         choices = (TRUE, FALSE) if p == DOXA.needsApproval else terms.CHOICES.get(p)
         if choices and not unknown and (o not in choices or len(objects(graph, s, p)) > 1):
             yield s, f"{show(p)} takes one of {', '.join(map(show, choices))}, without quotes"
-        if p in terms.OF_ACTION_CLASSES and not holds(graph, s, RDF.type, DOXA.ActionClass):
+        if p in terms.OF_ACTION_CLASSES and {*ACTION_TYPES}.isdisjoint(objects(graph, s, RDF.type)):
             yield s, f"{show(p)} applies only to a class that is marked `a doxa:ActionClass`"
 
 

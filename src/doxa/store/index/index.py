@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -13,6 +14,7 @@ import pyoxigraph as ox
 from doxa.rdf.formats.results import Result
 from doxa.rdf.terms import (
     NO_GRAPH,
+    Lookup,
     Quad,
     Term,
     Triple,
@@ -98,6 +100,7 @@ class Index:
         self._tombstones = Tombstones()
         self._unflushed = 0
         self._lookups = LookupCache()
+        self._asked: set[Lookup] | None = None
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
         for graph in self.graphs():
@@ -115,7 +118,24 @@ class Index:
         """Matching quads, with literals in canonical form."""
         if (s and s[0] == '"') or (p and p[0] != "<"):
             return iter(())
-        return self._lookups.answer((s, p, o and canonical(o), graph), self._scan)
+        o = o and canonical(o)
+        if graph != _WRITTEN:
+            self.note((s, p, o))
+        return self._lookups.answer((s, p, o, graph), self._scan)
+
+    @contextmanager
+    def watching(self) -> Iterator[set[Lookup]]:
+        """Gathers the lookups made meanwhile, but for those that a watch inside it gathers."""
+        outer, self._asked = self._asked, set()
+        try:
+            yield self._asked
+        finally:
+            self._asked = outer
+
+    def note(self, lookup: Lookup) -> None:
+        """Tell the watch of a lookup, as whatever answers one from memory must."""
+        if self._asked is not None:
+            self._asked.add(lookup)
 
     def _scan(
         self, s: Term | None, p: Term | None, o: Term | None, graph: Term | None
@@ -148,7 +168,7 @@ class Index:
         return self._store.contains_named_graph(_graph_node(graph))
 
     def is_empty(self, graph: Term) -> bool:
-        return next(self.quads(None, None, None, graph), None) is None
+        return next(self._scan(None, None, None, graph), None) is None
 
     def query(self, query: Query, default: Iterable[Term], named: Iterable[Term]) -> Result:
         return query.run(self._store, default, named)

@@ -96,13 +96,13 @@ class Freshness:
                 agenda += self._consequences(triple)
         return doubtful
 
+    def stale_among(self, triples: Iterable[Triple]) -> list[Triple]:
+        stored = sorted({(s, p, canonical(o)) for s, p, o in triples}) if self._expired else []
+        return [t for t in stored if holds(self._view, *t) and self.is_stale(t)]
+
     def warnings(self, triples: Iterable[Triple]) -> list[str]:
         """What a verdict should say, if it rests on these triples of the view."""
-        if not self._expired:
-            return []
-        stored = sorted({(s, p, canonical(o)) for s, p, o in triples})
-        stale = [t for t in stored if holds(self._view, *t) and self.is_stale(t)]
-        if not stale:
+        if not (stale := self.stale_among(triples)):
             return []
         prefixes = self._reading.ontology.prefixes
         shown = [" ".join(shorten(term, prefixes) for term in t) for t in stale[:_NAMED_IN_WARNING]]

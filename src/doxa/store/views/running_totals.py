@@ -11,6 +11,9 @@ from doxa.store.index.index import Delta, Index
 from doxa.store.views.negation import negation_graph
 from doxa.store.views.view import View
 
+MEMBER = "member"
+"""As the subject of a lookup, it stands for all that is said of each node which matches."""
+
 _KEPT = 128
 _FEW_NODES = 8
 """Each one slows every write a little, so a total of fewer nodes is counted afresh each time."""
@@ -66,8 +69,13 @@ class RunningTotals:
             return None
         # It is out of the list while it catches up, so that a failure makes it start again.
         running = self._kept.pop((view.audience, wanted), None)
-        running = running or RunningTotal(wanted, unread=set(subjects(view, *wanted.marks[0])))
-        running.catch_up(view)
+        with self._index.watching():  # The lookups noted below stand for these.
+            members = () if running else subjects(view, *wanted.marks[0])
+            running = running or RunningTotal(wanted, unread=set(members))
+            running.catch_up(view)
+        self._index.note((MEMBER, *wanted.marks[0]))
+        for predicate, _ in wanted.patterns:
+            self._index.note((MEMBER, predicate, None))
         if len(running.shares) >= _FEW_NODES:
             self._kept[view.audience, wanted] = running
         if len(self._kept) > _KEPT:
@@ -75,4 +83,5 @@ class RunningTotals:
         return running
 
     def _any_in(self, graph: Term, patterns: Iterable[tuple[Term, Term | None]]) -> bool:
-        return any(any(self._index.quads(None, p, o, graph)) for p, o in patterns)
+        with self._index.watching():  # No write is to this graph.
+            return any(any(self._index.quads(None, p, o, graph)) for p, o in patterns)

@@ -116,6 +116,9 @@ class _Pack:
             "proposer": DOXA(action.proposer),
             "scope": DOXA(action.scope),
             "needs_approval": action.needs_approval,
+            "tools": list(action.tools),
+            "lookup": action.is_lookup,
+            "returns": action.returns and show(action.returns, self._prefixes),
             "fields": self._fields(action.form),
             "rules": [self._rule(root) for root in roots],
             "schema": action_schema(action, self._prefixes),
@@ -165,7 +168,7 @@ class _Pack:
         parts = list(self._parts(root))
         worded = [part for part in parts if holds(graph, part, SH.message, None)]
         messages = [unfilled(objects(graph, part, SH.message)) for part in worded]
-        return {
+        rule: RuleDescription = {
             "shape": show(root, self._prefixes) if is_iri(root) else None,
             "targets": self._names(sorted(terms)),
             "description": description_of(graph, [root]) if root not in terms else "",
@@ -175,6 +178,9 @@ class _Pack:
             ],
             "blocks": self._blocks(root),
         }
+        if any(holds(graph, part, SH.severity, DOXA.Approval) for part in parts):
+            rule["asks_approval"] = True
+        return rule
 
     def _blocks(self, shape: Term) -> bool:
         """False if it can only warn. Each property shape has a severity of its own."""

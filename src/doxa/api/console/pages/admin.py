@@ -11,9 +11,10 @@ from doxa.api.console.links import link
 from doxa.api.console.reads import people
 from doxa.api.console.visits import Visiting
 from doxa.errors import Forbidden
-from doxa.features.actions import approvals
+from doxa.features.approvals import approvals
 from doxa.features.credentials import tokens
-from doxa.features.glossary import gaps, runs
+from doxa.features.glossary import gaps
+from doxa.features.runs import runs
 
 router = guarded_router()
 
@@ -38,7 +39,7 @@ def queues(visit: Visiting) -> Response:
 @router.post("/admin/approvals/{id}")
 def settle(visit: Visiting, id: str, approve: Annotated[bool, Form()]) -> Response:
     """An approved action is judged again, so its new verdict is what the admin sees next."""
-    answer = visit.writer().write(approvals.settle, id, approve)
+    answer = approvals.settle(visit.writer(), id, approve)
     return RedirectResponse(link("verdicts", answer["id"]) if approve else link("admin"), 303)
 
 

@@ -4,18 +4,23 @@ The log keeps only a run's latest state.
 """
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from doxa.access.speakers import Tier
+from doxa.access.speakers import Scope, Tier
 from doxa.errors import Forbidden, NotFound
 from doxa.features.credentials.tokens import Hash, keep_run_token, new_token
-from doxa.features.glossary.results import NewRun, Run
-from doxa.store.log.commits import Record, timestamp
+from doxa.features.runs.facts import read_facts
+from doxa.features.runs.results import NewRun, Run
+from doxa.rdf import vocabulary
+from doxa.rdf.json_text import for_display, to_json
+from doxa.rdf.terms import Triple
+from doxa.store.log.commits import Record
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
-from doxa.txn.jobs import always_current
+from doxa.txn.jobs import always_current, needs
 from doxa.txn.session import Session
 
 RUN, HALT = "run", "halt"
@@ -29,26 +34,36 @@ def governed(session: Session) -> Session:
     """
     if not (run := session.caller.run):
         return session
-    is_going = partial(_require_going, run)
+    is_going = partial(require_going, run)
     session = replace(session, precondition=is_going)
     session.read(is_going)
     return session
 
 
-def start(session: Session) -> NewRun:
+def start(session: Session, facts: Mapping[str, Any] | None = None) -> NewRun:
     """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
     token, session = new_token(), replace(session, idempotency_key=None)
-    return {**session.write(_start, Hash.of(token)), "token": token}
+    return {**session.write(_start, Hash.of(token), dict(facts or {})), "token": token}
 
 
-def _start(draft: Draft, hashed: Hash) -> Run:
+@needs(*Scope)
+def _start(draft: Draft, hashed: Hash, facts: dict[str, Any]) -> Run:
     draft.speaker.require(Tier.USER, "start a run")
     if not draft.speaker.id:
         raise Forbidden(
             "forbidden", "A run speaks as a Person, and the operator is none. Name one."
         )
-    body: dict[str, Any] = {"meanings": {}, "ended": None}
-    run = Record(RUN, uuid.uuid4().hex, body, draft.speaker.id, timestamp(draft.now))
+    if facts:  # They are evidence, so they are not for a gated agent to give.
+        draft.speaker.grant.require(Scope.CALL, Scope.WRITE)
+    id = uuid.uuid4().hex
+    triples = read_facts(draft, vocabulary.RUN[id], facts)
+    body: dict[str, Any] = {
+        "meanings": {},
+        "ended": None,
+        "facts": to_json(facts),
+        "triples": triples,
+    }
+    run = Record(RUN, id, body, draft.speaker.id, draft.stamp)
     draft.keep(run)
     keep_run_token(draft, hashed, run.key)
     return _describe(run, None)
@@ -76,10 +91,11 @@ def resume(draft: Draft, id: str) -> Run:
     return _describe(run, None)
 
 
+@needs(Scope.PROPOSE, Scope.CALL, Scope.WRITE)
 def end(draft: Draft, id: str) -> Run:
     """The token stays known, since a server without credentials would ignore an unknown one."""
     run = _find(draft, id)
-    run = run._replace(body=run.body | {"ended": run.body["ended"] or timestamp(draft.now)})
+    run = run._replace(body=run.body | {"ended": run.body["ended"] or draft.stamp})
     draft.keep(run)
     draft.keep(Record(HALT, id, None))
     return _describe(run, None)
@@ -89,7 +105,8 @@ def halt(draft: Draft, id: str, term: str) -> None:
     draft.keep(Record(HALT, id, {"term": term}))
 
 
-def _require_going(id: str, reading: Reading) -> None:
+@needs(*Scope)
+def require_going(id: str, reading: Reading) -> None:
     """The precondition of all that a run's token does."""
     if _find(reading, id).body["ended"]:
         raise Forbidden("run-ended", f"The run {id} has ended, and its token does nothing more.")
@@ -104,6 +121,11 @@ def halted(id: str, term: str, code: str = "run-halted") -> Forbidden:
         "it. Do not guess a meaning or try another word: stop, and tell the person.",
         halted=True,
     )
+
+
+def facts_of(reading: Reading, id: str) -> list[Triple]:
+    run = reading.log.record(RUN, id)
+    return [(s, p, o) for s, p, o in run.body.get("triples", ())] if run else []
 
 
 def meaning_of(reading: Reading, id: str, term: str) -> str | None:
@@ -138,4 +160,5 @@ def _describe(run: Record, halt: Record | None) -> Run:
         "halted_at": halt.time if halt else None,
         "ended": run.body["ended"],
         "meanings": run.body["meanings"],
+        "facts": for_display(run.body.get("facts", "{}")),
     }

@@ -1,0 +1,1 @@
+"""Actions and calls that wait for a person's yes."""

@@ -1,0 +1,73 @@
+"""Compare records with their stored copies, so that only what differs is written."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from doxa.access.graphs import is_speaker_graph
+from doxa.features.records.parts import held
+from doxa.features.records.rows import Entry
+from doxa.features.records.sheets import Read
+from doxa.packs.ontology import term_of
+from doxa.rdf.terms import Quad, Term
+from doxa.rdf.vocabulary import DOXA, RDF
+from doxa.store.views.freshness import max_ages
+from doxa.store.views.reading import Reading
+
+
+class Update:
+    """The quads that bring a graph's copy of some records up to date."""
+
+    def __init__(self, reading: Reading, graph: Term) -> None:
+        self._reading, self._graph = reading, graph
+        self._audience = reading.catalog.audience_of(graph)
+        sensed = (term for term, kind in reading.ontology.kinds.items() if kind == DOXA.Exogenous)
+        self._sensed = {*max_ages(reading.ontology), *sensed}
+        """Stating one of these again makes it fresh."""
+        self._is_first = not any(reading.asserted(None, RDF.type, None, graph))
+        self._spoken: dict[Term, Collection[Term]] = {}
+        """The fields of each record that some row has spoken for."""
+        self.add: list[Quad] = []
+        self.remove: list[Quad] = []
+        self.counts = Counter[str]()
+
+    def take(self, rows: Iterable[Read]) -> None:
+        for row in rows:
+            own, *nested = map(self.take_entry, row.entries)
+            is_changed = own == "unchanged" and any(state != own for state in nested)
+            self.counts["changed" if is_changed else own] += 1
+
+    def drop(self, gone: Iterable[Quad]) -> None:
+        """A record that another source still gives only leaves the class."""
+        for quad in gone:
+            if quad[0] not in self._spoken:
+                self.remove += held(self._about, quad[0])
+                self.counts["removed"] += 1
+            else:
+                self.remove.append(quad)
+
+    def take_entry(self, entry: Entry) -> str:
+        if (spoken := self._spoken.get(entry.node)) is None:
+            self._spoken[entry.node] = entry.paths
+        else:
+            entry = entry.only({*entry.paths}.difference(spoken))
+            self._spoken[entry.node] = {*spoken, *entry.paths}
+        new = [(s, p, o, self._graph) for s, p, o in entry.triples]
+        old = set() if self._is_first else set(held(self._about, entry.node, entry.paths))
+        if not old:
+            self.add += new
+            return "added"
+        added = [quad for quad in new if quad not in old]
+        removed = [q for q in old.difference(new) if q[:2] != (entry.node, RDF.type)]
+        self.add += added
+        self.add += (quad for quad in new if term_of(quad) in self._sensed and quad in old)
+        self.remove += removed
+        return "changed" if added or removed else "unchanged"
+
+    def _about(self, node: Term) -> Iterator[Quad]:
+        """An effect writes a field that had no value to its speaker's graph, so look there too."""
+        for quad in self._reading.asserted(node, None, None):
+            if quad[3] == self._graph or (
+                is_speaker_graph(quad[3])
+                and self._reading.catalog.audience_of(quad[3]) == self._audience
+            ):
+                yield quad

@@ -1,0 +1,1 @@
+"""Runs: one stretch of an agent's work, with a token and facts of its own."""

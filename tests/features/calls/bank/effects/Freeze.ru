@@ -1,0 +1,1 @@
+INSERT { ?account bank:state "frozen" } WHERE { $this bank:account ?account }

@@ -1,0 +1,5 @@
+DELETE { ?account bank:balance ?before } INSERT { ?account bank:balance ?after }
+WHERE {
+    $this bank:account ?account ; bank:amount ?amount .
+    ?account bank:balance ?before BIND (?before - ?amount AS ?after)
+}
