@@ -32,7 +32,7 @@ def test_each_command_is_listed():
 
 
 def test_each_public_method_is_listed():
-    public = {name for name in vars(KnowledgeBase) if not name.startswith("_")}
+    public = {name for name in dir(KnowledgeBase) if not name.startswith("_")}
     assert public - set(re.findall(r"`(\w+)[(`]", page("python"))) == set()
 
 
@@ -51,6 +51,6 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_python_example_runs(tmp_path):
-    [code] = re.findall(r"```python\n(.*?)```", page("python"), re.DOTALL)
+    code, *_ = re.findall(r"```python\n(.*?)```", page("python"), re.DOTALL)
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert "50" in printed

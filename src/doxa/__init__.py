@@ -3,15 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from doxa.errors import DoxaError
+from doxa.errors import DoxaError, Refused
 
 if TYPE_CHECKING:
     from doxa.api.python.async_client import AsyncClient
+    from doxa.api.python.client import Client
     from doxa.api.python.knowledge_base import KnowledgeBase
 
-__all__ = ["AsyncClient", "DoxaError", "KnowledgeBase"]
+__all__ = ["AsyncClient", "Client", "DoxaError", "KnowledgeBase", "Refused"]
 
-_MODULES = {"AsyncClient": "async_client", "KnowledgeBase": "knowledge_base"}
+_MODULES = {"AsyncClient": "async_client", "Client": "client", "KnowledgeBase": "knowledge_base"}
 
 
 def __getattr__(name: str) -> Any:

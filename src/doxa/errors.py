@@ -1,6 +1,6 @@
 """Every refusal that Doxa gives. A message names the cause, the place and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, ClassVar
 
@@ -63,6 +63,15 @@ class Invalid(DoxaError):
     """Well formed, but against the ontology or a rule of the store."""
 
     status = 422
+
+
+class Refused(Invalid):
+    """A guarded tool did not run. Its text is for the model, and its `verdict` is the call."""
+
+    def __init__(self, verdict: Mapping[str, Any]) -> None:
+        super().__init__("refused", verdict["summary"] or f"The call is {verdict['status']}.")
+        self.args = (verdict,)  # So that it can be pickled.
+        self.verdict = verdict
 
 
 class TooManyRequests(DoxaError):

@@ -15,6 +15,7 @@ from doxa.access.audiences import VISIBILITIES
 from doxa.api.cli.load import show_progress
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
+from doxa.api.uploads import records_part
 from doxa.features.records.batches import Row
 from doxa.features.records.importing import Import, import_records
 from doxa.features.records.literals import DATE_ORDERS, DECIMAL_MARKS, Spelling
@@ -97,8 +98,7 @@ def _upload(server: Remote, request: Import, bar: "tqdm[Any]", resources: ExitSt
         "lenient": request.lenient,
         **vars(request.spelling),
     }
-    parts = [("file", ("records.jsonl", file, "application/jsonl")) for file in files]
-    return server.json("POST", "/imports", params=options, files=parts)
+    return server.json("POST", "/imports", params=options, files=list(map(records_part, files)))
 
 
 def _print_report(report: Imported, dry_run: bool, seconds: float) -> None:

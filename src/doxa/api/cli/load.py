@@ -17,6 +17,7 @@ from doxa.access.audiences import VISIBILITIES
 from doxa.api.cli.reads import in_short
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
+from doxa.api.uploads import opened, rdf_part
 from doxa.errors import UnsupportedFormat
 from doxa.features.graphs import loading
 from doxa.features.graphs.loading import Load
@@ -111,15 +112,7 @@ def _upload(
     server: Remote, request: Load, known: Format | None, bar: "tqdm[Any]", resources: ExitStack
 ) -> Any:
     parts = [
-        (
-            "file",
-            (
-                source.name,
-                CallbackIOWrapper(bar.update, resources.enter_context(source.path.open("rb"))),
-                source.format.media_type,
-                {"Content-Location": source.base, "Content-Encoding": source.compression or ""},
-            ),
-        )
+        rdf_part(source, CallbackIOWrapper(bar.update, opened(source, resources)))
         for source in request.sources
     ]
     options = {

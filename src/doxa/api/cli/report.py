@@ -17,11 +17,11 @@ from doxa.api.cli.reads import at_option, print_table
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, is_given, with_target
 from doxa.api.opening import open_store
+from doxa.api.uploads import report_form
 from doxa.features.reports import reporting
 from doxa.features.reports.inputs import ReportRequest
 from doxa.features.reports.reporting import KIND
 from doxa.rdf.formats.results import as_inert, write_spreadsheet
-from doxa.rdf.terms import text_of
 from doxa.settings import Settings
 from doxa.txn.session import Session
 
@@ -95,19 +95,8 @@ def _empty_store() -> Iterator[Session]:
 
 
 def _upload(server: Remote, request: ReportRequest) -> Any:
-    parts: list[tuple[str, Any]] = [
-        ("pack", (pack.name, json.dumps({"name": pack.name, "files": pack.files}).encode()))
-        for pack in request.packs
-    ]
-    graph = request.graph and text_of(request.graph)
-    options = {"graph": graph, "lenient": request.lenient, "turtle": request.turtle}
-    with ExitStack() as opened:
-        for field, sources in ("file", request.files), ("shapes", request.shapes):
-            for source in sources:
-                file = opened.enter_context(source.path.open("rb"))
-                base = {"Content-Location": source.base}
-                parts.append((field, (source.name, file, source.format.media_type, base)))
-        return server.json("POST", "/reports", params=options, files=parts)
+    with ExitStack() as resources:
+        return server.json("POST", "/reports", **report_form(request, resources))
 
 
 def _print_counts_and_examples(found: Any) -> None:

@@ -18,8 +18,8 @@ import anyio
 import httpx2
 from anyio.lowlevel import RunVar
 
-from doxa.api.servers import refusal_in, unreachable
-from doxa.errors import DoxaError, TooManyRequests, Unavailable
+from doxa.api.servers import DEFAULT_URL, refusal_in, unreachable
+from doxa.errors import BadInput, DoxaError, TooManyRequests, Unavailable
 
 R = TypeVar("R")
 
@@ -39,7 +39,7 @@ def finish(coroutine: Coroutine[Any, Any, R]) -> R:
 
 class Connection:
     def __init__(self, url: str, retries: int) -> None:
-        self.url = url
+        self.url = _checked(url).rstrip("/")
         self.retries = retries
         self._pool = RunVar[httpx2.AsyncClient]("pool")  # A socket belongs to one event loop.
 
@@ -55,6 +55,12 @@ class Connection:
         for attempt in count():
             try:
                 response = await self._exchange(request, spool)
+            except httpx2.LocalProtocolError:  # Its text would quote the token.
+                raise BadInput(
+                    "bad-header",
+                    "A token, a speaker or an idempotency key must be one line of text, with no "
+                    "space at either end.",
+                ) from None
             except httpx2.RequestError as error:
                 refusal: DoxaError | None = unreachable(self.url, error)
                 asked = 0.0
@@ -130,6 +136,14 @@ class BlockingConnection(Connection):
         finally:
             response.close()
         return response
+
+
+def _checked(url: str) -> str:
+    with suppress(httpx2.InvalidURL):
+        parts = httpx2.URL(url)
+        if parts.scheme in ("http", "https") and parts.host and not (parts.query or parts.fragment):
+            return url
+    raise BadInput("bad-url", f"{url!r} is not a server's URL. Give one like {DEFAULT_URL}.")
 
 
 def _empty(spool: IO[bytes]) -> None:

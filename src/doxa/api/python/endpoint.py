@@ -37,7 +37,8 @@ class Endpoint:
         self, path: str, method: str = "POST", key: str | None = None, **options: Any
     ) -> Any:
         """A request that its idempotency key makes safe to repeat."""
-        headers = {"Idempotency-Key": uuid.uuid4().hex if key is None else key}
+        headers = options.pop("headers", {})
+        headers["Idempotency-Key"] = new_key() if key is None else key
         return await self._json(method, path, repeatable=True, headers=headers, **options)
 
     async def write_once(self, path: str, **options: Any) -> Any:
@@ -87,6 +88,10 @@ class Endpoint:
             return json.loads(response.content, parse_float=Decimal if exact else None)
         except ValueError:
             raise DoxaError("bad-response", f"{response.url} did not answer with JSON.") from None
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
 
 
 def step(name: object) -> str:

@@ -7,13 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, cast
 
-import pyoxigraph as ox
-
 from doxa import features
 from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
-from doxa.api.python.rows import as_dataframe, plain
-from doxa.errors import BadInput
+from doxa.api.python.guard import Guarding
+from doxa.api.python.local_calls import LocalCalls
+from doxa.api.python.rows import ACCEPT, Answer, as_dataframe, by_name, plain_table, read_answer
 from doxa.features.actions import audit, submitting, trials
 from doxa.features.actions.audit import Selection
 from doxa.features.actions.results import Replay, StoredVerdict, Verdict
@@ -40,7 +39,6 @@ from doxa.features.reports.results import ShapeReport
 from doxa.packs.pack import pack_name, read_pack
 from doxa.packs.results import Schema
 from doxa.rdf.formats import Format, Source
-from doxa.rdf.formats.results import TSV, Table, read_table
 from doxa.rdf.terms import given_iri
 from doxa.results import JsonLd
 from doxa.settings import Settings
@@ -50,7 +48,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-class KnowledgeBase:
+class KnowledgeBase(LocalCalls, Guarding):
     """A store in a folder, which is made if it is absent. Safe to share between threads.
 
     Calls are the operator's, who may do everything; `speaking_as` gives a speaker's view. Keyword
@@ -129,16 +127,15 @@ class KnowledgeBase:
 
     def query(self, text: str, *, infer: bool = True) -> Any:
         """A bool for ASK, rows of pyoxigraph terms by name for SELECT, and otherwise triples."""
-        answer = self._answer(text, infer)
-        return _by_name(answer) if isinstance(answer, tuple) else answer
+        return by_name(self._answer(text, infer))
 
     def rows(self, text: str, *, infer: bool = True) -> list[dict[str, Any]]:
         """The rows of a SELECT as plain values by name. A record is its id, and unbound is None."""
-        return _by_name(self._plain_table(text, infer))
+        return list(by_name(plain_table(self._answer(text, infer))))
 
     def dataframe(self, text: str, *, infer: bool = True) -> "pandas.DataFrame":
         """The same values as `rows`, in columns that round none. Needs the extra `pandas`."""
-        return as_dataframe(*self._plain_table(text, infer))
+        return as_dataframe(*plain_table(self._answer(text, infer)))
 
     def update(self, text: str) -> Changed:
         """Run a SPARQL update as one commit. Counts the quads `added` and `removed`, and lists
@@ -278,25 +275,11 @@ class KnowledgeBase:
         """The latest first."""
         return self._session.read(history.commits, before, limit)
 
-    def _answer(self, text: str, infer: bool) -> bool | Table | list[ox.Triple]:
-        request = Sparql(text, infer=infer)
-        document = self._session.read(queries.answer, request, f"{TSV}, text/turtle")
-        if document.media_type == TSV:
-            return read_table(document.read())
-        return [q.triple for q in ox.parse(document.read(), ox.RdfFormat.TURTLE, lenient=True)]
-
-    def _plain_table(self, text: str, infer: bool) -> Table:
-        if not isinstance(answer := self._answer(text, infer), tuple):
-            raise BadInput("not-select", "Only a SELECT has rows. Pass any other to `query`.")
-        names, rows = answer
-        return names, [[None if node is None else plain(str(node)) for node in row] for row in rows]
+    def _answer(self, text: str, infer: bool) -> Answer:
+        document = self._session.read(queries.answer, Sparql(text, infer=infer), ACCEPT)
+        return read_answer(document.media_type, document.read())
 
     def _using(self, **changes: Any) -> Self:
         other = copy.copy(self)
         other._session = self._session.using(**changes)
         return other
-
-
-def _by_name(table: Table) -> list[dict[str, Any]]:
-    names, rows = table
-    return [dict(zip(names, row, strict=True)) for row in rows]

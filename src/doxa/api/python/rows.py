@@ -1,10 +1,13 @@
-"""A query's rows as Python's own values, and as a pandas DataFrame."""
+"""A query's answer as RDF terms, as Python's own values, and as a pandas DataFrame."""
 
 from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta, timezone
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from doxa.errors import Unavailable
+import pyoxigraph as ox
+
+from doxa.errors import BadInput, Unavailable
+from doxa.rdf.formats.results import TSV, Table, read_table
 from doxa.rdf.record_names import RECORD, id_of
 from doxa.rdf.terms import Term, is_blank, text_of
 from doxa.rdf.values import Moment, Number, value_of
@@ -14,7 +17,32 @@ from doxa.rdf.vocabulary import XSD
 if TYPE_CHECKING:
     import pandas
 
+Answer: TypeAlias = bool | Table | list[ox.Triple]
+
+ACCEPT = f"{TSV}, text/turtle"
 _DTYPES: dict[type, str] = {bool: "boolean", int: "Int64", float: "Float64", str: "string"}
+
+
+def read_answer(media_type: str, content: bytes) -> Answer:
+    """Given one of the formats in `ACCEPT`."""
+    if media_type.startswith(TSV):
+        return read_table(content)
+    return [quad.triple for quad in ox.parse(content, ox.RdfFormat.TURTLE, lenient=True)]
+
+
+def by_name(answer: Answer) -> Any:
+    """A table as a dict for each row, and any other answer as it is."""
+    if not isinstance(answer, tuple):
+        return answer
+    names, rows = answer
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def plain_table(answer: Answer) -> Table:
+    if not isinstance(answer, tuple):
+        raise BadInput("not-select", "Only a SELECT has rows. Pass any other to `query`.")
+    names, rows = answer
+    return names, [[None if node is None else plain(str(node)) for node in row] for row in rows]
 
 
 def plain(term: Term) -> Any:

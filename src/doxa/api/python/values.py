@@ -1,6 +1,7 @@
 """A tool's arguments and results as JSON: models, dataclasses, dates, enums and exact numbers."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
@@ -48,7 +49,7 @@ def _as_json(value: Any, otherwise: Callable[[Any], Any]) -> Any:
                 return _not_finite(Decimal(value))
             case Mapping():
                 return {str(convert(key)): convert(member) for key, member in value.items()}
-            case list() | tuple() | set() | frozenset():
+            case list() | tuple() | set() | frozenset() | deque():
                 return list(map(convert, value))
             case Iterator():
                 return otherwise(value)
