@@ -12,10 +12,12 @@ _HASTY = """
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """`--demo` once Scout has explored it. A requirement is stale as soon as it is sensed."""
+    """`--demo` once Scout has explored it. A requirement is stale as soon as it is sensed,
+    and a call is unknown as soon as it is held."""
     pack = tmp_path_factory.mktemp("hasty")
     (pack / "ages.ttl").write_text(_HASTY)
-    with Server(None, "--demo", "--ontology", pack, readers=1, console_rows=300) as server:
+    settings = {"readers": 1, "console_rows": 300, "hold_timeout": 1e-6}
+    with Server(None, "--demo", "--ontology", pack, **settings) as server:
         explore(server, "scout")
         yield server
 

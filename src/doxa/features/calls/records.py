@@ -94,6 +94,7 @@ class Call:
 
     def as_json(self, reading: Reading) -> results.Call:
         verdict = described(self.stored_verdict(reading))
+        action = verdict["action"] if isinstance(verdict["action"], dict) else {}
         if self.status != "waiting":
             verdict.pop("approval", None)
         said = {
@@ -102,6 +103,7 @@ class Call:
             "committed": self.status == "done",
             "warnings": list(dict.fromkeys([*verdict["warnings"], *self.warnings])),
             "time": self.history[0]["time"],
+            "arguments": {k: v for k, v in action.items() if k[:1] != "@"},
             "call": self.id,
             "status": self.status,
             **{key: getattr(self, key) for key in ("run", "tool", "lookup", "shadow", "history")},

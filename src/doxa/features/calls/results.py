@@ -23,6 +23,7 @@ class Call(StoredVerdict):
     call: str
     status: Status
     tool: str | None
+    arguments: dict[str, Any]
     lookup: bool
     shadow: bool
     """Whether it went ahead whatever its verdict."""

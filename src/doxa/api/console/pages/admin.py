@@ -12,6 +12,7 @@ from doxa.api.console.reads import people
 from doxa.api.console.visits import Visiting
 from doxa.errors import Forbidden
 from doxa.features.approvals import approvals
+from doxa.features.calls import listing
 from doxa.features.credentials import tokens
 from doxa.features.glossary import gaps
 from doxa.features.runs import runs
@@ -27,6 +28,7 @@ def queues(visit: Visiting) -> Response:
     only_halted = True
     data: dict[str, Any] = {
         "approvals": session.read(approvals.waiting, limit, 0),
+        "calls": session.read(listing.page, "unknown", None, limit, 0),
         "runs": session.read(runs.page, only_halted, limit, 0),
         "gaps": session.read(gaps.page, limit, 0),
         "tokens": session.read(tokens.listing)[:limit],
@@ -37,9 +39,11 @@ def queues(visit: Visiting) -> Response:
 
 
 @router.post("/admin/approvals/{id}")
-def settle(visit: Visiting, id: str, approve: Annotated[bool, Form()]) -> Response:
+def settle(
+    visit: Visiting, id: str, approve: Annotated[bool, Form()], reason: Annotated[str, Form()] = ""
+) -> Response:
     """An approved action is judged again, so its new verdict is what the admin sees next."""
-    answer = approvals.settle(visit.writer(), id, approve)
+    answer = approvals.settle(visit.writer(), id, approve, reason.strip() or None)
     return RedirectResponse(link("verdicts", answer["id"]) if approve else link("admin"), 303)
 
 
