@@ -73,6 +73,10 @@ def serve(
             click.echo(demo.tour(session, url), err=True)
         elif is_demo:
             click.echo(f"{data} holds data already, so --demo added nothing to it.", err=True)
+        if settings.shadow:
+            click.echo(f"Calls on {settings.shadow} go ahead whatever their verdict.", err=True)
+        if settings.clock:
+            click.echo(f"The clock is stopped at {settings.clock}.", err=True)
         click.echo(f"Doxa is serving {data} at {url}", err=True)
         server.run(app, listener, settings)
 

@@ -23,6 +23,8 @@ from doxa.txn.draft import Draft
 from doxa.txn.jobs import needs
 from doxa.txn.session import Session, fingerprint_of
 
+_A_CENTURY = 3.2e9
+
 
 def call_tool(
     session: Session, tool: str, arguments: Mapping[str, Any], run: str | None = None
@@ -76,7 +78,8 @@ def take_verdict(draft: Draft, call: Call, decided: Decided) -> None:
         call.tool = call.tool or next(iter(kind.tools), None)
         call.shadow = draft.settings.is_in_shadow(kind.pack)
     if decided.goes_ahead:
-        call.expires = timestamp(draft.now + timedelta(seconds=draft.settings.hold_timeout))
+        seconds = min(draft.settings.hold_timeout, _A_CENTURY)
+        call.expires = timestamp(draft.now + timedelta(seconds=seconds))
         call.become(draft, "held")
     else:
         call.become(draft, "waiting" if "approval" in decided.verdict else "refused")
