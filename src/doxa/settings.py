@@ -98,6 +98,22 @@ class Settings:
     max_snapshots: int = _setting(100, "Snapshots that one speaker may keep.")
     max_snapshot_name: int = _setting(200, "Characters in a snapshot's name.")
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")
+    max_followed_triples: int = _setting(
+        100_000, "Triples that one commit may change and still be listed by /changes."
+    )
+    max_followers: int = _setting(
+        100, "Waits and streams that one speaker may have open at /changes."
+    )
+    max_wait: float = _setting(300.0, "Seconds that one request may wait for a change.")
+    changes_window: float = _setting(
+        3600.0, "Seconds that users and anonymous callers may look back at /changes."
+    )
+    changes_poll: float = _setting(
+        0.05, "Seconds between looks for a new commit, while a request waits."
+    )
+    changes_heartbeat: float = _setting(
+        15.0, "Seconds that a stream of changes stays silent at most."
+    )
     max_body_bytes: int = _setting(16 * MIB, "Size of a request body, graph uploads aside.")
     max_action_bytes: int = _setting(MIB, "Size of one action, which its verdict keeps.")
     max_upload_bytes: int = _setting(4096 * MIB, "Size of a graph upload, once decompressed.")

@@ -76,6 +76,7 @@ def _beliefs(call):
     call("DELETE /beliefs")
     call("PUT /beliefs", json=document)
     call("GET /diff", params={"from": "early"})
+    call("GET /changes", params={"after": 0, "limit": 5})
     for path in ("/beliefs/stale", "/snapshots", "/commits"):
         call(f"GET {path}")
     call("DELETE /snapshots/{name}", "spare")

@@ -11,6 +11,7 @@ FEATURES = (
     "doxa.features.graphs",
     "doxa.features.records",
     "doxa.features.beliefs",
+    "doxa.features.changes",
     "doxa.features.actions",
     "doxa.features.calls",
     "doxa.features.approvals",

@@ -28,7 +28,8 @@ TOKEN = "gateway"
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """It has the API token, so that a token which a test creates shuts nobody out."""
-    with Server(tmp_path_factory.mktemp("openapi"), "--demo", api_token=TOKEN) as server:
+    folder = tmp_path_factory.mktemp("openapi")
+    with Server(folder, "--demo", api_token=TOKEN, max_wait=0.1) as server:
         yield server
 
 

@@ -17,6 +17,7 @@ from doxa.api.http.errors import HANDLERS
 from doxa.api.http.root_path import RootPathMiddleware
 from doxa.features.credentials.keyring import Keyring
 from doxa.txn.session import Session
+from doxa.web.watch import Watch
 
 
 def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
@@ -33,6 +34,7 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
         exception_handlers=HANDLERS,
         lifespan=tools.lifespan,
     )
+    app.state.watch = Watch(session.engine)
     modules = map(import_module, features.modules("routes"))
     for module in (*modules, routes, metrics):
         app.include_router(module.router)

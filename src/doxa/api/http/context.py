@@ -1,5 +1,7 @@
 """Give each request its own view of the store, and stamp each response with what it saw."""
 
+from functools import partial
+
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -24,6 +26,8 @@ class ContextMiddleware:
             response = response_for(refusal)
             response.raw_headers += _stamps(self._session.using())
             return await response(scope, receive, send)
+        # For a request that lasts, and so has to ask again.
+        scope["authenticate"] = partial(self._authenticator.authenticate, scope)
         at = HTTPConnection(scope).query_params.get("at")
         session = scope["doxa"] = self._session.using(caller=caller, at=at)
 

@@ -10,16 +10,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import anyio.to_thread
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.applications import Starlette
 
 from doxa.errors import Unavailable
 from doxa.settings import Settings
+from doxa.web.watch import Watch
 
 _QUICK_START_SECONDS = 5
 _SPARE_THREADS = 40
 
 
-def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
+def run(app: Starlette, listener: socket.socket, settings: Settings) -> None:
     if settings.request_log == "on":
         _log_requests()
     config = uvicorn.Config(
@@ -32,17 +33,22 @@ def run(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
     # A request holds a thread while it waits. With fewer threads than places in the two lines, the
     # rest would queue unseen and without limit, and /health among them.
     threads = settings.readers + 2 * settings.max_waiting + _SPARE_THREADS
-    _Server(config, threads).run([listener])
+    _Server(config, threads, app.state.watch).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, threads: int) -> None:
+    def __init__(self, config: uvicorn.Config, threads: int, watch: Watch) -> None:
         super().__init__(config)
         self._threads = threads
+        self._watch = watch
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         anyio.to_thread.current_default_thread_limiter().total_tokens = self._threads
         await super().startup(sockets)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._watch.stop()
+        await super().shutdown(sockets)
 
 
 def _log_requests() -> None:

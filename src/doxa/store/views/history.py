@@ -2,6 +2,8 @@
 
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from doxa.store.index.index import Delta, Index
 from doxa.store.log.commits import Change
@@ -57,6 +59,19 @@ def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Re
         raise
     head.past = past
     return past
+
+
+@contextmanager
+def borrowed_past(head: Replica, commit: int) -> Iterator[Replica]:
+    """The replica at an earlier commit, for the caller to `move`."""
+    past, head.past = replica_at(head, commit), None
+    assert past is not head
+    try:
+        yield past
+    except BaseException:
+        _close(past)
+        raise
+    head.past = past
 
 
 def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replica:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from doxa.access.audiences import PUBLIC, Audience
-from doxa.access.graphs import CATALOG, Catalog, beliefs_graph, layer_of
+from doxa.access.graphs import CATALOG, Catalog, beliefs_graph, layer_graph, layer_of
 from doxa.errors import Conflict, Invalid
 from doxa.packs.ontology import Ontology
 from doxa.rdf.terms import Term, Triple
@@ -114,6 +114,12 @@ class Replica:
             extra = [negation_graph(audience)] if self._negation else []
             self._views[audience] = View(self.index, self.catalog, audience, extra)
         return self._views[audience]
+
+    def graphs_of(self, audience: Audience) -> set[Term]:
+        """Those that make up a view, even if empty, as the layer of beliefs that are set aside."""
+        self.refresh_negation(audience)
+        extra = [negation_graph(audience)] if self._negation else []
+        return {*map(layer_graph, audience.lineage), *extra}
 
     def triples_in(self, graphs: set[Term]) -> set[Triple]:
         """All that these layers or graphs hold, whoever may read them."""
