@@ -10,7 +10,7 @@ from doxa.packs.ontology import Ontology
 from doxa.packs.pack import MEMORY, Pack, read_pack
 from doxa.settings import Settings
 from tests.features.glossary.support import BILL, billing_store, ok
-from tests.servers import Server
+from tests.servers import Server, select
 
 PREFIXES = """@prefix : <urn:x:> . @prefix doxa: <urn:doxa:vocab:> .
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> ."""
@@ -47,6 +47,44 @@ def test_a_defined_concept_that_is_no_term_earns_a_warning():
 
 def names(client, helper, column, **filters):
     return [row[column].removeprefix(BILL) for row in ok(client.get(helper, params=filters))]
+
+
+def test_revenue_is_recognised_and_a_region_is_a_territory(server):
+    bot = server.client("bot")
+
+    def metric(term, **filters):
+        helper = ok(bot.get(f"/glossary/{term}"))["helper"]
+        rows = ok(bot.get(f"/helpers/{helper}", params=filters))
+        return [(row["customer"].removeprefix(BILL), row.get("revenue")) for row in rows]
+
+    year = [("alder", 148_800), ("birch", 97_806), ("elm", 25_200), ("cedar", 7_680)]
+    assert (
+        metric("revenue")
+        == metric("revenue", until="2099-06-01", since=eleven_months_ago())
+        == year
+    )
+    booked = "SELECT ?who { [] bill:customer ?who ; bill:bookedValue ?v } ORDER BY DESC(?v)"
+    assert select(bot, booked)[0] == {"who": f"{BILL}larch"}
+    assert metric("revenue", since="2023-02-28", until="2023-03-01") == [
+        ("dogwood", 60_000),
+        ("alder", 24_800),
+        ("birch", 8_150.5),
+    ]
+    assert metric("revenue", until="2023-12-31", customer="bill:dogwood") == [("dogwood", 180_000)]
+
+    assert metric("revenue", region="bill:americas") == [("birch", 97_806)]
+    by_territory = {who for who, _ in metric("region", region="bill:americas")}
+    by_address = select(
+        bot, 'SELECT ?who { ?who bill:addressCountry ?c FILTER (?c IN ("US", "CA")) }'
+    )
+    assert by_territory == {"birch", "dogwood", "fir", "ivy"}
+    assert by_territory ^ {row["who"].removeprefix(BILL) for row in by_address} == {"birch", "elm"}
+
+
+def eleven_months_ago():
+    today = datetime.now(UTC)
+    year, month = divmod(today.year * 12 + today.month - 12, 12)
+    return f"{year}-{month + 1:02}-01"
 
 
 def test_the_terms_hold_at_their_boundaries(tmp_path):
