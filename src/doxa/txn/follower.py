@@ -46,6 +46,12 @@ class Follower:
         """False while a read would have to wait long, as it would after another node's load."""
         return self._replicas.trusted and time.monotonic() < self._replay_began + _BRIEF_SECONDS
 
+    def latest(self) -> int:
+        """The latest commit of any node, without catching up with it."""
+        self._replicas.require_open()
+        head = self._log.head() if self._settings.log_url else self.head
+        return head.number if head else 0
+
     def sync(self, control: JobControl) -> None:
         """Return once the index holds every commit that any node has acknowledged."""
         before = self._replicas.position

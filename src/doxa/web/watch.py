@@ -15,13 +15,6 @@ _LOOK_UP_SECONDS = 1.0
 """How often a waiting request asks whether there is still a reason to wait."""
 
 
-def latest_commit(engine: Engine) -> int:
-    """Whichever node made it."""
-    engine.replicas.require_open()
-    head = engine.log.head() if engine.folder.shares_log else None
-    return head.number if head else engine.commit
-
-
 class Watch:
     """Used from the event loop only."""
 
@@ -68,7 +61,7 @@ class Watch:
     async def _look_out(self) -> None:
         while self._places and not self.is_stopping:
             try:
-                latest = await run_in_threadpool(latest_commit, self._engine)
+                latest = await run_in_threadpool(self._engine.follower.latest)
             except DoxaError:
                 latest = 0  # Each request meets the failure itself, when it next reads.
             if latest != self._latest:

@@ -9,7 +9,7 @@ import pytest
 from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
 from doxa.errors import BadInput, Forbidden
-from doxa.features.changes.following import changes
+from doxa.features.changes.waiting import changes
 from doxa.features.graphs.queries import Sparql
 from doxa.features.graphs.updates import update as run_update
 from doxa.settings import Settings

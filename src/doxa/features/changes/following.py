@@ -1,49 +1,21 @@
-"""Wait for a change in the caller's view. A commit that changes nothing there ends no wait."""
+"""Wait for a change on the event loop, with no thread and no reader."""
 
-import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from starlette.concurrency import run_in_threadpool
 
-from doxa.errors import BadInput, Unauthenticated
+from doxa.errors import Unauthenticated
 from doxa.features.changes import feed
 from doxa.features.changes.results import Changes
-from doxa.settings import Settings
 from doxa.txn.session import Session
-from doxa.web.paging import LARGEST_PAGE, PAGE
-from doxa.web.watch import Watch, latest_commit
-
-
-def changes(
-    session: Session, after: int | None = None, *, wait: float = 0, limit: int = PAGE
-) -> Changes:
-    """For a caller in this process, whose own thread does the waiting."""
-    check(session.settings, wait, limit)
-    deadline = time.monotonic() + wait
-    page = session.read(feed.page, after, limit)
-    while not page["changes"] and (left := deadline - time.monotonic()) > 0:
-        if latest_commit(session.engine) > page["next"]:
-            page = session.read(feed.page, page["next"], limit)
-        else:
-            time.sleep(min(left, session.settings.changes_poll))
-    return page
-
-
-def check(settings: Settings, wait: float, limit: int) -> None:
-    if math.isnan(wait) or not 0 <= wait <= settings.max_wait:
-        raise BadInput(
-            "bad-wait",
-            f"`wait` is from 0 to {settings.cite('max_wait')} seconds. To wait longer, ask again.",
-        )
-    if not 1 <= limit <= LARGEST_PAGE:
-        raise BadInput("bad-limit", f"`limit` is from 1 to {LARGEST_PAGE} commits.")
+from doxa.web.watch import Watch
 
 
 @dataclass(frozen=True)
-class Follower:
-    """For a request, which holds no thread and no reader while it waits."""
+class Listener:
+    """One request that follows its caller's view."""
 
     session: Session
     watch: Watch

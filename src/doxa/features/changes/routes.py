@@ -12,8 +12,9 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from doxa.errors import DoxaError
-from doxa.features.changes.following import Follower, check
+from doxa.features.changes.following import Listener
 from doxa.features.changes.results import Changes
+from doxa.features.changes.waiting import check
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of
 from doxa.web.paging import LARGEST_PAGE, PAGE
@@ -33,27 +34,29 @@ async def follow_changes(
     ] = None,
     wait: Annotated[float, Query(ge=0, description="Seconds to wait, if there is none.")] = 0,
     limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="The most commits.")] = PAGE,
-    last_event_id: Annotated[int | None, Header(ge=0, description="Replaces `after`.")] = None,
+    last_event_id: Annotated[
+        int | None, Header(alias="Last-Event-ID", ge=0, description="Replaces `after`.")
+    ] = None,
 ) -> Response:
     """List what the speaker's view gained and lost in each commit after one, inferences included.
     With `Accept: text/event-stream`, each is an event, and the stream stays open."""
     check(session.settings, wait, limit)
     after = after if last_event_id is None else last_event_id
-    follower = Follower(session, request.app.state.watch, request.scope["authenticate"], limit)
+    listener = Listener(session, request.app.state.watch, request.scope["authenticate"], limit)
     is_stream = _EVENTS in accept_of(request).lower()
     with ExitStack() as place:
         if wait or is_stream:
             party = await run_in_threadpool(session.engine.shares.party_of, session.caller)
-            place.enter_context(follower.watch.place_for(party))
-        page = await follower.read(after)
+            place.enter_context(listener.watch.place_for(party))
+        page = await listener.read(after)
         if is_stream:
-            return _Stream(_events(follower, page, after), place.pop_all())
-        page = await follower.wait(page, wait)
+            return _Stream(_events(listener, page, after), place.pop_all())
+        page = await listener.wait(page, wait)
     return await run_in_threadpool(JSONResponse, page, headers=_HEADERS)
 
 
 class _Stream(StreamingResponse):
-    """It keeps the follower's place until it ends."""
+    """It keeps the listener's place until it ends."""
 
     def __init__(self, events: AsyncIterator[str], place: ExitStack) -> None:
         unbuffered = _HEADERS | {"X-Accel-Buffering": "no"}
@@ -65,9 +68,9 @@ class _Stream(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-async def _events(follower: Follower, page: Changes, last_id: int | None) -> AsyncIterator[str]:
+async def _events(listener: Listener, page: Changes, last_id: int | None) -> AsyncIterator[str]:
     """An id without data is no event, but moves the point from which a client resumes."""
-    heartbeat = follower.session.settings.changes_heartbeat
+    heartbeat = listener.session.settings.changes_heartbeat
     try:
         while True:
             for change in page["changes"]:
@@ -76,8 +79,8 @@ async def _events(follower: Follower, page: Changes, last_id: int | None) -> Asy
             if not page["changes"]:
                 yield ": waiting\n\n" if last_id == page["next"] else f"id: {page['next']}\n\n"
                 last_id = page["next"]
-            if follower.is_over():
+            if listener.is_over():
                 return
-            page = await follower.wait({**page, "changes": []}, heartbeat)
+            page = await listener.wait({**page, "changes": []}, heartbeat)
     except DoxaError as error:
         yield f"event: error\ndata: {json.dumps(error.as_json())}\n\n"
