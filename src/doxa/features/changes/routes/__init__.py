@@ -12,8 +12,8 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from doxa.errors import DoxaError
-from doxa.features.changes.following import Listener
 from doxa.features.changes.results import Changes
+from doxa.features.changes.routes.listening import Listener
 from doxa.features.changes.waiting import check
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of
