@@ -8,6 +8,7 @@ import click
 
 from doxa.api.cli import (
     bench,
+    guard,
     importing,
     load,
     maintenance,
@@ -61,6 +62,7 @@ for command in (
     maintenance.reindex,
     maintenance.compact,
     mcp.mcp,
+    guard.guard,
     bench.bench,
 ):
     main.add_command(command)
