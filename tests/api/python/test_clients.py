@@ -131,6 +131,9 @@ def data_scenario(kb, folder):
     assert kb.at(before).query("ASK { <urn:tom> <urn:says> ?what }") is False
     kb.at(before).update("INSERT DATA { <urn:a> <urn:b> <urn:c> }")
     kb.diff(before)
+    assert len(kb.changes(before, wait=5)["changes"]) == 1
+    kb.changes(wait=0.01)
+    kb.changes(wait=1e9)
     kb.commits(limit=2)
 
 

@@ -64,6 +64,13 @@ def test_an_export_that_breaks_off_is_written_once(kb, proxy, account):
     assert sorted(again.getvalue().splitlines()) == sorted(whole.getvalue().splitlines()) != []
 
 
+def test_a_repeated_wait_for_changes_starts_where_the_first_did(kb, proxy, boss):
+    proxy.faults += [None, "drop"]
+    kb.changes(wait=0.01)
+    _, first, second = proxy.seen
+    assert first == second and f"after={boss.commit}&" in first[1]
+
+
 def test_a_run_is_never_started_twice(kb, proxy):
     proxy.faults += ["drop"]
     with pytest.raises(Unavailable) as raised:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from doxa.features.actions.results import Replay, StoredVerdict, Verdict
     from doxa.features.approvals.results import Declined
     from doxa.features.beliefs.results import Commit, Difference, Snapshot, Stale
+    from doxa.features.changes.results import Changes
     from doxa.features.graphs.results import Changed, Explanation, Inconsistencies
     from doxa.features.ontologies.results import Uninstalled
 
@@ -171,6 +172,15 @@ class AsyncClient(RemoteFiles, RemoteCalls, Guarding):
 
     async def commits(self, *, before: int | None = None, limit: int = 100) -> list[Commit]:
         return await self._server.read("/commits", params={"before": before, "limit": limit})
+
+    async def changes(
+        self, after: int | None = None, *, wait: float = 0, limit: int = 100
+    ) -> Changes:
+        server = self._server
+        if after is None and wait:  # Or a repeat would start later, and miss a commit.
+            after = (await server.read("/changes"))["next"]
+        longer = replace(server, timeout=server.timeout and server.timeout + max(wait, 0))
+        return await longer.read("/changes", params={"after": after, "wait": wait, "limit": limit})
 
     async def _commit(self) -> int:
         return int((await self._server.send("GET", "/health")).headers["doxa-commit"])

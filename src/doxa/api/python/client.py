@@ -103,6 +103,7 @@ class Client(Guarding):
     delete_snapshot = _blocking(AsyncClient.delete_snapshot)
     diff = _blocking(AsyncClient.diff)
     commits = _blocking(AsyncClient.commits)
+    changes = _blocking(AsyncClient.changes)
     close = _blocking(AsyncClient.close)
 
     def _using(self, remote: AsyncClient) -> Self:

@@ -20,6 +20,8 @@ from doxa.features.approvals import approvals
 from doxa.features.approvals.results import Declined
 from doxa.features.beliefs import history, snapshots, states
 from doxa.features.beliefs.results import Commit, Difference, Snapshot, Stale
+from doxa.features.changes import waiting
+from doxa.features.changes.results import Changes
 from doxa.features.graphs import exporting, loading, queries, reasons, updates
 from doxa.features.graphs.loading import Load
 from doxa.features.graphs.queries import Sparql
@@ -274,6 +276,11 @@ class KnowledgeBase(LocalCalls, Guarding):
     def commits(self, *, before: int | None = None, limit: int = 100) -> list[Commit]:
         """The latest first."""
         return self._session.read(history.commits, before, limit)
+
+    def changes(self, after: int | None = None, *, wait: float = 0, limit: int = 100) -> Changes:
+        """What the view gained and lost in each commit `after` one, or from now on. If there is
+        nothing yet, it can `wait` some seconds. Give `next` as `after` to go on."""
+        return waiting.changes(self._session, after, wait=wait, limit=limit)
 
     def _answer(self, text: str, infer: bool) -> Answer:
         document = self._session.read(queries.answer, Sparql(text, infer=infer), ACCEPT)
