@@ -11,7 +11,7 @@ from doxa.api.gateway.conversations import Conversation
 from doxa.api.mcp.elicitation import can_ask
 from doxa.api.python.async_client import AsyncClient
 from doxa.errors import Conflict, Unavailable
-from doxa.results import JsonObject as Call
+from doxa.features.calls.results import Call
 
 _POLL_SECONDS = 0.5
 _FORM = {

@@ -18,7 +18,7 @@ from doxa.api.gateway.tools import described, text_of, tool_error, value_of
 from doxa.api.gateway.upstream import Upstream, shows_no_act
 from doxa.api.python.async_client import AsyncClient
 from doxa.errors import BadInput, Conflict, DoxaError, Unavailable, unknown
-from doxa.results import JsonObject as Call
+from doxa.features.calls.results import Call
 
 _log = logging.getLogger(__name__)
 _NOT_RUN = "The tool did not run."
