@@ -10,6 +10,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.forking import Forked
+
 DOXA = [sys.executable, "-m", "doxa"]
 _START_SECONDS = 120
 
@@ -34,17 +36,21 @@ def doxa(*arguments, input=None, command=DOXA, **settings):
 class Server:
     """`with Server(folder, "--ontology", "refunds", query_timeout=1) as server: ...`"""
 
-    def __init__(self, data, *arguments, command=DOXA, **settings):
+    def __init__(self, data, *arguments, command=None, **settings):
         self.data = data and Path(data)
         folder = ["--data", str(data)] if data else []
         self._output = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self._clients = {}
-        self.process = subprocess.Popen(
-            [*command, "serve", *folder, "--port", "0", *map(str, arguments)],
-            env=environment(settings),
-            stdout=self._output,
-            stderr=self._output,
-        )
+        arguments = ["serve", *folder, "--port", "0", *map(str, arguments)]
+        if command or "PYTEST_CURRENT_TEST" not in os.environ:  # A benchmark measures a true start.
+            self.process = subprocess.Popen(
+                [*(command or DOXA), *arguments],
+                env=environment(settings),
+                stdout=self._output,
+                stderr=self._output,
+            )
+        else:
+            self.process = Forked(arguments, environment(settings), self._output.name)
         deadline = time.monotonic() + _START_SECONDS
         while not (started := re.search(r"serving .* at (http://\S+)\n", self.output)):
             if self.process.poll() is not None or time.monotonic() > deadline:
