@@ -22,7 +22,7 @@ def tour(server, admin):
         answers.append((route, response))
         return response.json() if "json" in response.headers["Content-Type"] else None
 
-    for visit in (_entities, _graphs, _beliefs, _actions, _records, _administration):
+    for visit in (_entities, _graphs, _beliefs, _actions, _calls, _records, _administration):
         visit(call)
     _runs(call, server)
     return answers
@@ -97,6 +97,19 @@ def _actions(call):
         call("GET /approvals/{id}", approval)
     call("GET /verdicts")
     call("GET /verdicts/stats")
+
+
+def _calls(call):
+    refund = {"tool": "refund", "arguments": {"forOrder": "shop:order1", "amount": 1}}
+    call("POST /calls/{id}/done", call("POST /calls", json=refund)["call"], json={"result": 1.5})
+    waiting = [call("POST /calls", json={"action": FOLLOW_UP})["call"] for _ in range(3)]
+    call("DELETE /calls/{id}", waiting[0])
+    call("POST /calls/{id}/confirm", waiting[1], json={"approve": False, "reason": "Paid."})
+    call("POST /approvals/{id}", waiting[2], json={"approve": True})
+    call("POST /calls/{id}/failed", waiting[2], json={"error": "Bounced."})
+    call("GET /calls/{id}", waiting[2])
+    call("GET /calls")
+    call("GET /calls/tools")
 
 
 def _records(call):

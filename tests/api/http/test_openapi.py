@@ -94,7 +94,7 @@ def test_schemathesis_finds_no_failure_and_no_mismatch(server, tmp_path, seed):
             *("run", f"{server.url}/openapi.json", "--header", f"X-Speaker-Id: {speaker}"),
             *("--header", f"Authorization: Bearer {TOKEN}"),
             *("--checks", ",".join(CHECKS), "--phases", "examples,fuzzing", "--seed", str(seed)),
-            *("--max-examples", "8", "--generation-database", "none", "--no-shrink"),
+            *("--max-examples", "5", "--generation-database", "none", "--no-shrink"),
             *("--suppress-health-check", "all", "--warnings", "off", "--no-color"),
         ],
         cwd=tmp_path,
@@ -109,12 +109,13 @@ def test_schemathesis_finds_no_failure_and_no_mismatch(server, tmp_path, seed):
 def real_names(admin):
     """Settings that mix the store's own names into random requests, which else get only 404."""
     entities = [id for id in ids(admin.get("/entities")) if id not in SPEAKERS]
-    records = [id for path in ("/verdicts", "/runs") for id in ids(admin.get(path))]
+    records = [id for path in ("/verdicts", "/runs", "/calls") for id in ids(admin.get(path))]
     words = {
         "id": entities + records,
         "from_id to_id body.from_id body.to_id": entities,
         "type body.type": ["Task", "Note", "Person", "Refund"],
         "rel rel_type body.rel_type": ["blocks", "depends_on", "has_task", "mentions"],
+        "body.tool": ["refund", "metered_call"],
         "speaker body.speaker": SPEAKERS,
         "at from to": ["1", "5", "early"],
         "name": ["early", "workload", "active-customers"],

@@ -1,9 +1,5 @@
-"""Seeded holds, successes, failures, expiries and restarts on two nodes, beside a plain model.
+"""Seeded holds, successes, failures, expiries and restarts on two nodes, beside a plain model."""
 
-Set DOXA_TEST_SEEDS for more seeds than the one that CI runs.
-"""
-
-import os
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +10,7 @@ import pytest
 from tests.clusters import needs_postgres
 from tests.crashes import kill
 from tests.features.calls.support import BANK, Teller, staff
+from tests.reasoner.ontologies import seeds
 from tests.servers import Server, select
 
 pytestmark = needs_postgres
@@ -128,7 +125,7 @@ class Bank:
         )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DOXA_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_no_balance_or_limit_is_ever_broken(postgres, tmp_path, seed):
     chance = random.Random(seed)
     bank = Bank(tmp_path, postgres.new_database(), chance)
