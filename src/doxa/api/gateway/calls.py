@@ -158,7 +158,7 @@ class Guard:
 
 def _why_not(call: Call) -> str:
     if call["status"] == "refused":
-        return str(call["summary"])
+        return call["summary"]
     reason = f" The reason given: {reason}" if (reason := call.get("reason")) else ""
     return f"This call was {call['status']}. {_NOT_RUN} Do not make it again unasked.{reason}"
 
