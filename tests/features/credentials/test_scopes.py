@@ -80,6 +80,7 @@ SAMPLES = {
     "to_id": "bot",
     "rel_type": "related_to",
     "term": "account",
+    "tool": "refund",
 }
 
 
@@ -90,7 +91,7 @@ def sample(schema, name=""):
     if schema.get("type") == "array":
         return [sample(schema.get("items", {}))]
     if schema.get("type") == "object":
-        wanted = {*schema.get("required", ()), "update", "properties"}
+        wanted = {*schema.get("required", ()), "update", "properties", "tool"}
         return {k: sample(v, k) for k, v in schema.get("properties", {}).items() if k in wanted}
     return {"boolean": True, "integer": 1, "number": 1}.get(str(schema.get("type")), "x")
 
@@ -142,7 +143,7 @@ def test_no_route_lets_a_gated_agent_change_the_data(server, speaker):
         *("POST /records/{kind}", "POST /entities", "POST /entities/bulk", "PATCH /entities/{id}"),
         *("DELETE /entities/{id}", "POST /relations", "PUT /beliefs", "POST /snapshots"),
         *("DELETE /ontologies/{name}", "POST /approvals/{id}", "POST /admin/tokens"),
-        *("GET /admin/tokens", "GET /backup"),
+        *("GET /admin/tokens", "GET /backup", "POST /calls", "POST /calls/{id}/done"),
     }
 
 
@@ -153,7 +154,7 @@ def test_no_route_shows_data_to_a_token_that_cannot_read(server):
         for route, request in requests_in(ok(writer.get("/openapi.json")))
         if route.startswith("GET") and writer.request(**request).is_success
     }
-    assert answered - {"GET /runs"} == {"GET /health", "GET /metrics"}
+    assert answered == {"GET /health", "GET /metrics"}
 
 
 @pytest.mark.anyio
@@ -169,7 +170,7 @@ async def test_no_tool_lets_a_gated_agent_change_the_data(server):
             if result.structured_content.get("code") == "missing-scope":
                 refused.add(name)
     assert state(server) == before
-    assert refused >= every.keys() - offered.keys()
+    assert refused == every.keys() - offered.keys()
     assert refused >= {"sparql_update", "create_entity", "update_entity", "delete_entity"}
     assert offered.keys() >= {"sparql_query", "define_term", "confirm_send", "propose_refund"}
 
@@ -195,16 +196,40 @@ def test_no_console_form_lets_a_gated_agent_change_the_data(server):
 
 def test_each_scope_opens_its_own_work(server):
     note = {"type": "Note", "properties": {"content": "x"}}
+    held = {"tool": "refund", "arguments": {"forOrder": "shop:order3", "amount": 1}}
     for scope in "read", "propose", "call", "write", "admin":
         client = holder(server, "root", scope)
         answers = {
             "read": client.get("/entities/diary"),
+            "propose": client.post("/actions", json=REFUND),
+            "call": client.post("/calls", json=held),
             "write": client.post("/entities", json=note),
             "admin": client.post("/admin/tokens", json={"speaker": "ann"}),
         }
         for needed, response in answers.items():
             expected = (200, None) if scope in (needed, "admin") else MISSING_SCOPE
             assert outcome(response) == expected, (scope, needed)
+
+
+@pytest.mark.anyio
+async def test_a_token_is_kept_to_its_action_classes_in_a_run_too(server):
+    client = holder(server, "bot", "propose", "call", actions=["MeteredCall"])
+    metered = {"account": "shop:account1", "cost": 0.01}
+    refund = {"forOrder": "shop:order3", "amount": 1}
+    assert ok(client.post("/actions", json={"@type": "MeteredCall", **metered}))["committed"]
+    others = ok(
+        server.client("bot", API).post("/calls", json={"tool": "refund", "arguments": refund})
+    )
+    for response in (
+        client.post("/actions", json=REFUND),
+        client.post("/calls", json={"tool": "refund", "arguments": refund}),
+        client.post(f"/calls/{others['call']}/failed", json={}),
+    ):
+        assert outcome(response) == (403, "action-not-allowed")
+        assert f"{SHOP}Refund" in response.json()["detail"]
+    async with connect(server, token=ok(client.post("/runs"))["token"]) as agent:
+        assert (await agent.propose_metered_call(**metered))["committed"]
+        assert (await agent.refused("propose_refund", **refund))["code"] == "action-not-allowed"
 
 
 def test_a_refusal_names_the_scope(server):
@@ -244,7 +269,7 @@ def test_a_reader_may_upload_shapes_for_a_report(server):
 
 @pytest.mark.anyio
 async def test_a_run_has_the_limits_of_the_token_that_started_it(server):
-    run = ok(holder(server, "bot", "read", "write").post("/runs"))
+    run = ok(holder(server, "bot", "read").post("/runs"))
     person = Person(accepting(meaning="account"), YES)
     async with connect(server, token=run["token"], person=person) as agent:
         assert not [name for name in await agent.tools() if name.startswith("propose_")]

@@ -1,7 +1,7 @@
 """Replay commits on a clone of the past, and note what each does to one speaker's view."""
 
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 from doxa.access.audiences import Audience
 from doxa.access.speakers import Speaker, Tier
@@ -43,7 +43,8 @@ def _require_within_reach(reading: Reading, after: int) -> None:
     if not 0 <= after <= reading.commit:
         raise _unknown(reading, after)
     if after < reading.commit and not reading.speaker.is_staff:
-        age = reading.now - datetime.fromisoformat(_commit(reading, after + 1).time)
+        # The log's times go on while the clock is stopped.
+        age = datetime.now(UTC) - datetime.fromisoformat(_commit(reading, after + 1).time)
         if age.total_seconds() > reading.settings.changes_window:
             raise Forbidden(
                 "too-far-back",
