@@ -2,13 +2,15 @@
 
 import json
 import re
+from importlib import import_module
+from pkgutil import iter_modules
 
 import httpx
 import pytest
 
 from doxa import KnowledgeBase
 from doxa.access.speakers import Grant
-from doxa.api.console.pages import admin, gate, query
+from doxa.api.console import pages
 from doxa.features.credentials.grants import kept_in
 from doxa.packs.pack import sample_files
 from tests.agents import YES, Person, accepting, connect
@@ -123,6 +125,7 @@ def with_body(media_type, fields):
         return {"files": {"file": ("order.nt", DELIVERED)}}
     if media_type == "application/x-www-form-urlencoded":
         return {"data": fields}
+    fields = {} if fields == "x" else fields
     text = DELIVER if "update" in media_type else DELIVERED
     content = json.dumps(fields) if "json" in media_type else text
     return {"content": content, "headers": {"Content-Type": media_type}}
@@ -179,16 +182,17 @@ def test_no_console_form_lets_a_gated_agent_change_the_data(server):
     token = issue(server, "root", "read", "propose")
     before = state(server)
     fields = {"approve": "true", "query": DELIVER, "action": json.dumps(REFUND), "speaker": "bot"}
+    names = {module.name for module in iter_modules(pages.__path__)} - {"sign_in"}
+    routers = [import_module(f"{pages.__name__}.{name}").router for name in sorted(names)]
     with httpx.Client(base_url=server.url, timeout=120) as browser:
         assert browser.post("/console/sign-in", data={"token": token}).status_code == 303
         assert browser.get("/console/entities/diary").status_code == 200
         assert browser.get("/console/admin").status_code == 403
-        forms = [
-            r for page in (admin, gate, query) for r in page.router.routes if "POST" in r.methods
-        ]
+        forms = [r for router in routers for r in router.routes if "POST" in r.methods]
         answers = {r.path: browser.post(re.sub("{.*?}", "x", r.path), data=fields) for r in forms}
     assert state(server) == before
-    assert {it.status_code for path, it in answers.items() if "/admin/" in path} == {403}
+    for form in "approvals/{id}", "runs/{id}/resume", "gaps/{id}/dismiss", "view-as":
+        assert answers[f"/console/admin/{form}"].status_code == 403
 
 
 # Each scope

@@ -30,10 +30,12 @@ def asked_for(
 
 
 def as_json(grant: Grant) -> Limits:
-    return {
-        "allow": None if grant.scopes is None else list(map(str, grant.scopes)),
-        "actions": None if grant.actions is None else list(map(text_of, grant.actions)),
-    }
+    limits: Limits = {}
+    if grant.scopes is not None:
+        limits["allow"] = list(map(str, grant.scopes))
+    if grant.actions is not None:
+        limits["actions"] = list(map(text_of, grant.actions))
+    return limits
 
 
 def kept_in(body: Mapping[str, Any]) -> Grant:

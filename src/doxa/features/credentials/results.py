@@ -5,10 +5,10 @@ from typing import Literal
 from doxa.results import Result
 
 
-class Limits(Result):
-    allow: list[str] | None
+class Limits(Result, total=False):
+    allow: list[str]
     """Its scopes. Without any, it may do all that its Person may."""
-    actions: list[str] | None
+    actions: list[str]
     """The only action classes that it may propose or call, if not all."""
 
 
