@@ -23,14 +23,16 @@ LABELS = {
 }
 """What the recorded calls' `breaks` call each rule."""
 
-_FORGET = """
-DELETE { GRAPH ?graph { ?node ?property ?value } }
-WHERE {
-    VALUES ?id { %s }
-    ?reservation air:reservation_id ?id .
-    ?reservation (air:flights|air:first_flights|air:passengers|air:payment_history)? ?node .
-    GRAPH ?graph { ?node ?property ?value }
-}"""
+_FORGET_NOTES = """
+DELETE WHERE { ?trip air:first_flights ?leg . ?leg air:flight_number ?flight ; air:date ?date } ;
+DELETE WHERE { ?trip air:asked_cabin ?cabin } ;
+DELETE WHERE { ?trip air:changed_in ?run } ;
+DELETE WHERE { ?trip air:compensated_with ?amount }"""
+_FORGET_BOOKING = """;
+DELETE {{ ?part ?p ?o }}
+WHERE {{ {0} air:flights|air:passengers|air:payment_history ?part . ?part ?p ?o }} ;
+DELETE WHERE {{ {0} ?p ?o }}"""
+_RESERVATION = "<urn:doxa:record:https://airline.example.org/Reservation/{}>"
 
 
 @cache
@@ -105,8 +107,8 @@ class Replay:
         """Undo a run. An import alone would keep what effects have noted on its reservations."""
         results = [call["result"] for call in run["calls"] if "result" in call]
         touched = {result["reservation_id"] for result in results if isinstance(result, dict)}
-        if not all(isinstance(result, dict) for result in results):
-            touched.update(records("users")[run["user_id"]]["reservations"])
+        booked = touched - records("reservations").keys()
         if results:
-            self._update(_FORGET % " ".join(map(json.dumps, touched)))
-            self.store([run["user_id"]], touched & records("reservations").keys())
+            forget = (_FORGET_BOOKING.format(_RESERVATION.format(id)) for id in sorted(booked))
+            self._update(_FORGET_NOTES + "".join(forget))
+            self.store([run["user_id"]], touched - booked)

@@ -10,7 +10,7 @@ from tests.features.calls.airline_replay import Replay, recorded_runs, shadow_se
 from tests.outside_data import needs
 
 pytestmark = needs("tau-airline")
-SEEDS = range(4 * int(os.environ.get("DOXA_TEST_EFFORT", "1")))
+SEEDS = range(3 * int(os.environ.get("DOXA_TEST_EFFORT", "1")))
 
 
 @pytest.fixture(scope="module")

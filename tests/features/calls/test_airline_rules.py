@@ -150,6 +150,28 @@ def test_the_cabin_asked_for_outlasts_results_and_lookups_but_not_the_reservatio
     assert desk.judge(*kim.fly(leg(day=21))) == OK
 
 
+def test_a_booking_under_a_used_id_inherits_nothing(desk):
+    kim = desk.customer("gold", flights=[leg(day=13)], insurance="yes")
+    desk.do(*kim.fly(leg()))
+    desk.do(*kim.cancel())
+    late = desk.hold(*kim.seat(party(1)))
+    assert (late["status"], len(late["warnings"])) == ("held", 1)
+    assert "cancelled reservation" in late["warnings"][0]
+    desk.post(f"/calls/{late['call']}/failed", {})
+    assert desk.judge(*kim.certificate(100)) == OK
+    desk.do(*kim.book(), kim.booked(kim.key["reservation_id"]))
+    assert desk.judge(*kim.certificate(100)) == {"CertificateEarned"}
+    assert desk.judge(*kim.cancel()) == OK
+
+
+def test_a_later_lookup_corrects_what_an_effect_wrote(desk):
+    kim = desk.customer()
+    desk.do(*kim.book((kim.gifts[0], 100)))
+    assert desk.judge(*kim.book((kim.gifts[0], 100))) == {"PaymentWithinBalance"}
+    desk.do(*kim.look_up(), kim.profile)
+    assert desk.judge(*kim.book((kim.gifts[0], 100))) == OK
+
+
 @pytest.mark.parametrize(
     ("tier", "trip", "earns"),
     [
@@ -244,7 +266,7 @@ def test_lookups_feed_the_store_in_any_order_and_refusals_name_those_to_make(des
     for lookup in lookups[::order]:
         refusal = desk.hold(*change)
         assert refusal["status"] == "refused"
-        assert lookup[0] in refusal["summary"] or lookup[0] == "get_user_details"
+        assert lookup[0] in refusal["summary"] or "get_reservation_details" in refusal["summary"]
         desk.do(*lookup)
     assert desk.judge(*change) == OK
 
