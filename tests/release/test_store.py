@@ -65,6 +65,8 @@ async def test_its_run_goes_on(server):
     async with connect(server, token=RELEASE["run token"]) as agent:
         assert "sparql_query" not in await agent.tools()
         assert await agent.define_term(term="overdue invoice")
+    call = server.client(token=RELEASE["run token"]).post("/calls", json={"tool": "rent"})
+    assert code(call) == (403, "missing-scope")
 
 
 def test_its_sound_verdicts_replay_the_same(admin):

@@ -148,11 +148,11 @@ class Draft(Reading):
         """Apply a change tentatively, and note what it does to each view that must hold."""
         for audience in (touched := self._views_touched(change)):
             if audience not in self._negation:
-                self.replica.refresh_negation(audience)
+                self.replica.catch_up_negation(audience)
                 self._negation[audience] = Net()
         for audience in self.replica.views_at_risk():
             if set_aside(audience.believer) not in change.added:
-                self.replica.refresh_negation(audience)
+                self.replica.catch_up_negation(audience)
         delta = entailed.delta
         self.replica.apply(delta, entailed.program)
         self.judged, self._views = False, None

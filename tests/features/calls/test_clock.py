@@ -30,7 +30,7 @@ def story(tmp_path_factory):
             "no tool": bot.call("launch", 422),
         }
         calls["committed"] = bot.client.post("/actions", json=calls["beyond"]["action"])
-    with Server(data, clock=LATER, max_call_trials=40, **settings) as server:
+    with Server(data, clock=LATER, max_call_trials=50, **settings) as server:
         yield Teller(server.client("bot")), calls
 
 
@@ -87,7 +87,7 @@ def test_a_call_waits_where_too_many_others_bear_on_it(story):
     bot, _ = story
     account = bot.open(100)
     calls = [bot.call("freeze", account=account) for _ in range(4)]
-    assert "DOXA_MAX_CALL_TRIALS=40" in bot.call("freeze", 409, account=account)["detail"]
+    assert "DOXA_MAX_CALL_TRIALS=50" in bot.call("freeze", 409, account=account)["detail"]
     bot.failed(calls[0])
     assert ok(bot.client.post("/calls", json={"tool": "freeze", "arguments": {"account": account}}))
 

@@ -132,6 +132,22 @@ def test_a_result_without_its_key_is_of_the_record_that_was_asked_for(bot):
     assert bot.account(account) == {"number": account, "balance": 9, "holder": "Cy"}
 
 
+def test_a_tool_that_acts_has_the_last_word_on_the_fields_that_it_gives(bot):
+    call = bot.call("withdraw", account=(account := bot.open(100, holder="Di")), amount=30)
+    bot.done(call, {"balance": 5})
+    assert bot.account(account) == {"number": account, "balance": 5, "holder": "Di"}
+
+
+def test_a_result_cannot_touch_a_record_that_its_caller_does_not_see(bank, root):
+    record = {"number": "secret", "balance": 7}
+    ok(root.client.post("/records/bank:Account?visibility=private", json=[record]))
+    ann = Teller(bank.client("ann"))
+    assert ann.done(ann.call("peek", number="secret"), {"balance": 6})["status"] == "unknown"
+    assert root.account("secret") == record
+    ann.done(ann.call("peek", number="hers"), {"balance": 6})
+    assert ann.account("hers") == {"number": "hers", "balance": 6}
+
+
 def test_results_that_arrive_out_of_order_lose_no_effect(bot):
     account = bot.open(100)
     early_look, late_look = bot.call("get_account"), bot.call("get_account")
@@ -188,6 +204,12 @@ def test_an_approved_call_is_judged_again(bot, large):
     bot.call("withdraw", account=large["action"]["account"], amount=400)
     answer = bot.client.post(f"/calls/{large['call']}/confirm", json={"approve": True})
     assert (answer.status_code, statuses(answer.json())) == (422, ["waiting", "refused"])
+
+
+def test_an_approval_covers_only_the_reasons_that_were_shown(bot, root, large):
+    bot.put(large["arguments"]["account"], 900, state="frozen")
+    answer = root.client.post(f"/approvals/{large['call']}", json={"approve": True})
+    assert (answer.status_code, answer.json()["code"]) == (409, "approval-outdated")
 
 
 def test_a_decline_gives_its_reason(bot, root, large):

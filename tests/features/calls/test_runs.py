@@ -69,3 +69,11 @@ def test_a_run_that_has_ended_settles_its_calls_and_makes_no_more(bank, bot):
     assert agent.call("deposit", 403, account=account, amount=1)["code"] == "run-ended"
     assert agent.done(call)["status"] == "done"
     Teller(bank.client("other")).call("deposit", 404, run=run["id"], account=account, amount=1)
+
+
+def test_the_token_of_a_run_settles_no_call_of_its_gateway(bank, bot):
+    run, account = start(bot), bot.open(10)
+    call = bot.call("deposit", run=run["id"], account=account, amount=1)
+    assert bank.client(token=run["token"]).post(f"/calls/{call['call']}/failed").status_code == 403
+    narrow = ok(bot.client.post("/runs", json={"facts": {"customer": "Ann"}, "allow": ["read"]}))
+    Teller(bank.client(token=narrow["token"])).call("deposit", 403, account=account, amount=1)

@@ -1,12 +1,13 @@
 """The calls of `KnowledgeBase`: hold, act and settle, on a folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from doxa.api.python.values import as_arguments, as_result
 from doxa.features.approvals import approvals
 from doxa.features.calls import holding, listing, settling
 from doxa.features.calls.results import Call, Status, ToolRules
+from doxa.features.credentials import grants
 from doxa.features.runs import runs
 from doxa.features.runs.results import NewRun
 from doxa.rdf.json_text import parse_json, to_json
@@ -73,9 +74,13 @@ class LocalCalls:
         """Each `tool` that a pack names, with its `description` and `rules`."""
         return self._session.read(listing.tools)
 
-    def start_run(self, facts: Mapping[str, Any] | None = None) -> NewRun:
-        """Start a run of the speaker, with what is known of it. Gives its `id` and `token`."""
-        return runs.start(self._session, self._as_sent(as_arguments(facts or {})))
+    def start_run(
+        self, facts: Mapping[str, Any] | None = None, *, allow: Sequence[str] | None = None
+    ) -> NewRun:
+        """Start a run of the speaker, with what is known of it. Gives its `id`, and a
+        `token` with the caller's scopes, or only those in `allow`."""
+        scopes = None if allow is None else grants.scopes_named(allow)
+        return runs.start(self._session, self._as_sent(as_arguments(facts or {})), scopes)
 
     def _as_sent(self, value: Any) -> Any:
         """As a server would read it, within the same limits."""

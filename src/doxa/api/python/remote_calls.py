@@ -3,7 +3,7 @@
 # mypy: warn-return-any=false
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -72,8 +72,10 @@ class RemoteCalls:
     async def tools(self) -> list[ToolRules]:
         return await self._server.read("/calls/tools")
 
-    async def start_run(self, facts: Mapping[str, Any] | None = None) -> NewRun:
-        body = None if facts is None else _body(facts=as_arguments(facts))
+    async def start_run(
+        self, facts: Mapping[str, Any] | None = None, *, allow: Sequence[str] | None = None
+    ) -> NewRun:
+        body = _body(facts=as_arguments(facts or {}), allow=None if allow is None else list(allow))
         return await self._server.write_once("/runs", content=body)
 
     async def _judge(self, path: str, body: bytes, key: str | None) -> Call:

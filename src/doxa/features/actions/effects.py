@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from doxa.access.audiences import PUBLIC, Audience, meet, widest
@@ -10,10 +12,12 @@ from doxa.access.graphs import beliefs_graph, default_graph, is_pack_graph, spea
 from doxa.errors import Invalid
 from doxa.features.actions.case import Case
 from doxa.features.actions.steps import RESULT, Step, steps_of
+from doxa.packs.forms import RecordClass, keys_of
 from doxa.rdf.graph import objects
-from doxa.rdf.record_names import is_part
-from doxa.rdf.terms import Quad, Term, Triple, is_blank, is_iri, is_literal
-from doxa.rdf.vocabulary import ACTION, DOXA, RDF
+from doxa.rdf.record_names import is_part, is_record
+from doxa.rdf.terms import Quad, Term, Triple, canonical, is_blank, is_iri, is_literal
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SH
+from doxa.shacl.report import Violation
 from doxa.shacl.views import PatchedView
 from doxa.sparql.evaluator.patterns import Row, Scope
 from doxa.sparql.operations import fill
@@ -46,15 +50,55 @@ class Effect:
         """Each subject and predicate whose value only the tool's result will tell."""
         self._verdict, self._references = verdict, action.references
         self._triples = [(minted.get(s, s), p, minted.get(o, o)) for s, p, o in action.graph]
+        self._stand_ins: set[Term] = set()
+        self._is_foreseen = False
+
+    @cached_property
+    def constants(self) -> set[Term]:
+        return {canonical(o) for _, _, o in self._triples}
 
     @property
-    def arguments(self) -> Mapping[Term, list[Term]]:
-        """The values of each of the action's own fields."""
-        action = self._case.action
-        return {path: objects(action.graph, action.node, path) for path in self.kind.form.fields}
+    def stamps(self) -> set[Term]:
+        return {self._case.given["now"], self._case.given["today"]}
+
+    @cached_property
+    def returned_record(self) -> Term | None:
+        """The one record that the action names of the class that its tool returns."""
+        kind, action = self.kind, self._case.action
+        if not (kind.returns and (keys := keys_of(self._draft.ontology.graph, [kind.returns]))):
+            return None
+        paths = [field.path for field in kind.fields if field.key == keys[0]]
+        named = [node for path in paths for node in objects(action.graph, action.node, path)]
+        if not paths:  # Its arguments may be the fields of the key.
+            parts = [objects(action.graph, action.node, path) for path in keys[0].paths]
+            named = [keys[0].iri(chain(*parts))] if all(len(p) == 1 for p in parts) else []
+        return named[0] if len(named) == 1 and is_record(named[0]) else None
+
+    @property
+    def returned_slots(self) -> set[tuple[Term, Term]]:
+        """The fields of that record which the tool may change."""
+        if self.kind.is_lookup or not (self.kind.returns and (record := self.returned_record)):
+            return set()
+        returned = RecordClass.named(self.kind.returns, self._draft.ontology)
+        fixed = returned.key.paths if returned.key else ()
+        return {(record, path) for path in returned.form.fields if path not in fixed}
+
+    def foresee(self) -> None:
+        """Apply as much as can be told before the tool has run. This is never committed."""
+        self._is_foreseen = True
+        self.apply()
+
+    def is_excused(self, violation: Violation) -> bool:
+        """Whether it is only that the tool has yet to describe a node."""
+        if violation.constraint == SH.MinCountConstraintComponent:
+            return violation.focus in self._stand_ins
+        is_of_a_node = violation.constraint in (
+            SH.ClassConstraintComponent,
+            SH.NodeConstraintComponent,
+        )
+        return is_of_a_node and violation.value in self._stand_ins
 
     def apply(self, results: Collection[Returned] = ()) -> None:
-        """Without `results`, as much is applied as can be told before the tool has run."""
         draft = self._draft
         if self.kind.effect is None:
             self._stage([], [(*triple, "") for triple in self._triples])
@@ -99,11 +143,24 @@ class Effect:
             errors |= scope.errors
         if fault := min(errors, default=None) or next(self._faults(step, solutions), None):
             raise Invalid("bad-effect", f"The effect of {self.kind.name} failed: {fault}.")
+        if self._is_foreseen:
+            solutions = [solution | self._stand_ins_for(step) for solution in solutions]
         deleted, inserted = step.operation.quads(solutions)
-        awaited = set(_awaited(step, solutions))
+        awaited = set(_awaited(step, solutions, self.returned_record))
         self.awaited |= awaited
+        if not self._is_foreseen and any(quad[:2] in awaited for quad in deleted):
+            raise Invalid("bad-effect", f"The effect of {self.kind.name} needs its tool's result.")
         bound = {term for solution in solutions for term in solution.values()}
         return [q for q in deleted if q[:2] not in awaited], self._labelled(inserted, bound)
+
+    def _stand_ins_for(self, step: Step) -> dict[str, Term]:
+        """For the nodes that the result will name, so that what is said of them counts now."""
+        subjects = step.awaited.intersection(quad[0] for quad in step.operation.insert)
+        subjects -= {RESULT} if self.returned_record else set()
+        names = {name[1:]: ACTION[f"{self._verdict}:{name[1:]}"] for name in subjects}
+        self._stand_ins.update(names.values())
+        self.own.update(names.values())
+        return names
 
     def _faults(self, step: Step, solutions: list[dict[str, Term]]) -> Iterator[str]:
         for template in step.operation.delete, step.operation.insert:
@@ -182,10 +239,22 @@ class Effect:
         return min(filter(draft.speaker.audience.sees, widest(audiences)), default=PUBLIC)
 
 
-def _awaited(step: Step, solutions: list[dict[str, Term]]) -> Iterator[tuple[Term, Term]]:
-    """Each subject and predicate that a step would give a value from the result."""
+def _awaited(
+    step: Step, solutions: list[dict[str, Term]], record: Term | None
+) -> Iterator[tuple[Term, Term]]:
+    """Each subject and predicate of a template that only the result can fill in."""
     for s, p, o, _ in step.operation.insert if step.awaited else ():
-        for solution in solutions if o in step.awaited else ():
-            subject, predicate = (solution.get(t[1:]) if t[0] == "?" else t for t in (s, p))
-            if subject and predicate and not is_literal(subject):
+        for solution in solutions:
+            subject, predicate, value = (
+                solution.get(t[1:]) if t[0] == "?" else t for t in (s, p, o)
+            )
+            if s == RESULT and not subject and record and predicate:
+                yield record, predicate
+            elif (
+                o in step.awaited
+                and not value
+                and subject
+                and predicate
+                and not is_literal(subject)
+            ):
                 yield subject, predicate

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import filterfalse
 from typing import cast
 
 from doxa.access.speakers import Scope, Speaker, Tier
@@ -120,13 +121,14 @@ def _judge(draft: Draft, text: str, verdict: str, purpose: Purpose) -> Judgement
 
     effect = Effect(case, verdict)
     try:
-        effect.apply()
+        effect.apply() if purpose is Purpose.COMMIT else effect.foresee()
         pipeline.judge(draft)
     except DoxaError as refusal:
         if refusal.status >= 500:
             raise
-        draft.undo(keep_clone=True)
-        return replace(judgement, report=replace(report, violations=_breaches(refusal, action)))
+        if breaches := tuple(filterfalse(effect.is_excused, _breaches(refusal, action))):
+            draft.undo(keep_clone=True)
+            return replace(judgement, report=replace(report, violations=breaches))
     judgement.warnings.extend(draft.warnings)
     return replace(judgement, effect=effect)
 

@@ -11,6 +11,7 @@ from doxa.errors import Invalid
 from doxa.features.actions import portable, submitting, verdicts
 from doxa.features.actions.results import Verdict
 from doxa.packs.results import ActionDescription
+from doxa.rdf.terms import iri
 from doxa.store.views.schema import read_schema
 from doxa.txn.session import Session
 from doxa.web.person import Question
@@ -40,6 +41,7 @@ def tools_for(actions: list[ActionDescription]) -> list[Tool]:
                 partial(_propose, action),
                 for_runs=True,
                 alias=by_digest,
+                action=iri(action["iri"]),
             )
         )
     return tools

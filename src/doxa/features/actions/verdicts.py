@@ -83,6 +83,7 @@ def decide(draft: Draft, text: str, purpose: Purpose, approver: str | None = Non
         "verdict": verdict,
         "action": text,
         "type": kind and show(kind.term, ontology.prefixes),
+        "class": kind and kind.term,
         "tier": draft.speaker.tier.name.lower(),
         "run": draft.speaker.run,
         "proposed": purpose is not Purpose.VALIDATE,

@@ -67,7 +67,8 @@ def _settle(draft: Draft, id: str, approve: bool, reason: str | None) -> Verdict
 
 @needs(Scope.CALL)
 def _confirm(draft: Draft, id: str, approve: bool, reason: str | None) -> calls.Call:
-    call = own_call(draft, id)
+    if not (call := own_call(draft, id)).tool:
+        raise Forbidden("forbidden", "Only an admin may approve the call of a class with no tool.")
     _decide(draft, _asking_verdict(draft, id), call, approve, reason)
     return call.as_json(draft)
 
@@ -83,7 +84,8 @@ def _decide(
             status=earlier.body["status"],
         )
     decided = _as_proposer(draft, asked, call) if approve else None
-    verdict = decided and decided.verdict
+    if verdict := decided and decided.verdict:
+        _require_seen(verdict, asked.body["verdict"])
     decision = {
         "status": "approved" if approve else "declined",
         "committed": bool(verdict and verdict["committed"]),
@@ -97,6 +99,17 @@ def _decide(
         call.reason = reason
         call.become(draft, "declined")
     return verdict or None
+
+
+def _require_seen(verdict: Verdict, asked: Verdict) -> None:
+    """A person approves the reasons that they were shown."""
+    shown = {result["shape"] for result in asked.get("approval_for", ())}
+    if new := [r["message"] for r in verdict.get("approval_for", ()) if r["shape"] not in shown]:
+        raise Conflict(
+            "approval-outdated",
+            f"This now needs approval for another reason too. {new[0]} Decline it, and have it "
+            "proposed again.",
+        )
 
 
 def _asking_verdict(reading: Reading, id: str) -> Record:

@@ -66,7 +66,7 @@ def _hold(draft: Draft, text: str, tool: str | None, run: str | None) -> results
         runs.require_going(run, draft)
     with draft.acting_for(replace(speaker, run=run)):
         decided = decide(draft, text, Purpose.HOLD)
-    call = Call(decided.verdict["id"], speaker.id, run, tool)
+    call = Call(decided.verdict["id"], speaker.id, run, tool, bool(speaker.run))
     take_verdict(draft, call, decided)
     return call.as_json(draft)
 
@@ -108,5 +108,7 @@ def own_call(draft: Draft, id: str) -> Call:
     call, speaker = Call.find(draft, id), draft.speaker
     if speaker.id != call.speaker:
         speaker.require(Tier.ADMIN, "settle another speaker's call")
+    if speaker.run and not call.by_run_token:
+        raise Forbidden("run-token", "A run's token settles only the calls that were made with it.")
     speaker.permit(Scope.CALL, call.kind)
     return call

@@ -39,6 +39,7 @@ class Call:
     speaker: str
     run: str | None
     tool: str | None
+    by_run_token: bool
     verdict: str = ""
     """The id of its latest verdict, and so of its hold."""
     kind: Term | None = None
@@ -100,7 +101,7 @@ class Call:
         said = {
             **verdict,
             "summary": self._summary(verdict["summary"]),
-            "committed": self.status == "done",
+            "committed": self.action_id is not None,
             "warnings": list(dict.fromkeys([*verdict["warnings"], *self.warnings])),
             "time": self.history[0]["time"],
             "arguments": {k: v for k, v in action.items() if k[:1] != "@"},

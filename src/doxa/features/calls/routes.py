@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, StrictBool, model_validator
 from starlette.responses import JSONResponse, Response
 
 from doxa.features.actions.routes import refusal_of
@@ -33,6 +33,7 @@ class NewCall(BaseModel, extra="forbid"):
 
 class Success(BaseModel, extra="forbid"):
     result: Any = Field(None, description="What the tool returned.")
+    effect: StrictBool = Field(True, description="An admin gives false to change no data.")
 
 
 class Failure(BaseModel, extra="forbid"):
@@ -90,6 +91,8 @@ def withdraw_call(session: RequestSession, id: str) -> Call:
 @router.post("/calls/{id}/done")
 def report_done(session: RequestSession, id: str, success: Success | None = None) -> Call:
     """The tool worked: run the effect, and store the result. If that fails, it is `unknown`."""
+    if success and not success.effect:
+        return session.write(settling.done_without_effect, id)
     return for_calls(session).write(settling.done, id, success and success.result)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from doxa.access.speakers import Scope
+from doxa.access.speakers import Scope, Tier
 from doxa.errors import Conflict, DoxaError
 from doxa.features.actions.holds.attempts import Proposal
 from doxa.features.actions.holds.ledger import release
@@ -11,7 +11,7 @@ from doxa.features.calls import results
 from doxa.features.calls.holding import own_call
 from doxa.features.calls.records import OPEN, Call
 from doxa.features.calls.results import Status
-from doxa.features.calls.returns import Slot, ToolResult
+from doxa.features.calls.returns import Slot, ToolResult, slots_in
 from doxa.rdf.json_text import to_json
 from doxa.rdf.terms import text_of
 from doxa.txn import pipeline
@@ -36,7 +36,17 @@ def done(draft: Draft, id: str, result: Any) -> results.Call:
     else:
         call.error = None
         release(draft, call.verdict)
-        call.become(draft, "done", {"wrote": sorted(written)})
+        call.become(draft, "done", written)
+    return call.as_json(draft)
+
+
+def done_without_effect(draft: Draft, id: str) -> results.Call:
+    """For a tool that worked, where the data could not take its effect or has it already."""
+    draft.speaker.require(Tier.ADMIN, "settle a call without its effect")
+    if _is_open(call := own_call(draft, id), "done"):
+        call.error, call.warnings = None, ["It was settled without its effect or its result."]
+        release(draft, call.verdict)
+        call.become(draft, "done")
     return call.as_json(draft)
 
 
@@ -60,17 +70,17 @@ def _is_open(call: Call, outcome: Status) -> bool:
     return call.status != outcome
 
 
-def _carry_out(draft: Draft, call: Call, given: Any) -> set[Slot]:
+def _carry_out(draft: Draft, call: Call, given: Any) -> dict[str, list[Slot]]:
     """By the clock that it was judged by, so that it counts on the day that had room for it.
-    Returns what its effect changed."""
+    Returns what its effect worked out, and all that it changed."""
     proposal = Proposal.of(call.stored_verdict(draft))
     with draft.acting_for(proposal.speaker, proposal.now):
         effect = effect_of(draft, proposal.text, proposal.id)
-        result = ToolResult(draft, effect, given)
+        result = ToolResult(draft, effect, call, given)
         effect.apply(result.for_effect())
-        quads = *draft.change.added, *draft.change.removed
-        written = {(s, p) for s, p, _, _ in quads if s not in effect.own}
-        warnings = result.store(call, written)
+        counted = slots_in(draft.change, effect)
+        warnings = result.store(counted)
         pipeline.judge(draft)
     call.warnings, call.action_id = [*warnings, *draft.warnings], text_of(effect.node)
-    return written
+    changed = counted if call.lookup else slots_in(draft.change, effect)
+    return {"counted": sorted(counted), "changed": sorted(changed)}

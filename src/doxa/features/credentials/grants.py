@@ -16,7 +16,7 @@ def asked_for(
     allow: Sequence[str] | None, actions: Sequence[str] | None, ontology: Ontology
 ) -> Grant:
     """Only a token with no limit creates tokens, so none can create one wider than itself."""
-    scopes = None if allow is None else _scopes(allow)
+    scopes = None if allow is None else scopes_named(allow)
     if actions is None:
         return Grant(scopes)
     if not scopes or Scope.ADMIN in scopes or not {Scope.PROPOSE, Scope.CALL}.intersection(scopes):
@@ -46,7 +46,7 @@ def kept_in(body: Mapping[str, Any]) -> Grant:
     )
 
 
-def _scopes(names: Sequence[str]) -> tuple[Scope, ...]:
+def scopes_named(names: Sequence[str]) -> tuple[Scope, ...]:
     if not names:
         raise Invalid("bad-scope", f"Allow at least one of {', '.join(Scope)}.")
     for name in names:

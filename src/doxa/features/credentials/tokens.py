@@ -11,7 +11,7 @@ from doxa.errors import NotFound
 from doxa.features.credentials import grants
 from doxa.features.credentials.results import NewToken, Revoked, Token
 from doxa.rdf.vocabulary import ENTITY
-from doxa.store.log.commits import Record, timestamp
+from doxa.store.log.commits import Record
 from doxa.store.log.log import Log
 from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
@@ -79,9 +79,9 @@ def _create(
     return _describe(_keep(draft, SPEAKER_TOKEN, hashed, ENTITY(person), grant, label=label))
 
 
-def keep_run_token(draft: Draft, hashed: Hash, run: str) -> None:
-    """Let a token stand for one run of the draft's speaker, with the limits of their own token."""
-    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, draft.speaker.grant, run=run)
+def keep_run_token(draft: Draft, hashed: Hash, run: str, grant: Grant) -> None:
+    """Let a token stand for one run of the draft's speaker."""
+    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, grant, run=run)
 
 
 def listing(reading: Reading) -> list[Token]:
@@ -103,6 +103,8 @@ def find_caller(log: Log, hashed: Hash) -> Caller | None:
         return None
     bearer = Bearer(record.speaker, record.body["person_created"])
     run, grant = record.body.get("run"), grants.kept_in(record.body)
+    if run and "allow" not in record.body:  # It was handed out before there were calls to settle.
+        grant = Grant((Scope.READ, Scope.PROPOSE))
     return Caller(record.speaker, bearer=bearer, run=run, grant=grant)
 
 
@@ -111,7 +113,7 @@ def _keep(
 ) -> Record:
     created = draft.people.bearer(person).created
     body = {"sha256": hashed.digest, "person_created": created, **grants.as_json(grant), **details}
-    record = Record(kind, hashed.id, body, person, timestamp(draft.now))
+    record = Record(kind, hashed.id, body, person, draft.stamp)
     draft.keep(record)
     return record
 

@@ -1,6 +1,6 @@
 """Runs, as callers get them."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from doxa.results import Result
 
@@ -15,7 +15,7 @@ class Run(Result):
     ended: str | None
     meanings: dict[str, str]
     """What the person chose for ambiguous terms."""
-    facts: dict[str, Any]
+    facts: NotRequired[dict[str, Any]]
     """What it was started with, for shapes to read of `$run`."""
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 
+from doxa.access.speakers import Scope
 from doxa.features.runs import runs
 from doxa.features.runs.results import NewRun, Run
 from doxa.web.context import RequestSession
@@ -17,12 +18,15 @@ router = APIRouter(tags=["runs"], route_class=JsonRoute)
 
 class Launch(BaseModel, extra="forbid"):
     facts: dict[str, Any] = Field({}, description="Such as the signed-in customer.")
+    allow: list[Scope] | None = Field(
+        None, min_length=1, description="Scopes for its token, if fewer than the caller's."
+    )
 
 
 @router.post("/runs", response_model=NewRun)
 def start_run(session: RequestSession, launch: Launch | None = None) -> Response:
     """Start a governed run of the calling speaker, and give its token."""
-    run = runs.start(session, launch.facts if launch else None)
+    run = runs.start(session, launch.facts, launch.allow) if launch else runs.start(session)
     return JSONResponse(run, headers={"Cache-Control": "no-store"})
 
 

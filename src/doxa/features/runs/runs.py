@@ -4,7 +4,7 @@ The log keeps only a run's latest state.
 """
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -40,14 +40,16 @@ def governed(session: Session) -> Session:
     return session
 
 
-def start(session: Session, facts: Mapping[str, Any] | None = None) -> NewRun:
+def start(
+    session: Session, facts: Mapping[str, Any] | None = None, allow: Sequence[Scope] | None = None
+) -> NewRun:
     """The answer holds the `token`. It is kept nowhere, so no retry can be given it again."""
     token, session = new_token(), replace(session, idempotency_key=None)
-    return {**session.write(_start, Hash.of(token), dict(facts or {})), "token": token}
+    return {**session.write(_start, Hash.of(token), dict(facts or {}), allow), "token": token}
 
 
 @needs(*Scope)
-def _start(draft: Draft, hashed: Hash, facts: dict[str, Any]) -> Run:
+def _start(draft: Draft, hashed: Hash, facts: dict[str, Any], allow: Sequence[Scope] | None) -> Run:
     draft.speaker.require(Tier.USER, "start a run")
     if not draft.speaker.id:
         raise Forbidden(
@@ -65,7 +67,10 @@ def _start(draft: Draft, hashed: Hash, facts: dict[str, Any]) -> Run:
     }
     run = Record(RUN, id, body, draft.speaker.id, draft.stamp)
     draft.keep(run)
-    keep_run_token(draft, hashed, run.key)
+    grant = draft.speaker.grant
+    for scope in allow or ():
+        grant.require(scope)
+    keep_run_token(draft, hashed, run.key, replace(grant, scopes=tuple(allow)) if allow else grant)
     return _describe(run, None)
 
 
@@ -151,7 +156,7 @@ def _reason(term: str) -> str:
 
 
 def _describe(run: Record, halt: Record | None) -> Run:
-    return {
+    described: Run = {
         "id": run.key,
         "speaker": run.speaker,
         "started": run.time,
@@ -160,5 +165,7 @@ def _describe(run: Record, halt: Record | None) -> Run:
         "halted_at": halt.time if halt else None,
         "ended": run.body["ended"],
         "meanings": run.body["meanings"],
-        "facts": for_display(run.body.get("facts", "{}")),
     }
+    if facts := for_display(run.body.get("facts", "{}")):
+        described["facts"] = facts
+    return described

@@ -110,7 +110,7 @@ class Replica:
         if audience not in self._views:
             if self.catalog.has_set_aside(audience.believer):
                 raise beliefs_set_aside(audience.believer, self.settings)
-            self.refresh_negation(audience)
+            self.catch_up_negation(audience)
             extra = [negation_graph(audience)] if self._negation else []
             self._views[audience] = View(self.index, self.catalog, audience, extra)
         return self._views[audience]
@@ -124,6 +124,11 @@ class Replica:
     def triples_in(self, graphs: set[Term]) -> set[Triple]:
         """All that these layers or graphs hold, whoever may read them."""
         return {quad[:3] for graph in graphs for quad in self.index.quads(None, None, None, graph)}
+
+    def catch_up_negation(self, audience: Audience) -> None:
+        """With earlier changes, so its lookups are none of the current action's."""
+        with self.index.watching():
+            self.refresh_negation(audience)
 
     def refresh_negation(self, audience: Audience, allowance: float = math.inf) -> Net:
         """Returns how what rests on absence has changed in a view, since it was last read.

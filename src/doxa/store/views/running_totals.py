@@ -11,8 +11,8 @@ from doxa.store.index.index import Delta, Index
 from doxa.store.views.negation import negation_graph
 from doxa.store.views.view import View
 
-MEMBER = "member"
-"""As the subject of a lookup, it stands for all that is said of each node which matches."""
+MEMBER, MARK = "member", "mark"
+"""Subjects of the lookups that a total notes: how it finds its nodes, and what it asks of them."""
 
 _KEPT = 128
 _FEW_NODES = 8
@@ -74,8 +74,8 @@ class RunningTotals:
             running = running or RunningTotal(wanted, unread=set(members))
             running.catch_up(view)
         self._index.note((MEMBER, *wanted.marks[0]))
-        for predicate, _ in wanted.patterns:
-            self._index.note((MEMBER, predicate, None))
+        for pattern in wanted.patterns:
+            self._index.note((MARK, *pattern))
         if len(running.shares) >= _FEW_NODES:
             self._kept[view.audience, wanted] = running
         if len(self._kept) > _KEPT:

@@ -44,12 +44,14 @@ def call(visit: Visiting, id: str) -> Response:
 def settle(
     visit: Visiting,
     id: str,
-    outcome: Annotated[Literal["done", "failed"], Form()],
+    outcome: Annotated[Literal["done", "done-without-effect", "failed"], Form()],
     result: Annotated[str, Form()] = "",
 ) -> Response:
     session = visit.writer()
     if outcome == "failed":
         session.write(settling.failed, id, None)
+    elif outcome == "done-without-effect":
+        session.write(settling.done_without_effect, id)
     else:
         given = parse_json(result, session.settings) if result.strip() else None
         session.write(settling.done, id, given)

@@ -1,29 +1,27 @@
 """Try an action on a child's clone, as its own speaker at its own time, and take it back."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from decimal import Decimal
-from typing import Self, TypeAlias
+from typing import Self
 
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import DoxaError
 from doxa.features.actions.effects import Effect
-from doxa.features.actions.holds.footprints import SOME, Footprint, watching
+from doxa.features.actions.holds.amounts import Amounts
+from doxa.features.actions.holds.footprints import Footprint, watching
 from doxa.features.actions.judging import Judgement, effect_of, judge
-from doxa.rdf.terms import Lookup, Term, is_literal
-from doxa.rdf.values import Number, value_of
-from doxa.rdf.values.numbers import EXACT
-from doxa.rdf.vocabulary import RDF
+from doxa.rdf.json_text import to_json
+from doxa.rdf.terms import Term, text_of
+from doxa.rdf.vocabulary import TOOL
 from doxa.store.log.commits import Change, Record
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
 from doxa.txn.rehearsal import trial
 
-Amounts: TypeAlias = dict[tuple[Term, Term], Decimal]
-"""How far an action moves each number: a node's, or the count or a sum of its class's records."""
+_OF_A_TOOL = re.compile(rf'^({{"@context":{{}},"@type":)"{TOOL}[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,10 @@ class Proposal:
         body = verdict.body
         speaker = Speaker(Tier[body["tier"].upper()], verdict.speaker, run=body.get("run"))
         now = datetime.fromisoformat(body["verdict"]["pins"]["clock"])
-        return cls(verdict.key, body["action"], speaker, now)
+        text = body["action"]
+        if kind := body.get("class"):  # A pack may since have renamed the tool.
+            text = _OF_A_TOOL.sub(lambda start: start[1] + to_json(text_of(kind)), text)
+        return cls(verdict.key, text, speaker, now)
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,7 @@ class Attempt:
 
     @property
     def amounts(self) -> Amounts | None:
-        """None unless all that it does is to add a record and to move numbers."""
-        if not (effect := self.effect):
-            return {}
-        moved = defaultdict[tuple[Term, Term], Decimal](Decimal)
-        moved[effect.kind.term, RDF.type] += 1
-        values = defaultdict[tuple[Term, Term], list[int]](list)
-        for sign, quads in (1, self.change.added), (-1, self.change.removed):
-            for s, p, o, _ in quads:
-                slot = (effect.kind.term, p) if s in effect.own else (s, p)
-                match value_of(o) if is_literal(o) else None:
-                    case Number(_, Decimal() as amount):
-                        moved[slot] = EXACT.fma(amount, sign, moved[slot])
-                        values[s, p].append(sign)
-                    case _ if effect.own.isdisjoint((s, o)):
-                        return None
-        is_replaced = (s in effect.own or signs == [1, -1] for (s, _), signs in values.items())
-        return moved if all(is_replaced) else None
+        return Amounts.of(self.effect, self.change) if self.effect else None
 
 
 @contextmanager
@@ -87,17 +72,10 @@ def attempting(replica: Replica, proposal: Proposal, judged: bool) -> Iterator[A
             if not (effect := judgement and judgement.effect):
                 with _unless_refused(draft):
                     forced = effect_of(draft, proposal.text, proposal.id)
-                    forced.apply()
+                    forced.foresee()
                     effect = forced
         change = replace(draft.change)
-        yield Attempt(judgement, effect, change, footprint_of(draft, asked, effect))
-
-
-def footprint_of(draft: Draft, asked: set[Lookup], effect: Effect | None) -> Footprint:
-    if not effect:
-        return Footprint.of(draft, asked)
-    awaited = frozenset((s, p, SOME) for s, p in effect.awaited)
-    return Footprint.of(draft, asked, effect.own) | Footprint(writes=awaited)
+        yield Attempt(judgement, effect, change, Footprint.of(draft, asked, effect))
 
 
 @contextmanager

@@ -8,10 +8,12 @@ down, as the calls can take it, and to judge at each step on the way.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import permutations
 from typing import NoReturn
 
 from doxa.errors import Conflict
-from doxa.features.actions.holds.attempts import Amounts, Attempt, Proposal, attempting
+from doxa.features.actions.holds.amounts import Amounts, extremes
+from doxa.features.actions.holds.attempts import Attempt, Proposal, attempting
 from doxa.features.actions.holds.footprints import Footprint
 from doxa.features.actions.judging import Judgement
 from doxa.rdf.terms import Quad, Term
@@ -36,7 +38,6 @@ class Futures:
         self._trials = 0
         self._broken = defaultdict[Proposal, set[Term]](set)
         """The shapes that a held call breaks in some state that follows the new action."""
-        self._awaited: set[tuple[str, Term, Term]] = set()
         self.footprints = defaultdict[str, Footprint](Footprint)
         """Of each action, in all the states that were tried."""
         self.approval_for: tuple[Violation, ...] = ()
@@ -45,15 +46,23 @@ class Futures:
         """Raises `Refusal`, or a conflict if the answer has to wait for those calls."""
         calls = [self._new, *held]
         if not (len(held) > _FEW and self._try_extremes(held)):
+            self._try_all(held)
+            self._require_room(len(calls) * 2 ** len(held))
             self._try_orders(calls, Change(), set())
         for call, shapes in self._broken.items():
             with self._attempt(call, judged=True) as alone:
                 if shapes := shapes - alone.broken:
                     name = show(min(shapes), self._replica.ontology.prefixes)
                     _wait(f"A call that is under way would break {name} if this came first.")
-        for id, s, p in self._awaited:
-            if any(self.footprints[call.id].reads_value(s, p) for call in calls if call.id != id):
+        for one, other in permutations((self.footprints[call.id] for call in calls), 2):
+            if any(other.reads_value(s, p) for s, p in one.awaited):
                 _wait("This and a call that is under way depend on what the other's tool returns.")
+
+    def _try_all(self, held: Sequence[Proposal]) -> None:
+        """The likeliest refusal, which needs no wait however many they are."""
+        with ExitStack() as applied:
+            for call in *held, self._new:
+                applied.enter_context(self._step(call, follows_new=False))
 
     def _try_orders(
         self,
@@ -65,7 +74,7 @@ class Futures:
         if key in seen:
             return
         seen.add(key)
-        for call in reversed(left):  # So that the new action soon meets them all.
+        for call in left:
             with self._step(call, follows_new=self._new not in left) as attempt:
                 later = Change(set(state.added), set(state.removed))
                 later.then(attempt.change)
@@ -79,14 +88,17 @@ class Futures:
                 if (moved := attempt.amounts) is None:
                     return False
                 amounts[call] = moved
-        pushes = defaultdict[object, list[Proposal]](list, {None: list(held)})
-        for call in held:
-            for quantity, amount in amounts[call].items():
-                pushes[quantity, amount > 0].append(call)
-        chains = dict.fromkeys(map(tuple, pushes.values()))
-        return all(self._walk(chain, amounts) for chain in chains) and all(
-            self._walk((self._new, *chain), amounts) for chain in chains
-        )
+        if not self._walk(held, amounts):  # It shows, too, what the new action reads of them.
+            return False
+        chains, trials = {tuple(held): None}, len(held)
+        for chain in extremes(
+            {call: amounts[call] for call in held}, self.footprints[self._new.id]
+        ):
+            if chain not in chains:
+                chains[chain] = None
+                self._require_room(trials := trials + 3 * len(chain))
+        walks = [*chains][1:] + [(self._new, *chain) for chain in chains]
+        return all(self._walk(chain, amounts) for chain in walks)
 
     def _walk(self, chain: Iterable[Proposal], amounts: Mapping[Proposal, Amounts]) -> bool:
         follows_new = False
@@ -102,30 +114,35 @@ class Futures:
 
     @contextmanager
     def _step(self, call: Proposal, follows_new: bool) -> Iterator[Attempt]:
-        """The held calls were judged beside each other already, so only the new one is of note."""
-        with self._attempt(call, judged=follows_new or call is self._new) as attempt:
-            if call is not self._new:
+        """The held calls were judged beside each other already, so only the new one is of note.
+        It cannot come before one whose hold has expired."""
+        age = (self._new.now - call.now).total_seconds()
+        is_overtaken = follows_new and age <= self._replica.settings.hold_timeout
+        with self._attempt(call, judged=is_overtaken or call is self._new) as attempt:
+            if call is self._new and attempt.judgement:
                 if attempt.broken:
-                    self._broken[call] |= attempt.broken
-            elif attempt.judgement and attempt.broken:
-                raise Refusal(attempt.judgement)
-            elif attempt.judgement:
+                    raise Refusal(attempt.judgement)
                 self.approval_for = self.approval_for or attempt.judgement.approval_for
+            elif not attempt.effect:
+                _wait("The effect of a call that is under way cannot be worked out beside this.")
+            elif attempt.broken:
+                self._broken[call] |= attempt.broken
             yield attempt
 
     @contextmanager
     def _attempt(self, call: Proposal, judged: bool) -> Iterator[Attempt]:
-        settings, self._trials = self._replica.settings, self._trials + 1
-        if self._trials > settings.max_call_trials:
+        self._require_room(1)
+        self._trials += 1
+        with attempting(self._replica, call, judged) as attempt:
+            self.footprints[call.id] |= attempt.footprint
+            yield attempt
+
+    def _require_room(self, trials: int) -> None:
+        if self._trials + trials > (settings := self._replica.settings).max_call_trials:
             _wait(
                 "Too many calls that bear on this are under way to tell whether it is safe "
                 f"({settings.cite('max_call_trials')})."
             )
-        with attempting(self._replica, call, judged) as attempt:
-            self.footprints[call.id] |= attempt.footprint
-            if attempt.effect:
-                self._awaited.update((call.id, s, p) for s, p in attempt.effect.awaited)
-            yield attempt
 
 
 def _wait(reason: str) -> NoReturn:

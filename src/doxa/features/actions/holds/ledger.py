@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from doxa.features.actions.holds.footprints import Footprint
-from doxa.rdf.terms import Lookup
+from doxa.rdf.terms import Lookup, Term
 from doxa.store.log.commits import Record
 from doxa.store.log.log import Log
 from doxa.txn.draft import Draft
@@ -65,6 +65,11 @@ class Ledger:
 
     def writing(self, lookups: Iterable[Lookup]) -> set[str]:
         return _under(self._writers, lookups)
+
+    def counting(self, s: Term, p: Term) -> set[str]:
+        """The holds whose effects work out this value."""
+        writers = self.writing([(s, p, None)])
+        return {id for id in writers if (s, p) not in self.footprints[id].awaited}
 
     def related_to(self, footprints: Iterable[Footprint]) -> set[str]:
         """The holds that bear on these or that these bear on, directly or through one another."""

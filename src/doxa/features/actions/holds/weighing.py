@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from doxa.errors import Conflict
 from doxa.features.actions.holds import ledger
-from doxa.features.actions.holds.attempts import Proposal, attempting, footprint_of
+from doxa.features.actions.holds.attempts import Proposal, attempting
 from doxa.features.actions.holds.footprints import (
     Footprint,
     lookups_altered_by,
@@ -44,7 +44,7 @@ def weigh(draft: Draft, text: str, id: str, purpose: Purpose) -> Weighed:
     in_shadow = purpose is Purpose.HOLD and judgement.is_in_shadow(draft.settings)
     if not judgement.effect:
         return Weighed(judgement, [], {id: _traced(draft, new)} if in_shadow else {})
-    footprints = {id: footprint_of(draft, asked, judgement.effect)}
+    footprints = {id: Footprint.of(draft, asked, judgement.effect)}
     if not holds.related_to(footprints.values()):
         return Weighed(judgement, [], footprints)
 
@@ -67,9 +67,9 @@ def weigh(draft: Draft, text: str, id: str, purpose: Purpose) -> Weighed:
             raise
         judgement.warnings.append(f"Out of shadow, this would have had to wait. {conflict}")
     grown = {
-        key: whole
+        key: old | footprint
         for key, footprint in futures.footprints.items()
-        if (whole := footprint | (old := holds.footprints.get(key, Footprint()))) != old
+        if not (old := holds.footprints.get(key, Footprint())).covers(footprint)
     }
     return replace(weighed, held=held, footprints=grown)
 
@@ -98,8 +98,8 @@ def retrace(draft: Draft) -> None:
     changed = ledger.changed_in(draft)
     for call in proposals(draft, touched):
         old = changed.get(call.id, holds.footprints[call.id])
-        if old and (whole := old | _traced(draft, call)) != old:
-            ledger.keep_hold(draft, call.id, whole)
+        if old and not old.covers(footprint := _traced(draft, call)):
+            ledger.keep_hold(draft, call.id, old | footprint)
 
 
 def proposals(reading: Reading, ids: Iterable[str]) -> list[Proposal]:

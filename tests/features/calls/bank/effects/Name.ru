@@ -1,0 +1,1 @@
+INSERT { ?account bank:nickname ?name } WHERE { $this bank:account ?account ; bank:name ?name }

@@ -1,0 +1,1 @@
+INSERT { $result bank:locker ?locker } WHERE { $this bank:wants ?locker }
