@@ -86,7 +86,13 @@ class Settings:
     max_hits: int = _setting(1000, "Hits on one page of a search.")
     console_rows: int = _setting(1000, "Rows in one table of the console.")
     console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
-    max_search_words: int = _setting(200, "Words in one search.")
+    max_search_words: int = _setting(200, "Words in one search or question.")
+    max_recalled_links: int = _setting(10, "Linked entities that come with one hit of a recall.")
+    max_recalled_value: int = _setting(1000, "Characters in a property that comes with a hit.")
+    embedding_model: str = _setting(
+        "", "A model for recall by meaning: its name on the Hugging Face hub, or a folder."
+    )
+    embedding_tokens: int = _setting(256, "Tokens at the start of a text that the model reads.")
     max_violations: int = _setting(500, "Violations that one verdict lists, and likewise warnings.")
     max_call_trials: int = _setting(
         400, "Effects that are tried to judge one action beside the held calls that bear on it."

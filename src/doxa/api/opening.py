@@ -1,6 +1,7 @@
 """Open a store, for any way in: Python, HTTP or the command line."""
 
 import logging
+from importlib import import_module
 from pathlib import Path
 
 from doxa import features
@@ -15,11 +16,17 @@ from doxa.txn.session import Session
 logger = logging.getLogger("doxa")
 
 
-def open_store(data: Path, settings: Settings) -> Session:
-    """The operator's session on a store, which is made if it is absent."""
+def open_store(data: Path, settings: Settings, serving: bool = False) -> Session:
+    """The operator's session on a store, which is made if it is absent.
+
+    One that is `serving` stays open for long, so the features' services start too.
+    """
     session = Session(Engine(Folder(data.absolute()), settings, features.modules("policies")))
     try:
         _keep_memory_current(session)
+        for name in features.modules("services") if serving else ():
+            if service := import_module(name).start(session):
+                session.engine.services.append(service)
     except BaseException:
         session.close()
         raise

@@ -1,7 +1,8 @@
 """The features. To add one, make its package and name it here.
 
 A feature plugs in through the modules that it has, and each is imported only by what uses it:
-`policies` by the pipeline, in a child process; `routes` by the HTTP server; `tools` by MCP.
+`policies` by the pipeline, in a child process; `routes` by the HTTP server; `tools` by MCP;
+`services` by a store that stays open.
 """
 
 from importlib.util import find_spec

@@ -23,6 +23,7 @@ from doxa.txn.outcome import Outcome
 from doxa.txn.rehearsal import Stale
 from doxa.txn.replica_set import ReplicaSet
 from doxa.txn.requests import ReadRequest, WriteRequest, is_overtaken
+from doxa.txn.services import Services
 from doxa.txn.shares import Shares
 
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class Engine:
             self.shares = Shares(self.replicas, settings)
             self.follower = Follower(self.log, self.replicas, settings)
             self.catch_up()
+            self.services = resources.enter_context(closing(Services()))
             self._resources = resources.pop_all()
 
     @property

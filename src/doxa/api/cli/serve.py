@@ -61,7 +61,7 @@ def serve(
             settings = replace(settings, log_url="")
         listener, exposed = _listen(host, port, Folder(data, settings))
         with server.starting(resources.enter_context(listener)):
-            session = resources.enter_context(closing(open_store(data, settings)))
+            session = resources.enter_context(closing(open_store(data, settings, serving=True)))
             filled = is_demo and demo.fill(session)
             for pack in packs:
                 for warning in session.write(installing.install, read_pack(pack))["warnings"]:

@@ -101,3 +101,5 @@ class _EngineCollector(Collector):
             waiting.add_metric([name], line.waiting)
             started.add_metric([name], pool.started)
         yield from (busy, waiting, started)
+        for service in engine.services:
+            yield from (GaugeMetricFamily(*gauge) for gauge in service.gauges())

@@ -1,5 +1,6 @@
 """Where an entity lives. The graph that asserts its type says who owns it and who sees it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from doxa.access.audiences import STAFF, VISIBILITIES, Audience, private_to
@@ -36,10 +37,16 @@ def home_of(reading: Reading, entity: Term) -> Home | None:
     """None for anything but a managed entity. It does not ask who may see the answer."""
     if entity not in ENTITY:
         return None
+    stated = reading.unrestricted.asserted(entity, RDF.type, None)
+    return home_among(reading, (quad[2:] for quad in stated))
+
+
+def home_among(reading: Reading, types: Iterable[tuple[Term, Term]]) -> Home | None:
+    """Given each of an entity's types, with the graph that asserts it."""
     classes, catalog = entity_schema(reading.ontology).classes, reading.catalog
     homes = [
         Home(classes[kind], catalog.owner_of(graph), visibility_of(audience))
-        for _, _, kind, graph in reading.unrestricted.asserted(entity, RDF.type, None)
+        for kind, graph in types
         if kind in classes and is_speaker_graph(graph) and (audience := catalog.audience_of(graph))
     ]
     return max(homes, key=lambda home: len(home.type.lineage), default=None)

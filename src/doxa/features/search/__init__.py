@@ -1,1 +1,1 @@
-"""Find entities and resources by the words in their text."""
+"""Find entities and resources by their text: `search` by all of some words, `recall` by rank."""

@@ -1,16 +1,21 @@
 """Answer a search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from doxa.errors import Invalid
-from doxa.features.search.passages import Passage, Passages
+from doxa.features.search.passages import Passage
+from doxa.features.search.phrases import Phrases, phrases_in
 from doxa.features.search.results import Hit
-from doxa.features.search.words import phrases, snippets
+from doxa.features.search.snippets import snippet
+from doxa.features.search.words import stem
 from doxa.rdf.terms import Term, is_iri, text_of
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF, local_name, shorten
+from doxa.settings import Settings
 from doxa.store.views.reading import Reading
+
+_SNIPPET_WORDS = 24
 
 
 @dataclass(frozen=True)
@@ -23,54 +28,71 @@ class Search:
 
 
 def search(reading: Reading, request: Search) -> list[Hit]:
-    if not 1 <= request.limit <= reading.settings.max_hits or request.offset < 0:
+    require_page(request.limit, request.offset, reading.settings)
+    if not (wanted := phrases_in(request.words)):
+        return []
+    require_few_words(len(wanted), reading.settings)
+    matches = enumerate(_matches(reading, wanted, request.type))
+    page = islice((passage for n, passage in matches if n >= request.offset), request.limit)
+    stems = {stem(word) for phrase in wanted for word in phrase.split()}
+    return [hit(p, _type_of(reading, p), snippet(p.text, stems, _SNIPPET_WORDS)) for p in page]
+
+
+def require_page(limit: int, offset: int, settings: Settings) -> None:
+    if not 1 <= limit <= settings.max_hits or offset < 0:
         raise Invalid(
             "bad-page",
-            f"The limit must be from 1 to {reading.settings.cite('max_hits')}, and the offset at "
+            f"The limit must be from 1 to {settings.cite('max_hits')}, and the offset at "
             "least 0. Page through more hits with the offset.",
         )
-    if not (wanted := phrases(request.words)):
-        return []
-    if len(wanted) > reading.settings.max_search_words:
-        limit = reading.settings.cite("max_search_words")
+
+
+def require_few_words(count: int, settings: Settings) -> None:
+    if count > settings.max_search_words:
+        limit = settings.cite("max_search_words")
         raise Invalid("too-many-words", f"The search has too many words ({limit}). Use fewer.")
-    matches = enumerate(_matches(reading, wanted, request.type))
-    page = list(islice((p for n, p in matches if n >= request.offset), request.limit))
-    cuts = snippets([passage.text for passage in page], wanted)
-    return [_hit(reading, passage, cut) for passage, cut in zip(page, cuts, strict=True)]
 
 
-def _matches(reading: Reading, wanted: Sequence[str], type: str | None) -> Iterator[Passage]:
-    view, seen = reading.view, set[Term]()
-    index = reading.replica.context.side(Passages)
-    for passage in index.find(wanted, view.audience, reading.commit):
-        if passage.resource not in seen and view.includes(passage.graph):
-            seen.add(passage.resource)
-            if not type or _has_type(reading, passage.resource, type):
-                yield passage
+def has_type(reading: Reading, resource: Term, name: str) -> bool:
+    types = reading.view.match(resource, RDF.type, None)
+    return any(goes_by(reading, type, name) for _, _, type in types)
 
 
-def _has_type(reading: Reading, resource: Term, name: str) -> bool:
-    for _, _, type in reading.view.match(resource, RDF.type, None):
-        short = shorten(type, reading.ontology.prefixes)
-        if name in (type, type[1:-1], short, local_name(type)):
-            return True
-    return False
+def goes_by(reading: Reading, type: Term, name: str) -> bool:
+    return name in (type, type[1:-1], shorten(type, reading.ontology.prefixes), local_name(type))
 
 
-def _hit(reading: Reading, passage: Passage, snippet: str) -> Hit:
+def hit(passage: Passage, type: str | None, snippet: str) -> Hit:
     resource = passage.resource
-    stated = reading.asserted(resource, RDF.type, None, passage.graph)
-    type = min((quad[2] for quad in stated if is_iri(quad[2])), default=None)
     return {
         "iri": text_of(resource),
         "id": ENTITY(resource) if resource in ENTITY else None,
-        "type": type and _type_name(reading, type),
+        "type": type,
         "label": next(iter(passage.names), None),
         "snippet": snippet,
         "graph": text_of(passage.graph),
     }
 
 
-def _type_name(reading: Reading, type: Term) -> str:
-    return MEM(type) if type in MEM else shorten(type, reading.ontology.prefixes).strip("<>")
+def type_name(reading: Reading, types: Iterable[Term]) -> str | None:
+    type = min(filter(is_iri, types), default=None)
+    return type and short_name(reading, type)
+
+
+def short_name(reading: Reading, term: Term) -> str:
+    return MEM(term) if term in MEM else shorten(term, reading.ontology.prefixes).strip("<>")
+
+
+def _type_of(reading: Reading, passage: Passage) -> str | None:
+    stated = reading.asserted(passage.resource, RDF.type, None, passage.graph)
+    return type_name(reading, (quad[2] for quad in stated))
+
+
+def _matches(reading: Reading, wanted: Sequence[str], type: str | None) -> Iterator[Passage]:
+    view, seen = reading.view, set[Term]()
+    index = reading.replica.context.side(Phrases)
+    for passage in index.find(wanted, view.audience, reading.commit):
+        if passage.resource not in seen and view.includes(passage.graph):
+            seen.add(passage.resource)
+            if not type or has_type(reading, passage.resource, type):
+                yield passage

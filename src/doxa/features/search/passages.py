@@ -1,96 +1,77 @@
-"""The side index of text. A passage is what one graph says of one resource, over a span of commits.
+"""Side indexes of text. A passage is what one graph says of one resource, over a span of commits.
 
-Passages are numbered in the order of their commit and their resource, and are found latest first.
-So a search stops as soon as its page is full, and no passage affects the order of two others, as
-it would under a score that is drawn from the whole corpus.
+Passages are numbered from 1 in the order of their commit and their resource, so no passage affects
+the order of two others.
 """
 
-import hashlib
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
-from doxa.access.audiences import STAFF, Audience
-from doxa.access.graphs import CATALOG, Catalog, is_pack_graph
-from doxa.features.search.words import TOKENIZER, is_name, is_text, plain, searchable
-from doxa.rdf.terms import Term, is_iri
+from doxa.access.graphs import CATALOG, is_pack_graph
+from doxa.rdf.terms import Quad, Term, is_iri, is_literal, is_typed, text_of
+from doxa.rdf.vocabulary import DOXA, MEM, RDF, XSD
 from doxa.store.log.commits import Chunk
 from doxa.store.side_index import SideIndex
 
 _NUMBERED_AT_ONCE = 20_000
-_FETCHED_AT_ONCE = 64
-_LAST = 2**63 - 1
-
-_LOADED = Audience("loaded")
-"""Stands for the audience of a loaded graph, which the catalog can change at any time."""
+_NAMING = re.compile(r"[#/:](name|title|subject|label|prefLabel|altLabel)>")
 
 
 class Passage(NamedTuple):
     resource: Term
     graph: Term
-    statements: list[tuple[Term, Term]]
+    since: int
+    statements: Sequence[tuple[Term, Term]]
     """Predicates and literals."""
 
     @property
     def names(self) -> list[str]:
-        return [plain(value) for predicate, value in self.statements if is_name(predicate)]
+        return [_plain(o) for p, o in self.statements if is_name(p) and is_text(p, o)]
 
     @property
     def text(self) -> str:
-        others = (plain(value) for predicate, value in self.statements if not is_name(predicate))
-        return searchable([*self.names, *others])
+        others = (_plain(o) for p, o in self.statements if is_text(p, o) and not is_name(p))
+        return " · ".join([*self.names, *others])
 
 
 class Passages(SideIndex):
-    file = "search-1.sqlite"
     tables: ClassVar = [
         """CREATE TABLE passages (resource TEXT, graph TEXT, since INTEGER, until INTEGER,
             statements TEXT, number INTEGER UNIQUE, UNIQUE (resource, graph, since))""",
-        """CREATE INDEX waiting ON passages (since, resource DESC, graph DESC)
+        """CREATE INDEX unnumbered ON passages (since, resource DESC, graph DESC)
             WHERE number IS NULL""",
-        *(
-            f"""CREATE VIRTUAL TABLE {table} USING fts5 (
-                text, audiences, content = '', columnsize = 0, {TOKENIZER})"""
-            for table in ("names", "texts")
-        ),
     ]
 
     def take(self, number: int, chunk: Chunk) -> None:
-        if chunk.part == "reaffirmed":
-            return
+        if chunk.part != "reaffirmed":
+            self._take(number, list(chunk.quads()), chunk.part == "added")
+
+    def passage(self, number: int) -> Passage | None:
+        found = "SELECT resource, graph, since, statements FROM passages WHERE number = ?"
+        return next((passage_in(*row) for row in self._database.run(found, (number,))), None)
+
+    def _index(self, passages: Mapping[int, Passage]) -> None:
+        """Index passages that have just got their numbers."""
+        raise NotImplementedError
+
+    def _belongs(self, predicate: Term, value: Term) -> bool:
+        return is_text(predicate, value)
+
+    def _take(self, commit: int, quads: Sequence[Quad], added: bool) -> None:
         changed: dict[tuple[Term, Term], set[tuple[Term, Term]]] = defaultdict(set)
-        for s, p, o, graph in chunk.quads():
-            if is_text(p, o) and is_iri(s) and graph != CATALOG and not is_pack_graph(graph):
+        for s, p, o, graph in quads:
+            if self._belongs(p, o) and is_iri(s) and holds_data(graph):
                 changed[s, graph].add((p, o))
         for key, statements in sorted(changed.items()):
-            standing = self._end(key, number)
-            if now := standing | statements if chunk.part == "added" else standing - statements:
+            standing = self._end(key, commit)
+            if now := standing | statements if added else standing - statements:
                 self._database.run(
                     "INSERT INTO passages VALUES (?, ?, ?, NULL, ?, NULL)",
-                    (*key, number, json.dumps(sorted(now))),
+                    (*key, commit, json.dumps(sorted(now))),
                 )
-
-    def find(self, phrases: Sequence[str], reader: Audience, commit: int) -> Iterator[Passage]:
-        """Passages with all the phrases in a name, and then those with all of them anywhere.
-
-        Some may be in loaded graphs that the reader cannot see.
-        """
-        self.catch_up(commit)
-        audiences = " OR ".join(_word_for(audience) for audience in (*reader.lineage, _LOADED))
-        match = f"text: ({' '.join(phrases)}) AND audiences: ({audiences})"
-        for table in ("names", "texts"):
-            page = f"""SELECT number, resource, graph, statements
-                FROM {table} CROSS JOIN passages ON number = {table}.rowid
-                WHERE {table} MATCH ?1 AND {table}.rowid < ?2
-                    AND since <= ?3 AND (until IS NULL OR until > ?3)
-                ORDER BY {table}.rowid DESC LIMIT {_FETCHED_AT_ONCE}"""
-            before = _LAST
-            while rows := self._database.run(page, (match, before, commit)):
-                for _, resource, graph, statements in rows:
-                    yield Passage(resource, graph, json.loads(statements))
-                before = rows[-1][0] if len(rows) == _FETCHED_AT_ONCE else 0
 
     def _advance(self, commit: int) -> None:
         super()._advance(commit)
@@ -111,43 +92,66 @@ class Passages(SideIndex):
         return set()
 
     def _number(self, commit: int) -> None:
-        """Hand FTS5 the passages of whole commits. A commit's chunks come in no useful order."""
-        waiting = f"""SELECT rowid, resource, graph, statements FROM passages INDEXED BY waiting
-            WHERE number IS NULL AND since <= ?
+        """Number the passages of whole commits. A commit's chunks come in no useful order."""
+        database = self._database
+        unnumbered = f"""SELECT rowid, resource, graph, since, statements
+            FROM passages INDEXED BY unnumbered WHERE number IS NULL AND since <= ?
             ORDER BY since, resource DESC, graph DESC LIMIT {_NUMBERED_AT_ONCE}"""
         while True:
-            with self._database.transaction():
-                rows = self._database.run(waiting, (commit,))
-                self._add({row: Passage(r, g, json.loads(said)) for row, r, g, said in rows})
+            with database.transaction():
+                [(last,)] = database.run("SELECT coalesce(max(number), 0) FROM passages")
+                rows = dict(enumerate(database.run(unnumbered, (commit,)), last + 1))
+                database.run_many(
+                    "UPDATE passages SET number = ? WHERE rowid = ?",
+                    ((number, row[0]) for number, row in rows.items()),
+                )
+                self._index({number: passage_in(*row[1:]) for number, row in rows.items()})
             if len(rows) < _NUMBERED_AT_ONCE:
                 return
 
-    def _add(self, rows: dict[int, Passage]) -> None:
-        [(last,)] = self._database.run("SELECT coalesce(max(number), 0) FROM passages")
-        run, numbered = self._database.run_many, list(enumerate(rows.values(), last + 1))
-        run("UPDATE passages SET number = ? WHERE rowid = ?", enumerate(rows, last + 1))
-        run(
-            "INSERT INTO names (rowid, text, audiences) VALUES (?, ?, ?)",
-            (
-                (n, searchable(names), _audiences(p.graph))
-                for n, p in numbered
-                if (names := p.names)
-            ),
-        )
-        run(
-            "INSERT INTO texts (rowid, text, audiences) VALUES (?, ?, ?)",
-            ((n, p.text, _audiences(p.graph)) for n, p in numbered),
-        )
+
+def passage_in(resource: Term, graph: Term, since: int, statements: str) -> Passage:
+    return Passage(resource, graph, since, json.loads(statements))
 
 
-@lru_cache(maxsize=4096)
-def _audiences(graph: Term) -> str:
-    """Words for the layers that show a graph, so that FTS5 can skip what a reader cannot see."""
-    audience = Catalog().audience_of(graph) or _LOADED
-    return f"{_word_for(audience)} {_word_for(STAFF._replace(believer=audience.believer))}"
+def holds_data(graph: Term) -> bool:
+    return graph != CATALOG and not is_pack_graph(graph)
 
 
-def _word_for(audience: Audience) -> str:
-    """All digits, which the tokenizer leaves alone."""
-    name = f"{audience.circle} {audience.believer}".encode()
-    return str(int.from_bytes(hashlib.blake2b(name, digest_size=8).digest()))
+def is_text(predicate: Term, value: Term) -> bool:
+    """Numbers, times, enums and Doxa's own bookkeeping are not."""
+    if not is_literal(value) or (is_typed(value) and not value.endswith((RDF.JSON, XSD.anyURI))):
+        return False
+    is_enum = predicate.endswith(("_enum>", ":visibility>")) and predicate in MEM
+    return not (is_enum or is_bookkeeping(predicate))
+
+
+def is_name(predicate: Term) -> bool:
+    return _NAMING.search(predicate) is not None
+
+
+def is_bookkeeping(predicate: Term) -> bool:
+    return predicate.startswith((f"<{DOXA}", "<urn:doxa:posted:"))
+
+
+def _plain(value: Term) -> str:
+    """A literal's text. Of JSON, that is its strings, which may hold half a surrogate pair."""
+    text = text_of(value) if "\\" in value or value[-1] != '"' else value[1:-1]
+    if value.endswith(RDF.JSON):
+        try:
+            return well_formed(" ".join(_strings(json.loads(text))))
+        except (ValueError, RecursionError):
+            pass  # Anyone may give any literal this datatype.
+    return text
+
+
+def well_formed(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

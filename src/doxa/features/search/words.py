@@ -1,74 +1,78 @@
-"""What counts as text and as a word, and how words are put to SQLite's FTS5."""
+"""What counts as a word, in every script, and which spellings of it are the same."""
 
-import json
 import re
-import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from typing import Any
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from doxa.rdf.terms import Term, is_literal, is_typed, text_of
-from doxa.rdf.vocabulary import DOXA, MEM, RDF, XSD
+import regex
+from anyascii import anyascii
+from icu4py.breakers import WordBreaker
+from Stemmer import Stemmer
 
-TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
+_SYLLABIC = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]&&[\p{L}\p{Nl}]]"
+_UNSPACED = r"[\p{Line_Break=Complex_Context}&&[\p{L}\p{M}]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_SYLLABIC}--{_UNSPACED}]"
+_EMOJI = r"[[\p{Extended_Pictographic}\p{Regional_Indicator}]--[©®™]]"
 
-_NAMING = re.compile(r"[#/:](name|title|subject|label|prefLabel|altLabel)>")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_BREAK = "\u200b"
-_SNIPPET_WORDS = 24
+_WORD = regex.compile(
+    rf"""(?V1x)
+      {_LETTER} [{_LETTER}\p{{M}}\u00ad\u200d]*
+    | (?P<syllable> (?={_SYLLABIC}) \X )    # Chinese, Japanese and Korean go by character,
+    | (?P<unspaced> {_UNSPACED}+ )          # and Thai, Lao, Khmer and Burmese by ICU's dictionary.
+    | (?={_EMOJI}) \X
+    | (?<=\p{{L}}) (?: [+\uff0b]{{2}} | [\#\uff03] ) (?![A-Za-z+\#])    # The rest of C++ or C#
+    """
+)
+_ASCII_WORD = re.compile(r"[a-z0-9]+|(?<=[a-z])(?:\+\+|#)(?![a-z+#])")
 
+_OPTIONAL = regex.compile(
+    r"""(?V1x)
+      (?<! \u0438 (?=\u0306) )    # The breve makes a letter of its own in Russian.
+      (?<= [\p{Latin}\p{Greek}\p{Cyrillic}\p{scx=Arabic}\p{Hebrew}\p{Syriac}\p{N}] ) \p{M}+
+    | [\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}]
+    """
+)
+"""Marks that writers leave out at will. In other scripts a mark tells words apart."""
+_HAS_ASCII_FORM = regex.compile(r"(?V1)[[\p{Latin}\p{Nd}]--\p{ASCII}]")
 
-def is_text(predicate: Term, value: Term) -> bool:
-    """Numbers, times, enums and Doxa's own bookkeeping are not."""
-    if not is_literal(value) or (is_typed(value) and not value.endswith((RDF.JSON, XSD.anyURI))):
-        return False
-    is_enum = predicate in MEM and predicate.endswith(("_enum>", ":visibility>"))
-    return not (is_enum or predicate in DOXA or predicate.startswith("<urn:doxa:posted:"))
-
-
-def is_name(predicate: Term) -> bool:
-    return _NAMING.search(predicate) is not None
-
-
-def plain(value: Term) -> str:
-    """A literal's text. Of JSON, that is its strings."""
-    text = text_of(value) if "\\" in value or value[-1] != '"' else value[1:-1]
-    if value.endswith(RDF.JSON):
-        try:
-            return " ".join(_strings(json.loads(text)))
-        except (ValueError, RecursionError):
-            pass  # Anyone may give any literal this datatype.
-    return text
-
-
-def searchable(texts: Iterable[str]) -> str:
-    """Chinese and Japanese put no spaces between words, so each character counts as one."""
-    text = " · ".join(texts).replace("\0", " ").encode(errors="replace").decode()
-    if text.isascii():
-        return text
-    return _UNSPACED.sub(rf"{_BREAK}\g<0>{_BREAK}", unicodedata.normalize("NFC", text))
+_english = Stemmer("english", 0)
 
 
-def phrases(query: str) -> list[str]:
-    """Each word as a quoted FTS5 string, inside which nothing is an operator."""
-    words = (word for word in searchable([query]).split() if any(map(str.isalnum, word)))
-    return list(dict.fromkeys('"' + word.replace('"', '""') + '"' for word in words))
+class Word(NamedTuple):
+    folded: str
+    start: int
+    end: int
+    """Its place in the text as written."""
+    is_syllable: bool = False
 
 
-def snippets(texts: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    """The part of each searchable text that has most of the phrases."""
-    with closing(sqlite3.connect(":memory:")) as page:
-        page.execute(f"CREATE VIRTUAL TABLE page USING fts5 (text, {TOKENIZER})")
-        page.executemany("INSERT INTO page (rowid, text) VALUES (?, ?)", enumerate(texts))
-        cut = "SELECT rowid, snippet(page, 0, '', '', '…', ?) FROM page WHERE page MATCH ?"
-        found = dict(page.execute(cut, (_SNIPPET_WORDS, " OR ".join(wanted))))
-    return [found.get(n, "").replace(_BREAK, "") for n in range(len(texts))]
+def words(text: str) -> Iterator[Word]:
+    for match in _WORD.finditer(text):
+        start = match.start()
+        is_unspaced = match.lastgroup == "unspaced"
+        for part in WordBreaker(match[0], "und") if is_unspaced else [match[0]]:
+            if folded := fold(part):
+                yield Word(folded, start, start + len(part), match.lastgroup == "syllable")
+            start += len(part)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def ascii_words(text: str) -> list[str]:
+    """What `words` finds in ASCII text, several times as fast."""
+    return _ASCII_WORD.findall(text.lower())
+
+
+def fold(word: str) -> str:
+    """Without case, accents or width."""
+    if word.isascii():
+        return word.lower()
+    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", word)).casefold()
+    plain = _HAS_ASCII_FORM.sub(lambda letter: anyascii(letter[0]).lower(), bare)
+    return unicodedata.normalize("NFC", plain)
+
+
+@lru_cache(maxsize=65536)
+def stem(folded: str) -> str:
+    """Without an English ending."""
+    return str(_english.stemWord(folded))

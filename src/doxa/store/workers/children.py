@@ -28,6 +28,8 @@ _POLL_SECONDS = 0.1
 _START_SECONDS = 60
 _SLOW_SECONDS = 0.5
 _NICENESS = 10
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
+"""Or NumPy would take a buffer for each core out of a child's memory."""
 
 # Waits until the server closes its end of standard input, however the server ends. Then it stops
 # its process group, which the children have joined, and removes their clones.
@@ -117,6 +119,7 @@ class Child:
         self._home = home
         self._settings = group.settings
         self._memory = memory
+        path = os.pathsep.join(filter(None, sys.path))
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -125,7 +128,7 @@ class Child:
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 process_group=group.id,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=os.environ | _ONE_THREAD | {"PYTHONPATH": path},
             )
         self._connection = Connection(ours.detach())
         self._connection.send((start, getattr(self._settings, memory) * MIB))
