@@ -9,6 +9,7 @@ import pytest
 
 from doxa.reasoner.rules import is_worth_keeping
 from tests.access.household import CLASSES, NODES, PREFIXES, PROPERTIES, WORDS, Household
+from tests.features.search.memories import MODEL, wait_for_vectors
 from tests.reasoner.ontologies import seeds
 from tests.reasoner.support import by_owlrl
 from tests.servers import Server
@@ -24,7 +25,8 @@ WHISPERS = 14
 
 @pytest.fixture(scope="module", params=seeds(2), ids="seed {}".format)
 def home(request, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("household")) as server:
+    model = MODEL if request.param % 2 else ""
+    with Server(tmp_path_factory.mktemp("household"), embedding_model=model) as server:
         household = Household(server, Random(request.param))
         household.live(70)
         yield household
@@ -34,10 +36,14 @@ def home(request, tmp_path_factory):
 def test_hidden_writes_change_nothing_that_a_reader_gets(home, outsider):
     client = home.server.client(outsider)
     requests = list(questions(home, outsider))
+    wait_for_vectors(client)
     before = [answer(client, request) for request in requests]
     assert home.whisper(WHISPERS, outsider) >= WHISPERS // 3
     for request, earlier in zip(requests, before, strict=True):
         assert answer(client, request) == earlier, request
+    wait_for_vectors(client)
+    for request, earlier in zip(requests, before, strict=True):
+        assert request[1] != "/recall" or answer(client, request) == earlier, request
 
 
 def test_each_default_graph_is_the_closure_of_what_its_reader_may_see(home):
@@ -84,6 +90,11 @@ def questions(home, reader):
     reads += [("/entities", {"type": "Task", "limit": 2, "offset": 1}), ("/entities", {"at": 2})]
     reads += [("/search", {"q": word, "limit": 4}) for word in WORDS]
     reads += [("/search", {"q": WORDS[0], "type": "C0"})]
+    asked = [{"q": word, "limit": 4} for word in WORDS]
+    filters = [{}, {"type": "Task"}, {"type": "C0"}, {"since": "2020-01-01"}]
+    filters += [{"about": name} for name in (*seen[-2:], *unseen[:2], NODES[0])]
+    asked += [{"q": f"Is {' or '.join(WORDS)} for root?", "limit": 100} | f for f in filters]
+    reads += [("/recall", parameters) for parameters in asked]
     for id in seen + unseen:
         reads += [(f"/entities/{id}/related", {"dir": "both"}), (f"/entities/{id}", {})]
         reads += [(f"/helpers/project-summary/{id}", {})]

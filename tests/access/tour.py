@@ -47,6 +47,7 @@ def _entities(call):
     call("GET /helpers/path", params={"from_id": "b", "to_id": "move"})
     call("GET /helpers/{name}", "active-customers")
     call("GET /search", params={"q": "roses"})
+    call("GET /recall", params={"q": "Who prunes the roses?"})
     call("GET /explain", params={"s": "e:b", "p": "mem:waits_for", "o": "e:a"})
     call("DELETE /relations", params=relation)
     call("DELETE /entities/{id}", "a")

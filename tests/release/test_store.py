@@ -55,6 +55,13 @@ def test_it_answers_as_the_release_did(server, question):
     assert ask(server, question) == RELEASE["answers"][question]
 
 
+def test_its_text_is_indexed_afresh(server, admin):
+    for path in ("/search", "/recall"):
+        hits = ok(admin.get(path, params={"q": "\uff50resent"}))  # Which the release did not fold.
+        assert "buy-present" in [hit["id"] for hit in hits]
+    assert not list(server.data.glob("side/search-1.*"))
+
+
 def test_its_tokens_speak_as_they_did(server):
     assert ok(server.client(token=RELEASE["token"]).get("/entities/buy-present"))
     assert code(server.client("ann", RELEASE["token"]).get("/entities")) == (403, "wrong-speaker")

@@ -130,6 +130,8 @@ async def test_entities_relations_helpers_and_proofs(server):
         [related] = (await agent.get_related(id="dig"))["items"]
         assert related["entity"]["properties"]["cost"] == 0.1
         assert [hit["id"] for hit in (await agent.search(q="delve"))["items"]] == ["dig"]
+        [hit] = (await agent.recall(q="Who is to delve?", type="Task", limit=1))["items"]
+        assert (hit["id"], hit["linked"][0]["id"]) == ("dig", "plant")
 
         assert "blocked-tasks" in [h["name"] for h in (await agent.list_helpers())["items"]]
         [blocked] = (await agent.run_helper(name="blocked-tasks"))["items"]
@@ -175,9 +177,10 @@ async def test_no_tool_shows_more_than_the_speaker_may_read(server):
                 await agent.sparql_query(query="SELECT * { e:diary ?p ?o }"),
                 await agent.sparql_query(query="DESCRIBE e:diary"),
                 await agent.search(q="buried"),
+                await agent.recall(q="What is buried?"),
                 await agent.list_entities(type="Note", where={"hiding_place": "oak"}),
             ]
-            assert ["treasure" in json.dumps(answer) for answer in answers] == [sees] * 4
+            assert ["treasure" in json.dumps(answer) for answer in answers] == [sees] * 5
             [hint] = (await agent.sparql_query(query="ASK { ?s mem:hiding_plaice ?o }"))["hints"]
             assert ("extra:hiding_place" in hint) == sees
             if not speaker:

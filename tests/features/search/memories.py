@@ -3,6 +3,7 @@
 They are model-written and model-labelled. In a file, a question follows the turn that answers it.
 """
 
+import re
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -47,8 +48,9 @@ def recalled(client, q, **options):
 
 
 def backlog(client):
-    [line] = [n for n in client.get("/metrics").text.splitlines() if n.startswith("doxa_embedding")]
-    return float(line.split()[1])
+    """None without a model."""
+    gauge = re.search(r"^doxa_embedding_backlog (.*)", client.get("/metrics").text, re.MULTILINE)
+    return gauge and float(gauge[1])
 
 
 def wait_for_vectors(client):

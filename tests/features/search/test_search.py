@@ -79,6 +79,40 @@ def test_all_words_must_occur_and_none_is_an_operator(server, words, names):
     assert found(server.client(), words) == [f"urn:x:{name}" for name in names]
 
 
+@pytest.mark.parametrize(
+    ("text", "finds", "misses"),
+    [
+        ("회의는 금요일에 열립니다", ["회의", "금요일"], ["회사"]),
+        ("사회 의식", ["사회", "의식"], ["회의"]),
+        ("Slack에서 공유했다", ["Slack", "공유"], []),
+        ("ฉันชอบกาแฟร้อน", ["กาแฟ", "กาแฟร้อน"], ["กา", "รอน"]),
+        ("दिन अच्छा था", ["दिन"], ["दान", "दीन"]),
+        ("C#", ["c#", "C"], ["C++"]),
+        ("C++20で書く", ["c++", "書く"], ["C#"]),
+        ("launch day 🚀", ["🚀"], ["🥳"]),
+        ("great🥳party", ["party", "great", "🥳"], []),
+        ("Well done 👍🏽❤️ 🇫🇷", ["👍", "❤", "🇫🇷"], ["🇫🇮"]),
+        ("Αθήνα, οδός", ["αθηνα", "ΟΔΟΣ"], []),
+        ("Ёлка, мой", ["елка", "МОЙ"], ["мои"]),
+        ("مُحَمَّد ٢٠٢٦", ["محمد", "2026"], []),
+        ("שָׁלוֹם", ["שלום"], []),
+        ("Tromsø, Łódź, Straße, İzmir", ["tromso", "lodz", "STRASSE", "izmir"], []),
+        ("Đà Nẵng", ["da nang"], []),
+        ("ＡＢＣ１２３ ｶﾞｽ", ["abc123", "ガス"], ["カス"]),
+        ("Cafe\u0301 co\u00adoperation Doxa™", ["café", "cooperation", "doxa"], []),
+    ],
+)
+def test_every_script_is_found_and_shown_as_written(server, text, finds, misses):
+    ann = server.client("ann")
+    note = create(ann, "Note", content=text)
+    for words in finds:
+        for path in ("/search", "/recall"):
+            hits = ann.get(path, params={"q": words}).json()
+            assert [hit["snippet"] for hit in hits if hit["id"] == note] == [text], (path, words)
+    assert [words for words in misses if note in found(ann, words)] == []
+    ann.delete(f"/entities/{note}").raise_for_status()
+
+
 @pytest.mark.parametrize("type", ["Recipe", "urn:x:Recipe", "<urn:x:Recipe>"])
 def test_a_type_narrows_the_hits(server, type):
     assert found(server.client(), "lemon", type=type) == ["urn:x:tart"]

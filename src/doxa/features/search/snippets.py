@@ -6,24 +6,24 @@ from itertools import islice
 
 from doxa.features.search.words import stem, words
 
-_SYLLABLE_CHARACTERS = 2
-"""A text with no more than this for each word asked for is short enough in any script."""
+_CHARACTERS_A_WORD = 30
+"""Bounds a snippet of a text that is hardly words, such as an encoded file."""
 
 
 def snippet(text: str, wanted: Collection[str], size: int) -> str:
     """The first `size` words that hold most of the wanted stems."""
-    if len(text) <= size * _SYLLABLE_CHARACTERS:
+    if len(text) <= 2 * size:
         return text
     first, last = _best_span(text, wanted, size)
-    lead = max(first - (size - (last - first + 1)) // 2, 0)
-    # The words before the cut make up for those that are lacking at the end of the text.
-    nearby = list(islice(enumerate(words(text)), max(lead - size, 0), lead + size + 1))
-    is_cut_short = bool(nearby) and nearby[-1][0] == lead + size
-    if not (shown := (nearby[:-1] if is_cut_short else nearby)[-size:]):
-        return text[: size * _SYLLABLE_CHARACTERS] + "…"
-    start = shown[0][1].start if shown[0][0] else 0
-    end = shown[-1][1].end if is_cut_short else len(text)
-    return f"{'…' * bool(start)}{text[start:end]}{'…' * is_cut_short}"
+    after = max((first + last + size + 1) // 2, size)
+    read = list(islice(words(text), after + 1))
+    count = min(after, len(read))
+    start = read[count - size].start if count > size else 0
+    end = read[count - 1].end if len(read) > after else len(text)
+    if end - start > (most := size * _CHARACTERS_A_WORD):
+        start = max(start, read[first].start - most // 2) if read else 0
+        end = min(end, start + most)
+    return f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
 
 
 def _best_span(text: str, wanted: Collection[str], size: int) -> tuple[int, int]:

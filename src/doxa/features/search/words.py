@@ -29,7 +29,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+|(?<=[a-z])(?:\+\+|#)(?![a-z+#])")
 
 _OPTIONAL = regex.compile(
     r"""(?V1x)
-      (?<! \u0438 (?=\u0306) )    # The breve makes a letter of its own in Russian.
+      (?<! [\u0418\u0438] (?=\u0306) )    # The breve makes a letter of its own in Russian.
       (?<= [\p{Latin}\p{Greek}\p{Cyrillic}\p{scx=Arabic}\p{Hebrew}\p{Syriac}\p{N}] ) \p{M}+
     | [\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}]
     """
