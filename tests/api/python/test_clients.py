@@ -8,13 +8,13 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
 
 from doxa import AsyncClient, Client, DoxaError, KnowledgeBase
-from doxa.api.python import knowledge_base, local_calls
+from doxa.api.python import knowledge_base, local_calls, local_recall
 from doxa.errors import BadInput, Unauthenticated
 from doxa.features.entities.writing import NewEntity, create
 from tests.api.python.support import PEOPLE, TILL, TOKEN, awaited, register
@@ -36,6 +36,7 @@ def signature(method):
     names = (
         vars(knowledge_base)
         | vars(local_calls)
+        | vars(local_recall)
         | inspect.unwrap(method).__globals__
         | {"pandas": pandas}
     )
@@ -190,12 +191,23 @@ def speaker_scenario(kb):
     kb.uninstall(TILL)
 
 
+def recall_scenario(kb):
+    kb.update("""INSERT DATA { e:fee a mem:Note ; mem:content "The fee is due" ; mem:refs e:ann ;
+        <urn:doxa:extra:sum> 12345678901234567890.123456789012345678 }""")
+    [hit] = kb.recall("When is the fee due?", about="ann", since=date(2024, 2, 29), type="Note")
+    assert (hit["properties"]["sum"], type(hit["score"])) == (EXACT, float)
+    assert kb.recall("fee", until=datetime(2024, 2, 29, 12, tzinfo=UTC)) == []
+    kb.recall("fee", since="lately")
+    assert [found["id"] for found in kb.search("fees", type="Note", limit=1)] == ["fee"]
+
+
 def scenario(store, folder):
     kb = Recorder(store, [])
     data_scenario(kb, folder)
     gate_scenario(kb)
     calls_scenario(kb)
     speaker_scenario(kb)
+    recall_scenario(kb)
     return kb.notes
 
 

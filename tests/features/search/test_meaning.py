@@ -98,6 +98,10 @@ def test_any_question_is_answered_or_refused_clearly(server):
     assert len(recall(ann, "dentist" * 3000)) == len(recall(ann, "🦷\0")) == 10
 
 
+def fetched():
+    return Path(snapshot_download(MODEL, allow_patterns="tokenizer.json", local_files_only=True))
+
+
 def settled(session):
     while next(session.engine.services.find(Embedder).gauges()).value:
         time.sleep(0.05)
@@ -113,8 +117,7 @@ def test_vectors_outlast_a_restart_but_not_a_rebuild_or_their_model(tmp_path):
         session.engine.replicas.discard_side_indexes()
         assert settled(session) == hits
 
-    folder = snapshot_download(MODEL, allow_patterns="tokenizer.json", local_files_only=True)
-    same = model.load(Settings(embedding_model=folder))
+    same = model.load(Settings(embedding_model=str(fetched())))
     meaning = Meaning(same.fingerprint, same.of_question(PARAPHRASE.words))
     with closing(open_store(tmp_path, Settings())) as session:  # In which nothing embeds.
         assert session.read(answer, PARAPHRASE, meaning) == hits
@@ -140,6 +143,23 @@ def test_cosines_are_the_same_however_few_vectors_fit_in_memory(tmp_path, room):
             floats = rows[part].astype(float)
             expected[part] = floats @ rows[0] / np.linalg.norm(floats, axis=1)
             np.testing.assert_array_equal(cosines.with_each(rows[0].tobytes(), 9000), expected[:-1])
+
+
+def test_a_folder_chooses_its_pooling_and_its_prompts(tmp_path):
+    plain = model.load(Settings(embedding_model=MODEL))
+    (tmp_path / "model.onnx").symlink_to(fetched() / "onnx/model.onnx")
+    (tmp_path / "tokenizer.json").symlink_to(fetched() / "tokenizer.json")
+    prompts = '{"prompts": {"query": "query: ", "passage": "passage: "}}'
+    (tmp_path / "config_sentence_transformers.json").write_text(prompts)
+    prompted = model.load(Settings(embedding_model=str(tmp_path)))
+    assert prompted.of_question("tea") == plain.of_passage("query: tea")
+    assert prompted.of_passage("tea") == plain.of_passage("passage: tea")
+
+    (tmp_path / "1_Pooling").mkdir()
+    (tmp_path / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
+    by_first_token = model.load(Settings(embedding_model=str(tmp_path)))
+    assert by_first_token.of_passage("tea") != prompted.of_passage("tea")
+    assert len({each.fingerprint for each in (plain, prompted, by_first_token)}) == 3
 
 
 @pytest.mark.parametrize(

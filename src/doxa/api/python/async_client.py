@@ -16,6 +16,7 @@ from doxa.api.python.endpoint import Endpoint, step
 from doxa.api.python.guard import Guarding
 from doxa.api.python.remote_calls import RemoteCalls
 from doxa.api.python.remote_files import RemoteFiles
+from doxa.api.python.remote_recall import RemoteRecall
 from doxa.api.python.rows import ACCEPT, Answer, as_dataframe, by_name, plain_table, read_answer
 from doxa.api.servers import DEFAULT_URL, address, default_token
 from doxa.errors import BadInput
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from doxa.features.ontologies.results import Uninstalled
 
 
-class AsyncClient(RemoteFiles, RemoteCalls, Guarding):
+class AsyncClient(RemoteFiles, RemoteCalls, RemoteRecall, Guarding):
     """A running server, with the methods of `KnowledgeBase` as coroutines.
 
     `url`, `token` and `speaker` default to DOXA_URL, DOXA_TOKEN and DOXA_SPEAKER. An answer may

@@ -65,6 +65,8 @@ class Client(Guarding):
     load = _blocking(AsyncClient.load)
     import_records = _blocking(AsyncClient.import_records)
     record = _blocking(AsyncClient.record)
+    recall = _blocking(AsyncClient.recall)
+    search = _blocking(AsyncClient.search)
     query = _blocking(AsyncClient.query)
     rows = _blocking(AsyncClient.rows)
     dataframe = _blocking(AsyncClient.dataframe)

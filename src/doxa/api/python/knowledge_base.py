@@ -12,6 +12,7 @@ from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
 from doxa.api.python.guard import Guarding
 from doxa.api.python.local_calls import LocalCalls
+from doxa.api.python.local_recall import LocalRecall
 from doxa.api.python.rows import ACCEPT, Answer, as_dataframe, by_name, plain_table, read_answer
 from doxa.features.actions import audit, submitting, trials
 from doxa.features.actions.audit import Selection
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-class KnowledgeBase(LocalCalls, Guarding):
+class KnowledgeBase(LocalCalls, LocalRecall, Guarding):
     """A store in a folder, which is made if it is absent. Safe to share between threads.
 
     Calls are the operator's, who may do everything; `speaking_as` gives a speaker's view. Keyword
@@ -58,7 +59,7 @@ class KnowledgeBase(LocalCalls, Guarding):
     """
 
     def __init__(self, data: str | PathLike[str] = "doxa-data", **settings: Any) -> None:
-        self._session = open_store(Path(data), Settings.from_environment(**settings))
+        self._session = open_store(Path(data), Settings.from_environment(**settings), serving=True)
 
     def close(self) -> None:
         self._session.close()
