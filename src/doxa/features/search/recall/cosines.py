@@ -26,6 +26,13 @@ class _Block(NamedTuple):
         vectors = np.frombuffer(data, np.int8).reshape(len(numbers), -1)
         return cls(np.array(numbers), vectors, np.sqrt(_dot(vectors, vectors).clip(1)))
 
+    def then(self, later: "_Block") -> "_Block":
+        return _Block(
+            np.concatenate((self.numbers, later.numbers)),
+            np.concatenate((self.vectors, later.vectors)),
+            np.concatenate((self.norms, later.norms)),
+        )
+
 
 class Cosines:
     def __init__(self, vectors: Vectors, room: int) -> None:
@@ -49,11 +56,8 @@ class Cosines:
             yield (block := _Block.of(*stored))
             read += len(block.numbers)
             if read * block.vectors.shape[1] <= self._room:
-                if self._held % _BLOCK:
-                    block = _Block(
-                        *map(np.concatenate, zip(self._blocks.pop(), block, strict=True))
-                    )
-                self._blocks.append(block)
+                is_open = self._held % _BLOCK > 0
+                self._blocks.append(self._blocks.pop().then(block) if is_open else block)
                 self._held = read
 
 

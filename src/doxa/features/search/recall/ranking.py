@@ -53,7 +53,7 @@ class Ranker:
     def visible(self, includes: Callable[[Term], bool], commit: int) -> Mask:
         graphs = np.array([bool(graph) and includes(graph) for graph in self._graphs])
         stands = (self._since <= commit) & (self._until > commit) & (self._length > 0)
-        return graphs.take(self._graph) & stands
+        return np.asarray(graphs.take(self._graph) & stands, np.bool_)
 
     def among(self, numbers: Sequence[int]) -> Mask:
         mask = np.zeros(len(self._graph), np.bool_)
