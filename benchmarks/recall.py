@@ -23,6 +23,7 @@ from doxa import KnowledgeBase
 from doxa.api.opening import open_store
 from doxa.features.search.recall import model
 from doxa.features.search.recall.embedder import Order, exchange
+from doxa.features.search.recall.terms import terms_of_question
 from doxa.settings import Settings
 from tests.features.entities.support import register
 from tests.features.search import memories
@@ -144,7 +145,8 @@ def reads(client: Client, notes: list[list[str]], common: list[str]) -> dict[str
 
 def speed(size: int, embedding: model.Model) -> list[Figure]:
     (notes, vocabulary), left = texts(size), min(size // 20, 1000)
-    common, figures = vocabulary[50:100], list[Figure]()
+    common = [word for word in vocabulary[50:100] if len(terms_of_question(f"{word} x")) == 2]
+    figures = list[Figure]()
 
     def compare(server: Server, how: str, at_most: int) -> None:
         times = medians(reads(Client(server.url, "p0"), notes, common), rounds=50)
