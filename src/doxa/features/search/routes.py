@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
 from doxa.features.search import hits
 from doxa.features.search.hits import Search
@@ -47,4 +47,7 @@ def recall(
 ) -> Response:
     """The best matches for a question, each with the entities that are linked to it."""
     found = asking.ask(session, Question(q, type, about, since, until, limit, offset))
-    return Response(to_json(found), media_type="application/json")  # It keeps a number's digits.
+    try:
+        return JSONResponse(found)
+    except TypeError:  # A property holds a decimal, whose digits only the slower way keeps.
+        return Response(to_json(found), media_type="application/json")

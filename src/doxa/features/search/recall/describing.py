@@ -93,7 +93,11 @@ class Describer:
         said = (s[:2] for s in self._about(resource) if self._is_readable(s.graph))
         properties = decode(home.type, said) | {"visibility": home.visibility}
         most = self._reading.settings.max_recalled_value
-        if not (left_out := [key for key, v in properties.items() if len(to_json(v)) > most]):
+        if not (left_out := [key for key, v in properties.items() if _length(v) > most]):
             return {"properties": properties}
         kept = {key: value for key, value in properties.items() if key not in left_out}
         return {"properties": kept, "left_out": left_out}
+
+
+def _length(value: object) -> int:
+    return len(value if isinstance(value, str) else to_json(value))

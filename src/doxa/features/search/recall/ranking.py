@@ -5,7 +5,7 @@ FTS5's `bm25()` would not do: it takes its statistics from hidden rows too.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -36,6 +36,7 @@ class Ranker:
         self._index = index
         self._room = room
         self._graphs: dict[Term, int] = {"": 0}
+        self._mask = lru_cache(maxsize=8)(self._standing_in)
         self._graph, self._since, self._length, self.time, self._until = np.zeros((5, 1), np.int64)
 
     def catch_up(self, commit: int) -> None:
@@ -48,12 +49,11 @@ class Ranker:
             )
         for number, until in self._index.endings(self.commit, commit):
             self._until[number] = until
+        self._mask.cache_clear()
         self.commit = commit
 
     def visible(self, includes: Callable[[Term], bool], commit: int) -> Mask:
-        graphs = np.array([bool(graph) and includes(graph) for graph in self._graphs])
-        stands = (self._since <= commit) & (self._until > commit) & (self._length > 0)
-        return np.asarray(graphs.take(self._graph) & stands, np.bool_)
+        return self._mask(tuple(bool(graph) and includes(graph) for graph in self._graphs), commit)
 
     def among(self, numbers: Sequence[int]) -> Mask:
         mask = np.zeros(len(self._graph), np.bool_)
@@ -72,6 +72,10 @@ class Ranker:
             if len(known := np.flatnonzero(visible & ~np.isnan(cosines))):
                 nearness[known] = _from_mean_to_best(cosines[known])
         return (words + nearness) / 2
+
+    def _standing_in(self, graphs: tuple[bool, ...], commit: int) -> Mask:
+        stands = (self._since <= commit) & (self._until > commit) & (self._length > 0)
+        return np.asarray(np.array(graphs).take(self._graph) & stands, np.bool_)
 
     def _by_words(self, terms: Sequence[str], visible: Mask) -> Scores:
         """BM25, scaled so that a passage of the usual length with each term once gets 1."""
