@@ -55,7 +55,8 @@ async def test_the_manual_names_each_tool(server):
 def test_action_tools_have_portable_names_that_none_shares():
     def action(pack, title):
         texts = {"name": title, "iri": f"urn:{pack}:{title}", "description": "", "pack": pack}
-        return texts | {"arguments": {"title": title}, "needs_approval": False, "rules": []}
+        flags = {"needs_approval": False, "lookup": False}
+        return texts | flags | {"arguments": {"title": title}, "rules": []}
 
     titles = ("shop", "Refund"), ("my-bank", "Refund"), ("a", "SendSMSAlert"), ("a", "Rückgabe")
     names = [tool.name for tool in tools_for([action(*title) for title in titles])]
