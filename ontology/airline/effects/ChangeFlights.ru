@@ -12,8 +12,8 @@ DELETE { ?card air:amount ?balance }
 INSERT { ?card air:amount ?left }
 WHERE {
     {
-        SELECT (SUM(?price * ?party) AS ?fares) {
-            $this air:reservation_id [ air:party_size ?party ; air:flights [ air:price ?price ] ]
+        SELECT (SUM(?price) AS ?fares) {
+            $this air:reservation_id [ air:passengers ?each ; air:flights [ air:price ?price ] ]
         }
     }
     $this air:payment_id ?card .
@@ -51,8 +51,8 @@ DELETE { ?card air:amount ?balance }
 INSERT { ?card air:amount ?left }
 WHERE {
     {
-        SELECT (SUM(?price * ?party) AS ?fares) {
-            $this air:reservation_id [ air:party_size ?party ; air:flights [ air:price ?price ] ]
+        SELECT (SUM(?price) AS ?fares) {
+            $this air:reservation_id [ air:passengers ?each ; air:flights [ air:price ?price ] ]
         }
     }
     $this air:payment_id ?card .

@@ -2,10 +2,26 @@
 INSERT { ?reservation air:compensated_with ?earned }
 WHERE {
     SELECT ?reservation ?earned {
-        $this air:user_id ?user ; air:amount ?amount .
-        ?reservation air:user_id ?user .
-        { ?reservation air:cancellation_certificate ?earned }
-        UNION { ?reservation air:delay_certificate ?earned ; air:changed_in $run }
+        $this air:amount ?amount .
+        {
+            SELECT $this ?reservation
+                (COUNT(DISTINCT ?passenger) * IF(?status = "cancelled", 100, 50) AS ?earned)
+            {
+                $this air:user_id/^air:user_id ?reservation .
+                ?reservation air:cabin ?reported ; air:passengers ?passenger .
+                OPTIONAL { ?reservation air:asked_cabin ?asked }
+                OPTIONAL { ?reservation air:first_flights/air:departure/air:status ?status }
+                OPTIONAL {
+                    ?reservation air:flight_status ?status
+                    FILTER NOT EXISTS { ?reservation air:first_flights ?segment }
+                }
+                FILTER (COALESCE(?asked, ?reported) = "business"
+                    || EXISTS { ?reservation a air:CompensableReservation })
+                FILTER (BOUND(?status) && (?status = "cancelled"
+                    || ?status = "delayed" && EXISTS { ?reservation air:changed_in $run }))
+            }
+            GROUP BY $this ?reservation ?status
+        }
         FILTER (?earned = ?amount)
         FILTER NOT EXISTS { ?reservation air:compensated_with ?earned }
     }

@@ -96,7 +96,7 @@ class Airline:
     def book_reservation(self, payment_methods, **trip):
         legs, cabin, party = trip["flights"], trip["cabin"], len(trip["passengers"])
         drawn = {payment["payment_id"]: payment["amount"] for payment in payment_methods}
-        mix = Counter(id.rpartition("_")[0] for id in drawn)
+        mix = Counter(self.methods[id]["source"] for id in drawn.keys() & self.methods.keys())
         due = self.paid_bags(trip["total_baggages"], cabin, party)
         yield "route", is_off_route(trip, legs)
         yield "party-size", party > 5
