@@ -164,7 +164,9 @@ def test_an_admin_decides_or_the_call_is_withdrawn(till):
 
     with pytest.raises(Refused, match=r"declined.* No\."):
         till.tool("close", confirm=admin_who(False, then=True))()
-    assert till.ran == []
+    with pytest.raises(Refused, match=r"person declined.* Wait\."):
+        till.tool("close", confirm=admin_who(True, then="Wait."))()
+    assert (till.ran, till.latest["status"]) == ([], "failed")
     for wait in 0, 60:  # An approval may come just as the wait ends.
         till.tool("close", confirm=admin_who(True, then=None), wait=wait)()
         assert till.latest["status"] == "done"

@@ -108,7 +108,13 @@ class Passage:
             return await self._decided_by_an_admin(call)
         reason = answer if isinstance(answer, str) else None
         decide = partial(self._store.confirm_call, id, approve=answer is True, reason=reason)
-        return await self._unless_overtaken(id, decide)
+        call = await self._unless_overtaken(id, decide)
+        if answer is True or call["status"] != "held":
+            return call
+        # An admin approved meanwhile, but the tool does not run against the person's word.
+        said = f"The person declined, and the tool did not run. {reason or ''}".strip()
+        failed: Call = await self._do(self._store.call_failed, id, said)
+        return {**failed, "summary": said}
 
     async def _decided_by_an_admin(self, call: Call) -> Call:
         id, deadline, pause = call["call"], time.monotonic() + self._terms.wait, _FIRST_POLL
