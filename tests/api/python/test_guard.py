@@ -136,6 +136,14 @@ def test_an_error_frees_the_money_and_a_doubt_does_not(till, caplog):
     assert till.balance == 100
 
 
+def test_half_a_character_leaves_no_call_held(till):
+    assert till.tool("pay", lambda: {"memo": "cut \ud83d"})(amount=1) == {"memo": "cut \ud83d"}
+    assert (till.latest["result"], till.latest["status"]) == ({"memo": r"cut \ud83d"}, "done")
+    with pytest.raises(TimeoutError):
+        till.tool("pay", raising(TimeoutError("caf\udce9")), fails_on=[TimeoutError])(amount=1)
+    assert till.latest["status"] == "failed"
+
+
 def test_a_person_decides(till):
     asked = []
     with pytest.raises(Refused, match=r"declined.* Keep it open") as raised:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-Failures: TypeAlias = type[BaseException] | tuple[type[BaseException], ...]
+Failures: TypeAlias = type[BaseException] | Iterable[type[BaseException]]
 OnRefusal: TypeAlias = Callable[[Refused], Any]
 Confirm: TypeAlias = Callable[["Call"], bool | str | Awaitable[bool | str | None] | None]
 Run: TypeAlias = str | Callable[[], str | None]
@@ -76,7 +76,8 @@ class Guarding:
         def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
             _require_guardable(function, confirm, on_refusal)
             arguments = Arguments(function, ignore)
-            terms = Terms(tool or _name_of(function), confirm, wait, fails_on, run)
+            failures = fails_on if isinstance(fails_on, type) else tuple(fails_on)
+            terms = Terms(tool or _name_of(function), confirm, wait, failures, run)
             awaited = partial(Passage, self, terms, blocking=False)
             if is_async(function):
                 return _async_guard(function, arguments, awaited, on_refusal)

@@ -19,6 +19,7 @@ import anyio
 
 from doxa.api.python.doubt import is_in_doubt
 from doxa.api.python.endpoint import new_key
+from doxa.api.python.values import as_text
 from doxa.errors import Conflict, Refused
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Passage:
                 )
 
     async def raised(self, call: Call, error: BaseException) -> None:
-        cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+        cause = as_text(f"{type(error).__name__}: {error}".removesuffix(": "))
         is_sure = call["lookup"] or isinstance(error, self._terms.fails_on)
         if not is_sure and is_in_doubt(error, self._earlier_error):
             self._warn(f"the call {call['call']} stays held, since it may have worked", cause)

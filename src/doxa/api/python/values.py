@@ -22,7 +22,12 @@ def as_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_result(result: Any) -> Any:
     """The tool has run by now, so a value with no JSON form is given as its text."""
-    return _as_json(result, str)
+    return _as_json(result, lambda value: as_text(str(value)), as_text)
+
+
+def as_text(text: str) -> str:
+    """Doxa refuses half a surrogate pair, as a cut emoji or an odd file name leaves it."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _refusing(name: str) -> Callable[[Any], Any]:
@@ -36,13 +41,15 @@ def _refusing(name: str) -> Callable[[Any], Any]:
     return refuse
 
 
-def _as_json(value: Any, otherwise: Callable[[Any], Any]) -> Any:
+def _as_json(value: Any, otherwise: Callable[[Any], Any], text: Callable[[str], str] = str) -> Any:
     """Pydantic's own JSON would make a `Decimal` a string, and use up an iterator."""
 
     def convert(value: Any) -> Any:
         match value:
             case Enum():
                 return convert(value.value)
+            case str() if not value.isascii():
+                return text(value)
             case Decimal():
                 return value if value.is_finite() else _not_finite(value)
             case float() if not math.isfinite(value):
