@@ -8,7 +8,7 @@ import pytest
 
 from doxa import Client, DoxaError
 from doxa.api.python.connections import BlockingConnection, Connection
-from doxa.errors import Conflict, TooManyRequests, Unavailable
+from doxa.errors import BadInput, Conflict, TooManyRequests, Unavailable
 from tests.api.python.support import TOKEN, awaited
 
 
@@ -115,3 +115,10 @@ def test_an_answer_that_never_comes_is_an_error(proxy):
     proxy.faults += ["hang"]
     with Client(proxy.url, token=TOKEN, timeout=0.2, retries=0) as kb, pytest.raises(Unavailable):
         kb.verdicts()
+
+
+@pytest.mark.parametrize("question", ["é" * 30_000, "cut \ud83d"], ids=["long", "half"])
+def test_a_question_that_fits_in_no_url_is_refused_unsent(kb, proxy, question):
+    with pytest.raises(BadInput, match="does not fit in a URL"):
+        kb.recall(question)
+    assert not proxy.seen

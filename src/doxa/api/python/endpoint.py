@@ -12,7 +12,7 @@ import httpx2
 
 from doxa.api.python.connections import Connection
 from doxa.api.servers import credentials
-from doxa.errors import DoxaError
+from doxa.errors import BadInput, DoxaError
 
 _CONNECT_SECONDS = 5.0
 _LARGEST_PAGE = 1000
@@ -71,10 +71,10 @@ class Endpoint:
         seconds = None if patient else self.timeout
         connecting = min(_CONNECT_SECONDS, self.timeout or _CONNECT_SECONDS)
         given = {name.encode(): value.encode() for name, value in (headers or {}).items()}
+        query = {k: v for k, v in {"at": self.at, **(params or {})}.items() if v is not None}
         request = httpx2.Request(
             method,
-            self.connection.url + path,
-            params={k: v for k, v in {"at": self.at, **(params or {})}.items() if v is not None},
+            _url(self.connection.url + path, query),
             headers=credentials(self.token, self.speaker) | given,
             extensions={"timeout": httpx2.Timeout(seconds, connect=connecting).as_dict()},
             **body,
@@ -88,6 +88,15 @@ class Endpoint:
             return json.loads(response.content, parse_float=Decimal if exact else None)
         except ValueError:
             raise DoxaError("bad-response", f"{response.url} did not answer with JSON.") from None
+
+
+def _url(address: str, query: Mapping[str, Any]) -> httpx2.URL:
+    try:
+        return httpx2.URL(address, params=query)
+    except (httpx2.InvalidURL, UnicodeEncodeError) as error:
+        raise BadInput(
+            "bad-url", f"This does not fit in a URL: {error}. Give shorter text, in valid Unicode."
+        ) from None
 
 
 def new_key() -> str:
