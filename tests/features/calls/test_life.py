@@ -247,4 +247,5 @@ def test_tools_are_listed_with_their_rules(bot):
     tools = {tool["tool"]: tool for tool in ok(bot.client.get("/calls/tools"))}
     assert "A frozen account pays nothing out." in tools["withdraw"]["rules"]
     assert "Or else a person must approve: A transfer is at most 500." in tools["transfer"]["rules"]
+    assert "Nobody moves more than a billion." in tools["transfer"]["rules"]  # Of the same shape.
     assert tools["get_account"]["lookup"]

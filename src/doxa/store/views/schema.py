@@ -1,6 +1,6 @@
 """What the packs define, as JSON: classes, predicates, Kinds, rules and actions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from doxa.errors import NotFound
@@ -90,7 +90,7 @@ class _Pack:
             "digest": self._pack.digest,
             "description": description_of(graph, subjects(graph, RDF.type, OWL.Ontology)),
             "prefixes": dict(self._pack.prefixes),
-            "rules": [self._rule(root) for root in roots],
+            "rules": [rule for root in roots for rule in self._rules(root)],
         }
 
     def of_class(self, term: Term) -> ClassDescription:
@@ -120,7 +120,7 @@ class _Pack:
             "lookup": action.is_lookup,
             "returns": action.returns and show(action.returns, self._prefixes),
             "fields": self._fields(action.form),
-            "rules": [self._rule(root) for root in roots],
+            "rules": [rule for root in roots for rule in self._rules(root)],
             "schema": action_schema(action, self._prefixes),
             "arguments": fields_schema(action, self._prefixes),
         }
@@ -162,13 +162,24 @@ class _Pack:
             described["key"] = [part.name for part in field.key.fields]
         return described
 
-    def _rule(self, root: Term) -> RuleDescription:
+    def _rules(self, root: Term) -> list[RuleDescription]:
+        """One rule, or two if only some parts of the shape ask for approval."""
+        graph, asking, others = self._graph, list[Term](), list[Term]()
+        for shape in filter(self._shapes.active, [root, *objects(graph, root, SH.property)]):
+            parts = asking if holds(graph, shape, SH.severity, DOXA.Approval) else others
+            parts += [shape, *filter(self._shapes.active, objects(graph, shape, SH.sparql))]
+        rule = self._rule(root, others)
+        if not asking:
+            return [rule]
+        approval: RuleDescription = {**self._rule(root, asking), "asks_approval": True}
+        return [rule, approval] if rule["messages"] or rule["constraints"] else [approval]
+
+    def _rule(self, root: Term, parts: list[Term]) -> RuleDescription:
         targets, graph = self._shapes.targets[root], self._graph
         terms = targets.classes | targets.nodes | targets.subjects_of | targets.objects_of
-        parts = list(self._parts(root))
         worded = [part for part in parts if holds(graph, part, SH.message, None)]
         messages = [unfilled(objects(graph, part, SH.message)) for part in worded]
-        rule: RuleDescription = {
+        return {
             "shape": show(root, self._prefixes) if is_iri(root) else None,
             "targets": self._names(sorted(terms)),
             "description": description_of(graph, [root]) if root not in terms else "",
@@ -178,9 +189,6 @@ class _Pack:
             ],
             "blocks": self._blocks(root),
         }
-        if any(holds(graph, part, SH.severity, DOXA.Approval) for part in parts):
-            rule["asks_approval"] = True
-        return rule
 
     def _blocks(self, shape: Term) -> bool:
         """False if it can only warn. Each property shape has a severity of its own."""
@@ -190,12 +198,6 @@ class _Pack:
             for part in filter(shapes.active, [shape, *objects(graph, shape, SH.property)])
             if shapes.uses_sparql(part) or demands(shapes, part)
         )
-
-    def _parts(self, root: Term) -> Iterator[Term]:
-        """A shape, its property shapes and the SPARQL constraints of each."""
-        for shape in filter(self._shapes.active, [root, *objects(self._graph, root, SH.property)]):
-            yield shape
-            yield from filter(self._shapes.active, objects(self._graph, shape, SH.sparql))
 
     def _names(self, terms: Iterable[Term]) -> list[str]:
         return [show(term, self._prefixes) for term in terms if is_iri(term)]
