@@ -51,7 +51,8 @@ def links_of(hit):
 def test_scores_are_those_of_bm25_on_the_visible_text_alone(server, ann):
     """First in this file, while it is known what the store holds."""
     turns = conversations().turns
-    seen = dict(list(turns.items())[:150])
+    # A number may count in a second spelling, which the oracle does not know.
+    seen = {id: text for id, text in list(turns.items())[:150] if not re.search(r"\d", text)}
     remember(ann, seen)
     hidden = "".join(f':{id} :said """{text} """ .' for id, text in turns.items())
     load(server, "urn:x:hidden", hidden, visibility="private")
@@ -216,6 +217,26 @@ def test_only_the_believer_recalls_a_belief(server):
     ok(update(server.client("bob"), 'INSERT DATA { <urn:x:s> <urn:x:p> "gooseberry" }'))
     hits = [recalled(server.client(name), "gooseberry") for name in ("bob", "ann", "root", None)]
     assert hits == [["urn:x:s"], [], [], []]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "rival"),
+    [
+        ("When is vitamin D taken?", "Vitamin D is for the morning", "Vitamin C at night"),
+        ("Who clerks in IT?", "Priya clerks in IT", "Omar clerks in HR"),
+        ("What's scheme A?", "Scheme A is the train", "Scheme B is the bus"),
+        ("What don't otters eat?", "Otters eat fish", "Don eats with otters"),
+        ("Which lease is 1200?", "The loft lease is 1,200", "The shed lease is 90"),
+        ("Which fine is 2,500?", "The late fine is 2500", "The other fine is 80"),
+        ("Which gala is on March 4?", "Gala on March 4th", "Gala on March 9th"),
+        ("Which regatta is on June 5th?", "Regatta on 2027-06-05", "Regatta on 2027-07-09"),
+        ("Which webinar is at 3 pm?", "Tax webinar at 3pm", "Law webinar at 5pm"),
+    ],
+)
+def test_letters_numbers_and_dates_tell_notes_apart(ann, question, answer, rival):
+    """Of equals, the rival would come first, since it is later."""
+    ids = [create(ann, "Note", content=text) for text in (answer, rival)]
+    assert [id for id in recalled(ann, question, limit=1000) if id in ids] == ids
 
 
 def test_a_question_needs_no_spaces(ann):
