@@ -98,6 +98,7 @@ def test_all_words_must_occur_and_none_is_an_operator(server, words, names):
         ("שָׁלוֹם", ["שלום"], []),
         ("Tromsø, Łódź, Straße, İzmir", ["tromso", "lodz", "STRASSE", "izmir"], []),
         ("Đà Nẵng", ["da nang"], []),
+        ("Hawai\u02bbi, Kai\u02bcs м\u02bcяч", ["hawaii", "kai", "м'яч"], []),
         ("ＡＢＣ１２３ ｶﾞｽ", ["abc123", "ガス"], ["カス"]),
         ("Cafe\u0301 co\u00adoperation Doxa™", ["café", "cooperation", "doxa"], []),
     ],

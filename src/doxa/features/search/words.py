@@ -13,7 +13,8 @@ from Stemmer import Stemmer
 
 _SYLLABIC = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]&&[\p{L}\p{Nl}]]"
 _UNSPACED = r"[\p{Line_Break=Complex_Context}&&[\p{L}\p{M}]]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_SYLLABIC}--{_UNSPACED}]"
+_APOSTROPHE = r"\u02bc"  # Unicode counts this one as a letter.
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_SYLLABIC}--{_UNSPACED}--[{_APOSTROPHE}]]"
 _EMOJI = r"[[\p{Extended_Pictographic}\p{Regional_Indicator}]--[©®™]]"
 
 _WORD = regex.compile(
@@ -32,6 +33,7 @@ _OPTIONAL = regex.compile(
       (?<! [\u0418\u0438] (?=\u0306) )    # The breve makes a letter of its own in Russian.
       (?<= [\p{Latin}\p{Greek}\p{Cyrillic}\p{scx=Arabic}\p{Hebrew}\p{Syriac}\p{N}] ) \p{M}+
     | [\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\N{ARABIC TATWEEL}]
+    | (?<=\p{Latin}) \u02bb    # The okina of Hawaiian
     """
 )
 """Marks that writers leave out at will. In other scripts a mark tells words apart."""

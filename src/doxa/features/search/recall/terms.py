@@ -15,7 +15,9 @@ about as at by for from in into of on to with and or but if so than then
 _FILLERS = frozenset(_ASKING.split())
 """English words that make a sentence a question, and say nothing of its answer. Memories seldom ask
 "when did", so BM25 would take such words for rare and telling ones."""
-_CONTRACTED = re.compile(r"(?i)\b[a-z]+n['\u2019]t\b|(?<=\w)['\u2019](?:s|d|ll|m|re|ve)\b")
+_CONTRACTED = re.compile(
+    r"(?i)\b[a-z]+n['\u2019\u02bc]t\b|(?<=\w)['\u2019\u02bc](?:s|d|ll|m|re|ve)\b"
+)
 _NAMED = re.compile(r"\b[A-Z]{2,}\b|(?<=\w )(?!I\b)[A-Z]\w*")
 """Capitals make a name of a filler: IT, WHO, plan A."""
 
