@@ -33,7 +33,7 @@ def test_every_printed_request_does_what_it_says_and_nothing_is_left_behind():
     assert answers["To another user it does not exist"]["code"] == "unknown-entity"
     verdicts = {purpose: a["conforms"] for purpose, a in answers.items() if "action" in purpose}
     assert len(verdicts) == 2 * sum(
-        bool(read_pack(n).example_actions("refused")) for n in shipped_packs()
+        bool(read_pack(n).folder("examples/refused", ".jsonld")) for n in shipped_packs()
     )
     assert verdicts == {purpose: purpose.endswith("(conforming)") for purpose in verdicts}
 

@@ -33,7 +33,10 @@ def party(size):
 
 
 def broken(call):
-    return {violation["shape"].removeprefix("air:") for violation in call["violations"]}
+    return {
+        violation["shape"].removeprefix("air:")
+        for violation in call["violations"] or call.get("approval_for", ())
+    }
 
 
 class Desk:

@@ -58,7 +58,8 @@ class Outcome(NamedTuple):
 
     @property
     def reasons(self):
-        return {LABELS.get(v["shape"], v["shape"]) for v in self.verdict["violations"]}
+        found = self.verdict["violations"] or self.verdict.get("approval_for", ())
+        return {LABELS.get(v["shape"], v["shape"]) for v in found}
 
 
 class Replay:

@@ -65,7 +65,10 @@ def test_generated_calls_break_the_rules_that_the_model_says_and_leave_its_state
     replay.store_what_concerns(runs)
     for run in runs:
         for outcome in replay.play(run):
-            assert outcome.reasons == set(outcome.call["breaks"]), (run["run"], outcome.call)
+            breaks = set(outcome.call["breaks"])
+            refusing = {rule for rule in breaks if not rule.endswith("Once")}
+            assert outcome.reasons == (refusing or breaks), (run["run"], outcome.call)
+            assert outcome.verdict["conforms"] == (not refusing)
             assert outcome.settled["status"] == ("done" if "result" in outcome.call else "failed")
         airline = run["airline"]
         user = ada.get(f"/records/air:User/{run['user_id']}").json()

@@ -68,6 +68,15 @@ def test_no_argument_passes_unseen_or_frees_a_call_of_its_effect(bot, extra):
     bot.call("withdraw", 422, account=bot.open(10), amount=1, **extra)
 
 
+@pytest.mark.parametrize(
+    "amount", [{"bank:amount": 1}, {"amount": [1]}, {"amount": {"@value": 1}}, {"amont": 1}]
+)
+def test_an_argument_is_judged_only_as_the_tool_would_find_it(bot, amount):
+    call = bot.call("withdraw", 422, account=bot.open(10), **amount)
+    assert "mean bank:" not in call["summary"]
+    assert bot.replays(call)
+
+
 def test_an_action_can_be_called_in_place_of_a_tool(bot):
     action = {"@type": "Withdraw", "account": bot.open(10), "amount": 1}
     assert ok(bot.client.post("/calls", json={"action": action}))["tool"] == "withdraw"

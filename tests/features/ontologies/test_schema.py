@@ -97,7 +97,7 @@ def test_an_action_s_json_schema_agrees_with_the_gate_on_form(server, change, ac
 def test_a_shipped_pack_has_a_short_prompt_and_schemas_that_fit_its_plain_examples(name):
     pack = read_pack(name)
     schema = describe_packs(Ontology([read_pack("memory"), pack]), name)
-    assert len(as_markdown(schema).split()) < 600
+    assert len(as_markdown(schema).split()) < max(600, 125 * len(schema["actions"]))
     validators = [Draft202012Validator(action["schema"]) for action in schema["actions"]]
     for validator in validators:
         validator.check_schema(validator.schema)

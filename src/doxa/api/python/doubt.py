@@ -11,7 +11,7 @@ _BROKEN_OFF = re.compile(
 )
 """Names of classes, so that no library need be imported, and one unknown here is still caught."""
 _LOST_NETWORK = (errno.ENETDOWN, errno.ENETRESET, errno.ENETUNREACH, errno.EHOSTUNREACH)
-_NO_ANSWER_UPSTREAM = (502, 504)
+_NO_CLEAR_ANSWER = (500, 502, 504)
 
 
 def is_in_doubt(error: BaseException, earlier: BaseException | None) -> bool:
@@ -38,5 +38,5 @@ def _broke_off(error: BaseException) -> bool:
         or (isinstance(error, OSError) and error.errno in _LOST_NETWORK)
         # A database driver's name for a lost connection.
         or (kind.__name__ == "OperationalError" and kind.__module__ != "sqlite3")
-        or any(getattr(answer, n, None) in _NO_ANSWER_UPSTREAM for n in ("status_code", "status"))
+        or any(getattr(answer, n, None) in _NO_CLEAR_ANSWER for n in ("status_code", "status"))
     )

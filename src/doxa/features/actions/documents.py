@@ -19,7 +19,7 @@ from doxa.rdf.formats.jsonld.members import Member
 from doxa.rdf.graph import Graph
 from doxa.rdf.json_text import parse_json
 from doxa.rdf.terms import Term, is_blank, text_of
-from doxa.rdf.vocabulary import RDF, Namespace, local_name, shorten
+from doxa.rdf.vocabulary import RDF, TOOL, Namespace, local_name, shorten
 from doxa.settings import Settings
 
 PLAIN = Namespace("urn:doxa:plain/")
@@ -42,6 +42,15 @@ class Document:
     members: list[Member]
     context: Context
     warnings: list[str]
+    source: dict[str, Any]
+    """Its JSON, as it was sent."""
+
+    @property
+    def arguments(self) -> dict[str, Any] | None:
+        """If it is the call of a tool, what that tool is given."""
+        if not str(self.source.get("@type")).startswith(str(TOOL)):
+            return None
+        return {k: v for k, v in self.source.items() if k not in ("@type", "@context")}
 
     def iri_in(self, text: str) -> str | None:
         return iri_in(text, self.context)
@@ -61,8 +70,8 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
     own = _without_made_up_keys(source.get("@context", _aliases(ontology)), warnings)
     contexts = [{"@vocab": str(PLAIN)}, *filter(None, as_list(own))]
     context = Context(vocabulary.prefixes).updated(*resolve_context(contexts, vocabulary))
-    source = _as_plain_json(source, ontology, context)
-    mended = _NameLists(context, ontology, warnings).split(source) | {"@context": contexts}
+    plain = _as_plain_json(source, ontology, context)
+    mended = _NameLists(context, ontology, warnings).split(plain) | {"@context": contexts}
     members: list[Member] = []
     try:
         quads = read_jsonld(
@@ -89,7 +98,7 @@ def read_document(text: str, ontology: Ontology, settings: Settings) -> Document
     values = defaultdict[Term, list[tuple[Term, Term]]](list)
     for s, p, o in triples:
         values[s].append((p, o))
-    return Document(Graph(triples), values, members, context, warnings)
+    return Document(Graph(triples), values, members, context, warnings, source)
 
 
 def name_in(key: str) -> str:

@@ -16,7 +16,7 @@ from doxa.packs.forms import RecordClass, keys_of
 from doxa.rdf.graph import objects
 from doxa.rdf.record_names import is_part, is_record
 from doxa.rdf.terms import Quad, Term, Triple, canonical, is_blank, is_iri, is_literal
-from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SH
+from doxa.rdf.vocabulary import ACTION, DOXA, RDF, SH, Namespace
 from doxa.shacl.report import Violation
 from doxa.shacl.views import PatchedView
 from doxa.sparql.evaluator.patterns import Row, Scope
@@ -25,6 +25,7 @@ from doxa.txn.draft import Edit, Origin
 from doxa.txn.pipeline import stage
 
 _RESULT = "<urn:doxa:scratch:result"
+_AWAITED = Namespace("urn:doxa:scratch:awaited:")
 
 
 class Returned(NamedTuple):
@@ -50,7 +51,6 @@ class Effect:
         """Each subject and predicate whose value only the tool's result will tell."""
         self._verdict, self._references = verdict, action.references
         self._triples = [(minted.get(s, s), p, minted.get(o, o)) for s, p, o in action.graph]
-        self._stand_ins: set[Term] = set()
         self._is_foreseen = False
 
     @cached_property
@@ -87,16 +87,6 @@ class Effect:
         """Apply as much as can be told before the tool has run. This is never committed."""
         self._is_foreseen = True
         self.apply()
-
-    def is_excused(self, violation: Violation) -> bool:
-        """Whether it is only that the tool has yet to describe a node."""
-        if violation.constraint == SH.MinCountConstraintComponent:
-            return violation.focus in self._stand_ins
-        is_of_a_node = violation.constraint in (
-            SH.ClassConstraintComponent,
-            SH.NodeConstraintComponent,
-        )
-        return is_of_a_node and violation.value in self._stand_ins
 
     def apply(self, results: Collection[Returned] = ()) -> None:
         draft = self._draft
@@ -157,8 +147,7 @@ class Effect:
         """For the nodes that the result will name, so that what is said of them counts now."""
         subjects = step.awaited.intersection(quad[0] for quad in step.operation.insert)
         subjects -= {RESULT} if self.returned_record else set()
-        names = {name[1:]: ACTION[f"{self._verdict}:{name[1:]}"] for name in subjects}
-        self._stand_ins.update(names.values())
+        names = {name[1:]: _AWAITED[f"{self._verdict}:{name[1:]}"] for name in subjects}
         self.own.update(names.values())
         return names
 
@@ -237,6 +226,14 @@ class Effect:
             if found and not found.believer:
                 audiences.add(found)
         return min(filter(draft.speaker.audience.sees, widest(audiences)), default=PUBLIC)
+
+
+def is_excused(violation: Violation) -> bool:
+    """Whether it is only that some call's tool has yet to describe a node."""
+    if violation.constraint == SH.MinCountConstraintComponent:
+        return violation.focus in _AWAITED
+    of_nodes = SH.ClassConstraintComponent, SH.NodeConstraintComponent
+    return violation.constraint in of_nodes and (violation.value or "") in _AWAITED
 
 
 def _awaited(

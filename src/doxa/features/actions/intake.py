@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from doxa.features.actions.arguments import misspelt
 from doxa.features.actions.documents import PLAIN, Document, as_given, name_in
 from doxa.features.actions.json_check import JsonCheck
 from doxa.features.actions.recognition import is_bare
@@ -93,6 +94,8 @@ class Intake(Reader):
             elif s not in self._taken and not holds(self._given, None, None, s):
                 message = "Some of this document is no part of the action. Send the action alone."
                 self._fault(DOXA.OwnEvidence, action.node, None, None, message)
+        for path, message in misspelt(self._document.arguments or {}, kind.form):
+            self._fault(DOXA.BadValue, action.node, path, None, message)
         action.faults = list(dict.fromkeys(action.faults))
         return action
 
@@ -184,15 +187,17 @@ class Intake(Reader):
                 super().take_field(holder, _STATUS, term)
         else:
             for term in terms:
-                self._refuse_key(holder, key, term, list(form.fields))
+                self._refuse_key(holder, key, term, form)
 
-    def _refuse_key(self, node: Term, key: Term, term: Term, named: list[Term]) -> None:
+    def _refuse_key(self, node: Term, key: Term, term: Term, form: Form) -> None:
+        is_a_call = self._document.arguments is not None
+        named = {path: f.name if is_a_call else self._show(path) for path, f in form.fields.items()}
         if key in STAMPS:
             advice = "Doxa stamps each action itself. Leave it out."
         elif close := nearest_to(key, named):
-            advice = f"Did you mean {self._show(close)}?"
+            advice = f"Did you mean {named[close]}?"
         else:
-            advice = f"It takes {', '.join(map(self._show, named)) or 'no fields'}."
+            advice = f"It takes {', '.join(named.values()) or 'no fields'}."
         holder = self._action.kind.name if node == self._action.node else "The nested node"
         message = f"{holder} has no field {self._show(key)}. {advice}"
         self._fault(DOXA.UnknownField, node, key, None if is_blank(term) else term, message)

@@ -11,7 +11,7 @@ from doxa.errors import DoxaError, Forbidden
 from doxa.features.actions import results
 from doxa.features.actions.case import Case
 from doxa.features.actions.documents import PLAIN, read_document
-from doxa.features.actions.effects import Effect
+from doxa.features.actions.effects import Effect, is_excused
 from doxa.features.actions.intake import Action
 from doxa.features.actions.recognition import Unrecognised, recognise
 from doxa.features.actions.summary import summarise
@@ -126,7 +126,7 @@ def _judge(draft: Draft, text: str, verdict: str, purpose: Purpose) -> Judgement
     except DoxaError as refusal:
         if refusal.status >= 500:
             raise
-        if breaches := tuple(filterfalse(effect.is_excused, _breaches(refusal, action))):
+        if breaches := tuple(filterfalse(is_excused, _breaches(refusal, action))):
             draft.undo(keep_clone=True)
             return replace(judgement, report=replace(report, violations=breaches))
     judgement.warnings.extend(draft.warnings)

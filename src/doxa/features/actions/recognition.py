@@ -34,7 +34,7 @@ def recognise(
         names = ", ".join(as_given(kind, ontology) for kind in types)
         raise Unrecognised(f"An action has one @type, and this has {len(types)}: {names}.")
     if types and types[0] in TOOL:
-        return node, _class_of_tool(unquote(TOOL(types[0])), ontology)
+        return node, _class_of_tool(*map(unquote, TOOL(types[0]).split("?")[:2]), ontology=ontology)
     found = [classes[term] for kind in types for term in _meanings(kind, ontology)] or [
         kind
         for kind in classes.values()
@@ -48,7 +48,10 @@ def recognise(
     return node, found[0]
 
 
-def _class_of_tool(name: str, ontology: Ontology) -> ActionClass:
+def _class_of_tool(name: str, earlier: str = "", *, ontology: Ontology) -> ActionClass:
+    """A call that is judged again also gives the class that had this tool when it was made."""
+    if kind := action_classes(ontology).get(earlier):
+        return kind
     by_tool = {tool: kind for kind in action_classes(ontology).values() for tool in kind.tools}
     if name not in by_tool:
         advice = unknown("tool", name, by_tool) if by_tool else f"Unknown tool {name!r}."

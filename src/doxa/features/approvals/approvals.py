@@ -68,7 +68,7 @@ def _settle(draft: Draft, id: str, approve: bool, reason: str | None) -> Verdict
 @needs(Scope.CALL)
 def _confirm(draft: Draft, id: str, approve: bool, reason: str | None) -> calls.Call:
     if not (call := own_call(draft, id)).tool:
-        raise Forbidden("forbidden", "Only an admin may approve the call of a class with no tool.")
+        draft.speaker.require(Tier.ADMIN, "approve the call of a class that has no tool")
     _decide(draft, _asking_verdict(draft, id), call, approve, reason)
     return call.as_json(draft)
 

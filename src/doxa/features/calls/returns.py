@@ -89,12 +89,11 @@ class ToolResult:
             messages = (fault["message"] for fault in sheet.faults[:_NAMED_IN_DETAIL])
             raise Invalid("bad-record", " ".join(messages))
         found = [row.entries for row in sheet.good]
-        if not self._effect.kind.is_lookup:  # A tool that acts may give only what it changed.
-            for entries, (_, record) in zip(found, rows, strict=True):
+        for entries, (_, record) in zip(found, rows, strict=True):
+            # A tool that acts on a record may give only what it changed.
+            if entries[0].node == self._effect.returned_record and not self._effect.kind.is_lookup:
                 paths = {kind.form.spellings[name].path for name in record}
-                entries[0] = entries[0]._replace(
-                    paths=paths.union(kind.key.paths if kind.key else ())
-                )
+                entries[0] = entries[0]._replace(paths=paths)
         return found
 
     def _with_key(self, record: Mapping[str, Any], key: Key) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
+from urllib.parse import quote
 
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import DoxaError
@@ -13,15 +14,14 @@ from doxa.features.actions.effects import Effect
 from doxa.features.actions.holds.amounts import Amounts
 from doxa.features.actions.holds.footprints import Footprint, watching
 from doxa.features.actions.judging import Judgement, effect_of, judge
-from doxa.rdf.json_text import to_json
-from doxa.rdf.terms import Term, text_of
+from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import TOOL
 from doxa.store.log.commits import Change, Record
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
 from doxa.txn.rehearsal import trial
 
-_OF_A_TOOL = re.compile(rf'^({{"@context":{{}},"@type":)"{TOOL}[^"]*"')
+_OF_A_TOOL = re.compile(rf'^{{"@context":{{}},"@type":"{TOOL}[^"?]*')
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Proposal:
         now = datetime.fromisoformat(body["verdict"]["pins"]["clock"])
         text = body["action"]
         if kind := body.get("class"):  # A pack may since have renamed the tool.
-            text = _OF_A_TOOL.sub(lambda start: start[1] + to_json(text_of(kind)), text)
+            text = _OF_A_TOOL.sub(lambda start: f"{start[0]}?{quote(kind, safe='')}", text)
         return cls(verdict.key, text, speaker, now)
 
 
