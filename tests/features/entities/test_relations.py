@@ -110,9 +110,14 @@ def test_two_assignees_are_not_merged(ann):
 
 
 @pytest.mark.parametrize(
-    ("tie", "back"), [("parent", ["child"]), ("spouse", ["spouse"]), ("friend", [])]
+    ("tie", "back"),
+    [
+        ("parent", ["child"]),
+        ("employer", []),
+        *((tie, [tie]) for tie in ("spouse", "friend", "colleague", "acquaintance")),
+    ],
 )
-def test_a_family_tie_holds_in_both_directions_while_it_stands(ann, tie, back):
+def test_a_tie_holds_in_both_directions_while_it_stands(ann, tie, back):
     other = create(ann, "Person", name="Kin")
     ok(link(ann, "ann", "related_to", other, relation_type_enum=tie))
     found = ok(ann.get(f"/entities/{other}/related"))

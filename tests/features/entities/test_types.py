@@ -227,12 +227,19 @@ def test_a_relation_keeps_its_ends_and_cardinality(root, make, row):
             ("Credential", key, "hunter2", "forbidden")
             for key in ("password", "secret", "token", "key", "api_key", "API_KEY")
         ),
+        ("Credential", "login", {"password": "hunter2"}, "forbidden"),
+        ("Credential", "logins", [{"user": "a", "more": [{"Api_Key": "hunter2"}]}], "forbidden"),
     ],
 )
 def test_a_bad_value_is_refused(root, make, kind, key, value, fault):
     said = faults(post(root, kind, **filled(TYPES[kind][0]) | {key: value}))
     assert fault in said
     assert "hunter2" not in said
+
+
+def test_a_credential_may_speak_of_a_password_in_a_nested_value(root):
+    hints = {"kind": "password", "key_id": 7, "hint": 'not {"password": 1}'}
+    assert ok(post(root, "Credential", service="s", secret_ref="vault:x", hints=hints))
 
 
 @pytest.mark.parametrize(
