@@ -2,8 +2,10 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from operator import mul
 from typing import Any, Self, TypeVar
 
 from doxa.errors import BadInput
@@ -11,6 +13,14 @@ from doxa.errors import BadInput
 T = TypeVar("T")
 MIB = 1024 * 1024
 _ROOT_PATH = re.compile(r"(/\.*[\w~-][\w.~-]*)*/?", re.ASCII)
+_DURATION = re.compile(
+    r"P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?)?"
+    r"|(?:(\d+)w)?(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+)s?)?"
+)
+_DAY = 86_400
+_SECONDS_IN_UNIT = (366 * _DAY, 31 * _DAY, *(7 * _DAY, _DAY, 3600, 60, 1) * 2)
+"""For each group of the pattern. A year and a month count as long ones, so nothing goes early."""
+_LONGEST_DURATION = 1000 * 366 * _DAY
 
 
 def _setting(default: T, meaning: str, choices: tuple[str, ...] = (), secret: bool = False) -> T:
@@ -101,6 +111,9 @@ class Settings:
     max_anonymous_verdicts: int = _setting(
         10_000, "Verdicts of anonymous callers that are kept. The oldest make room."
     )
+    keep_verdicts: str = _setting(
+        "", "How long verdicts and idempotency keys are kept, such as P90D. By default, for ever."
+    )
     max_snapshots: int = _setting(100, "Snapshots that one speaker may keep.")
     max_snapshot_name: int = _setting(200, "Characters in a snapshot's name.")
     max_changes: int = _setting(1_000_000, "Triples in one diff, or commits in one list.")
@@ -155,6 +168,7 @@ class Settings:
         if not _ROOT_PATH.fullmatch(self.root_path):
             expected = "a path like /doxa, of letters, digits and - . _ ~"
             raise _bad_setting("root_path", self.root_path, expected)
+        _ = self.verdict_lifetime  # Refuses one that is no duration.
         try:
             self.now()
         except (ValueError, OverflowError):
@@ -170,6 +184,10 @@ class Settings:
     def is_in_shadow(self, pack: str) -> bool:
         return pack in map(str.strip, self.shadow.split(","))
 
+    @property
+    def verdict_lifetime(self) -> timedelta | None:
+        return _duration("keep_verdicts", self.keep_verdicts) if self.keep_verdicts else None
+
     def cite(self, name: str) -> str:
         """A limit as its refusal names it: `DOXA_READERS=4`."""
         return f"{variable(name)}={getattr(self, name):.15g}"
@@ -184,6 +202,15 @@ def _convert(name: str, text: str, kind: type) -> Any:
         return kind(text.strip())
     except ValueError:
         raise _bad_setting(name, text, "a whole number" if kind is int else "a number") from None
+
+
+def _duration(name: str, text: str) -> timedelta:
+    if match := _DURATION.fullmatch(str(text)):
+        with suppress(ValueError):
+            amounts = (float(amount or 0) for amount in match.groups())
+            if 0 < (seconds := sum(map(mul, amounts, _SECONDS_IN_UNIT))) <= _LONGEST_DURATION:
+                return timedelta(seconds=seconds)
+    raise _bad_setting(name, text, "a duration above 0, such as P90D, PT12H, 90d or 3600")
 
 
 def _bad_setting(name: str, value: object, expected: str) -> BadInput:

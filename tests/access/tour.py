@@ -41,6 +41,7 @@ def _entities(call):
     call("POST /entities/query", json={"status": "open"})
     call("GET /entities/{id}", "a")
     call("GET /entities/{id}/related", "a")
+    call("GET /entities/{id}/history", "a")
     call("GET /helpers/blocked-tasks")
     call("GET /helpers/workload")
     call("GET /helpers/project-summary/{id}", "move")
@@ -148,5 +149,8 @@ def _administration(call):
     token = call("POST /admin/tokens", json={"speaker": "ben"})
     for path in ("/schema", "/admin/tokens", "/health", "/metrics", "/backup"):
         call(f"GET {path}")
+    for dry_run in (True, False):
+        call("POST /admin/erasures", json={"id": "a", "dry_run": dry_run})
+    call("GET /admin/erasures")
     call("DELETE /ontologies/{name}", "pets")
     call("DELETE /admin/tokens/{id}", token["id"])

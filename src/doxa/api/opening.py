@@ -11,6 +11,7 @@ from doxa.packs.pack import MEMORY, read_pack
 from doxa.settings import Settings
 from doxa.store.folder import Folder
 from doxa.txn.engine import Engine
+from doxa.txn.retention import start_sweeping
 from doxa.txn.session import Session
 
 logger = logging.getLogger("doxa")
@@ -24,6 +25,7 @@ def open_store(data: Path, settings: Settings, serving: bool = False) -> Session
     session = Session(Engine(Folder(data.absolute()), settings, features.modules("policies")))
     try:
         _keep_memory_current(session)
+        start_sweeping(session)
         for name in features.modules("services") if serving else ():
             if service := import_module(name).start(session):
                 session.engine.services.append(service)

@@ -22,6 +22,7 @@ FEATURES = (
     "doxa.features.ontologies",
     "doxa.features.reports",
     "doxa.features.credentials",
+    "doxa.features.erasure",
 )
 """Policies run in this order."""
 

@@ -65,7 +65,7 @@ def verify(log: Log, original: Log | None = None) -> int:
     A fault in a fresh copy is blamed on its `original`.
     """
     place = (original or log).database
-    previous, head = log.store_id, log.head()
+    erasure, previous, head = log.last_erasure(), log.store_id, log.head()
     last = head.number if head else 0
     for start in range(0, last, _PAGE):
         end = min(start + _PAGE, last)
@@ -77,6 +77,8 @@ def verify(log: Log, original: Log | None = None) -> int:
             if not commit or commit.hash != seal(
                 previous, number, commit.time, commit.speaker, content
             ):
+                if log.last_erasure() != erasure:  # Another node has just rewritten it.
+                    return verify(log, original)
                 raise DoxaError(
                     "log-damaged",
                     f"Commit {number} in {place} is missing or does not match its hash, so "

@@ -18,7 +18,8 @@ from doxa.errors import Invalid
 from doxa.rdf.terms import Quad, Term
 from doxa.reasoner.negation import Net
 from doxa.store.index.index import Delta
-from doxa.store.log.commits import Change, Commit, Entry, Record, seal, timestamp
+from doxa.store.log.commits import Change, Commit, Entry, Record, Rewrite, seal, timestamp
+from doxa.store.log.rewriting import entry_for
 from doxa.store.views.entailment import Entailed, entail
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica, allowance_for
@@ -80,6 +81,8 @@ class Draft(Reading):
     def _reset(self) -> None:
         self.change = Change()
         self.records: list[Record] = []
+        self.rewrite: Rewrite | None = None
+        """An erasure's change to the past. Such a draft makes no edit."""
         self.layers: dict[Audience, Net] = defaultdict(Net)
         self._negation: dict[Audience, Net] = {}
         """For each view that must hold, the net change in what rests on absence."""
@@ -180,6 +183,9 @@ class Draft(Reading):
 
     def seal(self) -> Entry:
         """What the log is to hold. The clone now stands at the new commit."""
+        if self.rewrite:
+            stamp = self.start.commit + 1, self.stamp, self.speaker.id
+            return entry_for(self.rewrite, self.start.hash, *stamp, self.records)
         if not self.change:
             return Entry(None, [], self.records)
         chunks, change = self.change.chunks(), self.change

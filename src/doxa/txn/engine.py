@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -31,6 +31,7 @@ T = TypeVar("T")
 _CLOCK = "clock"
 """A record of the time of the latest write that made no commit, such as a refused action."""
 _ATTEMPTS = 3
+_SCRUB_SECONDS, _SCRUB_RETRY_SECONDS = 10.0, 0.1
 
 
 class Engine:
@@ -40,6 +41,8 @@ class Engine:
         self.settings = settings
         self._revisions = Counter[str]()
         self._closing = threading.Lock()
+        self._erasing = threading.Lock()
+        self._scrubbed = 0
         with ExitStack() as resources:
             resources.enter_context(folder.lock())
             # Two connections, so that reading the log never waits for a write.
@@ -54,6 +57,8 @@ class Engine:
             self.shares = Shares(self.replicas, settings)
             self.follower = Follower(self.log, self.replicas, settings)
             self.catch_up()
+            with suppress(Unavailable):  # Upkeep tries again, and says why.
+                self.scrub()
             self.services = resources.enter_context(closing(Services()))
             self._resources = resources.pop_all()
 
@@ -96,6 +101,34 @@ class Engine:
         with self.shares.writing(party, control) as control:
             return self._mending(control, partial(self._write, request, control, require_fresh))
 
+    def rewrite(
+        self, request: WriteRequest, party: str, control: JobControl
+    ) -> tuple[Outcome, int]:
+        """A write that may erase. No record is logged meanwhile, so none slips past it."""
+
+        def write() -> tuple[Outcome, int]:
+            with self._erasing:
+                return self._write(request, control, lambda: None)
+
+        with self.shares.writing(party, control) as control:
+            outcome, commit = self._mending(control, write)
+        if not outcome.refusal:
+            self.catch_up()
+            self.scrub(_SCRUB_SECONDS)
+        return outcome, commit
+
+    def scrub(self, patience: float = _SCRUB_RETRY_SECONDS) -> None:
+        """Clear the log's own files of what has been erased, unless that is done."""
+        if self.folder.shares_log or self._scrubbed == (erasure := self.log.last_erasure()):
+            return
+        if not self._write_log.database.scrub(erasure, patience):
+            raise Unavailable(
+                "erasure-unfinished",
+                "The erased data is in no answer, but its bytes stay in log.sqlite while another "
+                "process, such as a backup, reads that. Send the erasure again when it has ended.",
+            )
+        self._scrubbed = erasure
+
     def rehearse(
         self, request: WriteRequest, party: str, control: JobControl
     ) -> tuple[Outcome, int]:
@@ -111,7 +144,7 @@ class Engine:
             # Records alone need no turn, unless for a shared log's lock or to claim a key.
             needs_turn = self.folder.shares_log or request.key is not None
             with self.shares.writing(party, control) if needs_turn else nullcontext():
-                self._mending(control, partial(self._keep, outcome.entry, now, control))
+                self._mending(control, partial(self._keep, outcome.entry, commit, now, control))
         return outcome, commit
 
     def close(self) -> None:
@@ -142,9 +175,9 @@ class Engine:
             spent = outcome.timings.get("commit", 0) + time.perf_counter() - start
             return replace(outcome, timings=outcome.timings | {"commit": spent}), self.commit
 
-    def _keep(self, entry: Entry, began: datetime, control: JobControl) -> None:
-        with self._log_lock(control):
-            if is_overtaken(entry, self._write_log):
+    def _keep(self, entry: Entry, commit: int, began: datetime, control: JobControl) -> None:
+        with self._erasing, self._log_lock(control):
+            if is_overtaken(entry, self._write_log) or self._write_log.last_erasure() > commit:
                 raise Stale
             head = self.follower.head  # A verdict is never older than the commit that it names.
             now = self._now() if head and head.time >= timestamp(began) else began
@@ -184,7 +217,9 @@ class Engine:
             log.append(entry)
 
     def _publish(self, outcome: Outcome) -> None:
-        if outcome.entry.commit and outcome.update:
+        if outcome.entry.rewrite:
+            self.replicas.trusted, self.follower.head = False, outcome.entry.commit
+        elif outcome.entry.commit and outcome.update:
             try:
                 self.replicas.publish(outcome.update)
             except DoxaError:

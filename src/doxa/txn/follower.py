@@ -141,10 +141,13 @@ class Follower:
         replicas = self._replicas
         self.head = head = self._log.head()
         replicas.open()
-        if replicas.position.hash == OUTDATED:
+        is_at_head = replicas.position.hash == (head.hash if head else "")
+        if not is_at_head and replicas.position.commit < self._log.last_erasure():
+            replicas.purge()
+        elif replicas.position.hash == OUTDATED:
             logger.warning("Rebuilding the index for this release of Doxa. Nothing is lost.")
             self._rebuild()
-        elif replicas.position.hash != (head.hash if head else "") and not self._agrees():
+        elif not is_at_head and not self._agrees():
             logger.warning("The index disagrees with the log. Rebuilding it.")
             self._rebuild()
         if head and replicas.position.commit < head.number:

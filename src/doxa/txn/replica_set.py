@@ -119,6 +119,18 @@ class ReplicaSet:
             self._close_index()
             self._folder.discard(self._folder.side, self._folder.index)
 
+    def purge(self) -> None:
+        """Leave no file that was made from the log, nor a process that could write one."""
+        with self._lock:
+            self.readers.interrupt()
+            self.writer.interrupt()
+            for path in self.scratch.iterdir():
+                if path.is_file():
+                    path.unlink(missing_ok=True)
+                elif not path.name.startswith("upload-"):
+                    shutil.rmtree(path, ignore_errors=True)
+            self.discard_index()
+
     def discard_side_indexes(self) -> None:
         with self._lock:
             self._retire_children()

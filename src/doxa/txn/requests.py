@@ -14,12 +14,11 @@ from doxa.store.views.history import move
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
+from doxa.txn.idempotency import IDEMPOTENCY, refuse_erased
 from doxa.txn.outcome import Outcome, PickledDelta, package
 from doxa.txn.pipeline import attempt
 from doxa.txn.policy import policies_of
 from doxa.txn.rehearsal import Plan, trial
-
-_IDEMPOTENCY = "idempotency"
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,8 @@ class WriteRequest:
         # By name too, because a speaker who registers has no id until the request has run.
         owners = [f"id {draft.speaker.id}"] if draft.speaker.id or self.caller.operator else []
         keys = [f"{owner}\n{self.key}" for owner in (*owners, f"name {self.caller.name or ''}")]
-        if earlier := next(filter(None, (draft.log.record(_IDEMPOTENCY, k) for k in keys)), None):
+        if earlier := next(filter(None, (draft.log.record(IDEMPOTENCY, k) for k in keys)), None):
+            refuse_erased(earlier, self.key)
             if earlier.body["request"] != self.fingerprint:
                 raise Invalid(
                     "idempotency-key-reused",
@@ -83,7 +83,7 @@ class WriteRequest:
             return earlier.body["result"]
         result = self.job(draft, *self.arguments)
         draft.keep_answer(
-            Record(_IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result})
+            Record(IDEMPOTENCY, keys[0], {"request": self.fingerprint, "result": result})
         )
         return result
 
@@ -96,7 +96,7 @@ def _clock(replica: Replica, logged: datetime) -> datetime:
 def is_overtaken(entry: Entry, log: Log) -> bool:
     """Whether another request has used a rehearsal's idempotency key meanwhile."""
     return any(
-        r.kind == _IDEMPOTENCY and r.body and log.record(r.kind, r.key) for r in entry.records
+        r.kind == IDEMPOTENCY and r.body and log.record(r.kind, r.key) for r in entry.records
     )
 
 

@@ -88,6 +88,12 @@ class Session:
         request, control = self._request(job, args), self._control(job, "write_timeout")
         return cast(R, self._result(*self.engine.write(request, self._party(), control)))
 
+    def rewrite(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
+        """Run a write that may rewrite the log, and rid this node's files of what it replaces."""
+        request = replace(self, idempotency_key=None)._request(job, args)
+        control = self._control(job, "write_timeout")
+        return cast(R, self._result(*self.engine.rewrite(request, self._party(), control)))
+
     def rehearse(
         self, job: Callable[Concatenate[Draft, P], R | Plan], *args: P.args, **_: P.kwargs
     ) -> R:

@@ -54,6 +54,7 @@ def _keep_up(engine: Engine, done: threading.Event) -> None:
             engine.catch_up()
             engine.replicas.readers.warm()
             engine.follower.warm_writer()
+            engine.scrub()
         except DoxaError as error:
             if error.detail != trouble and not done.is_set():
                 logger.warning("%s", error)

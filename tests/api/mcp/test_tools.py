@@ -130,6 +130,8 @@ async def test_entities_relations_helpers_and_proofs(server):
         assert await agent.get_entity(id="dig") == ok(server.client("bot").get("/entities/dig"))
         [related] = (await agent.get_related(id="dig"))["items"]
         assert related["entity"]["properties"]["cost"] == 0.1
+        [change] = (await agent.get_history(id="dig", limit=1))["items"]
+        assert (change["from"], change["to"]) == ("To dig", "To delve")
         assert [hit["id"] for hit in (await agent.search(q="delve"))["items"]] == ["dig"]
         [hit] = (await agent.recall(q="Who is to delve?", type="Task", limit=1))["items"]
         assert (hit["id"], hit["linked"][0]["id"]) == ("dig", "plant")

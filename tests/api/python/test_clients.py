@@ -14,7 +14,7 @@ from decimal import Decimal
 import pytest
 
 from doxa import AsyncClient, Client, DoxaError, KnowledgeBase
-from doxa.api.python import knowledge_base, local_calls, local_recall
+from doxa.api.python import knowledge_base, local_calls, local_history, local_recall
 from doxa.errors import BadInput, Unauthenticated
 from doxa.features.entities.writing import NewEntity, create
 from tests.api.python.support import PEOPLE, TILL, TOKEN, awaited, register
@@ -36,6 +36,7 @@ def signature(method):
     names = (
         vars(knowledge_base)
         | vars(local_calls)
+        | vars(local_history)
         | vars(local_recall)
         | inspect.unwrap(method).__globals__
         | {"pandas": pandas}
@@ -189,6 +190,10 @@ def speaker_scenario(kb):
     kb.delete_snapshot("first")
     ann.uninstall("till")
     kb.uninstall(TILL)
+    assert kb.history("ann", limit=2, offset=1)
+    ann.erase("urn:tom")
+    assert kb.erase("urn:tom", dry_run=True)["quads"] == 2
+    kb.erasures()
 
 
 def recall_scenario(kb):

@@ -113,6 +113,32 @@ def test_a_private_person_is_hidden_as_an_owner(server, nobody):
     assert "owner" not in properties_of(nobody, task(shy))
 
 
+def test_a_private_contact_is_its_makers_until_it_speaks(server, root, ann, bob):
+    contact = create(ann, "Person", name="Dentist", visibility="private")
+    assert ok(patch(ann, contact, phone="1"))["properties"]["owner"] == "ann"
+    assert bob.get(f"/entities/{contact}").status_code == 404
+    assert patch(ann, contact, speaker_id="dentist").status_code == 403
+    assert "owns itself" in faults(patch(ann, contact, owner="bob"))
+    ok(patch(root, contact, speaker_id="dentist"))
+    assert properties_of(server.client("dentist"), contact)["owner"] == contact
+    assert ann.get(f"/entities/{contact}").status_code == 404
+    ok(ann.delete(f"/entities/{create(ann, 'Person', name='Vet', visibility='private')}"))
+
+
+@pytest.mark.parametrize("way", ["route", "update"])
+def test_a_deleted_persons_beliefs_go_too(server, root, way):
+    leaver = server.client(f"leaver-by-{way}")
+    id = create(leaver, "Person", name="Leaver")
+    ok(update(leaver, "INSERT DATA { <urn:x:sky> <urn:x:is> 'green' }"))
+    beliefs = f"GRAPH <urn:doxa:beliefs:{id}> {{ ?s ?p ?o }}"
+    assert ask(root, beliefs)
+    if way == "route":
+        ok(leaver.delete(f"/entities/{id}"))
+    else:
+        ok(update(root, f"DELETE WHERE {{ e:{id} a mem:Person }}"))
+    assert not ask(root, beliefs)
+
+
 def test_a_refusal_shows_no_hidden_value_or_cycle(ann, bob):
     a, c, b = task(ann), task(ann), task(bob, visibility="private")
     project = create(bob, "Project", name="n", visibility="private")

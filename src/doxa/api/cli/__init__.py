@@ -8,6 +8,7 @@ import click
 
 from doxa.api.cli import (
     bench,
+    erase,
     guard,
     importing,
     load,
@@ -57,6 +58,7 @@ for command in (
     report.report,
     ontology.ontology,
     token.token,
+    erase.erase,
     maintenance.backup,
     maintenance.restore,
     maintenance.reindex,

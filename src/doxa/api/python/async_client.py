@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from doxa.features.approvals.results import Declined
     from doxa.features.beliefs.results import Commit, Difference, Snapshot, Stale
     from doxa.features.changes.results import Changes
+    from doxa.features.entities.results import PropertyChange
+    from doxa.features.erasure.results import Erased, PastErasure
     from doxa.features.graphs.results import Changed, Explanation, Inconsistencies
     from doxa.features.ontologies.results import Uninstalled
 
@@ -140,6 +142,18 @@ class AsyncClient(RemoteFiles, RemoteCalls, RemoteRecall, Guarding):
     ) -> Verdict | Declined:
         decision = {"approve": approve, "reason": reason}
         return await self._server.write(f"/approvals/{step(approval)}", json=decision)
+
+    async def history(self, id: str, *, limit: int = 100, offset: int = 0) -> list[PropertyChange]:
+        return await self._server.listing(
+            f"/entities/{step(id)}/history", limit, offset, exact=True
+        )
+
+    async def erase(self, id: str, *, dry_run: bool = False) -> Erased:
+        request = {"id": id, "dry_run": dry_run}
+        return await self._server.read("/admin/erasures", "POST", json=request, patient=True)
+
+    async def erasures(self, *, limit: int = 100, offset: int = 0) -> list[PastErasure]:
+        return await self._server.listing("/admin/erasures", limit, offset)
 
     async def beliefs(self) -> JsonLd:
         return await self._server.read("/beliefs")

@@ -12,6 +12,7 @@ from doxa.access.speakers import Caller
 from doxa.api.opening import open_store
 from doxa.api.python.guard import Guarding
 from doxa.api.python.local_calls import LocalCalls
+from doxa.api.python.local_history import LocalHistory
 from doxa.api.python.local_recall import LocalRecall
 from doxa.api.python.rows import ACCEPT, Answer, as_dataframe, by_name, plain_table, read_answer
 from doxa.features.actions import audit, submitting, trials
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
     import pandas
 
 
-class KnowledgeBase(LocalCalls, LocalRecall, Guarding):
+class KnowledgeBase(LocalCalls, LocalHistory, LocalRecall, Guarding):
     """A store in a folder, which is made if it is absent. Safe to share between threads.
 
     Calls are the operator's, who may do everything; `speaking_as` gives a speaker's view. Keyword

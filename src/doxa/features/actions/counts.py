@@ -11,6 +11,9 @@ from doxa.store.side_index import SideIndex
 from doxa.store.workers.children import off_the_clock
 from doxa.txn.draft import expiring
 
+HORIZON = ("expired", VERDICT)
+"""A record of the time of the latest verdict that was removed for its age."""
+
 _BATCH = 500
 _LASTING, _EXPIRING = "lasting", "expiring"
 """Together they are all verdicts. Each speaker has a list too, which is `by` and their id."""
@@ -52,11 +55,22 @@ class VerdictCounts(SideIndex):
             while self._count_some():
                 pass
         lists = [_LASTING if speaker is None else f"by {speaker}"]
-        counts = Counter[Feature]()
-        for name in lists if speaker else [*lists, _EXPIRING]:
+        lists += [] if speaker else [_EXPIRING]
+        counts = Counter[str]()
+        # Up to the horizon a series has gaps, and the few verdicts that are left are read.
+        if horizon := self._log.record(*HORIZON):
+            self._forget_until(horizon.body)
+            spared = self._log.records(VERDICT, speaker, since, min(until, horizon.body))
+            counts.update(row[2] for record in spared for row in _rows(record) if row[1] in lists)
+        for name in lists:
             for feature, count in self._database.run(_BETWEEN, (since, until, name)):
-                counts[Feature(*json.loads(feature))] += count or 0
-        return +counts
+                counts[feature] += count or 0
+        return Counter({Feature(*json.loads(feature)): n for feature, n in counts.items() if n > 0})
+
+    def _forget_until(self, time: str) -> None:
+        self._database.run(
+            "DELETE FROM totals WHERE series IN (SELECT id FROM series) AND time <= ?", (time,)
+        )
 
     def _count_some(self) -> bool:
         """Whether there may be more."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from doxa.access.speakers import Tier
 from doxa.errors import Forbidden
+from doxa.features.actions.forgetting import erase_verdicts, expire_verdicts
 from doxa.features.actions.holds.ledger import announce
 from doxa.features.actions.holds.weighing import retrace
 from doxa.packs.action_classes import action_classes
@@ -70,4 +71,9 @@ def keep_holds_current(draft: Draft) -> None:
     announce(draft)
 
 
-POLICY = Policy(check=guard_action_records, finish=keep_holds_current)
+POLICY = Policy(
+    check=guard_action_records,
+    finish=keep_holds_current,
+    erase=erase_verdicts,
+    expire=expire_verdicts,
+)

@@ -46,6 +46,8 @@ class Verdict(Assessment):
     """Present while the action waits for an admin."""
     action_id: NotRequired[str]
     """The IRI of a committed action."""
+    erased: NotRequired[bool]
+    """Present once an erasure has taken its action and its messages."""
 
 
 class StoredVerdict(Verdict):
@@ -72,3 +74,5 @@ class Replay(Result):
     same: bool
     verdict: NotRequired[Verdict]
     """For admins and agents."""
+    erased: NotRequired[str]
+    """Present if it is not the same, and data that it may have needed is gone."""

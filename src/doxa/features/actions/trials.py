@@ -9,7 +9,7 @@ from doxa.features.actions.audit import find
 from doxa.features.actions.holds.attempts import Proposal
 from doxa.features.actions.holds.weighing import weigh_again
 from doxa.features.actions.judging import Purpose, judge
-from doxa.features.actions.results import Assessment, Replay, Verdict
+from doxa.features.actions.results import VERDICT, Assessment, Pins, Replay, Verdict
 from doxa.features.actions.verdicts import as_verdict
 from doxa.features.graphs.updates import stage_packs
 from doxa.packs.pack import Pack
@@ -19,6 +19,7 @@ from doxa.store.log.commits import Record
 from doxa.store.views.history import replica_at
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
+from doxa.txn.erasure import erasure_altering
 from doxa.txn.jobs import always_current
 from doxa.txn.rehearsal import trial
 
@@ -50,11 +51,25 @@ def rejudge(reading: Reading, record: Record, packs: Iterable[Pack] = ()) -> Ver
 @always_current
 def replay(reading: Reading, id: str, current_shapes: bool) -> Replay:
     record = find(reading, id)
+    if record.body["verdict"].get("erased"):
+        return {"same": False, "erased": "The action was erased, so it cannot be judged again."}
     verdict = rejudge(reading, record, [*reading.ontology.packs.values()] if current_shapes else ())
     most = reading.settings.max_violations  # An earlier release listed them all.
     same = _findings(verdict, most) == _findings(record.body["verdict"], most)
+    replayed: Replay = {"same": same}
+    if not same and (loss := _lost_since(reading, verdict["pins"])):
+        replayed["erased"] = loss
     # The past may hold what a user can no longer see.
-    return {"same": same, "verdict": verdict} if reading.speaker.is_staff else {"same": same}
+    return replayed | {"verdict": verdict} if reading.speaker.is_staff else replayed
+
+
+def _lost_since(reading: Reading, pins: Pins) -> str | None:
+    if erasure := erasure_altering(reading.log, pins["commit"]):
+        return f"Data that it may have needed was erased at {erasure.time}."
+    held = (reading.log.record(VERDICT, id) for id in pins.get("held", ()))
+    if any(not call or call.body["verdict"].get("erased") for call in held):
+        return "A call that it was judged beside was erased, or is no longer kept."
+    return None
 
 
 def _findings(verdict: Verdict, most: int) -> list[str]:

@@ -13,6 +13,7 @@ from doxa.access.audiences import STAFF, Audience
 from doxa.access.graphs import beliefs_graph
 from doxa.access.speakers import Tier
 from doxa.errors import Forbidden, Invalid
+from doxa.features.beliefs.snapshots import erase_snapshots
 from doxa.packs.ontology import Ontology, term_of
 from doxa.rdf.graph import holds, objects
 from doxa.rdf.terms import Quad, Term, Triple, canonical
@@ -197,4 +198,4 @@ def _among(facts: Iterable[Fact], terms: frozenset[Term]) -> list[Fact]:
     return [f for f in facts if (f[2] if f[1] == TYPE else f[1]) in terms] if terms else []
 
 
-POLICY = Policy(revise=replace_sensed, check=enforce_kinds)
+POLICY = Policy(revise=replace_sensed, check=enforce_kinds, erase=erase_snapshots)

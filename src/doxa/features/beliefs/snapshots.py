@@ -9,6 +9,7 @@ from doxa.rdf.terms import given_iri, text_of
 from doxa.store.views.reading import Reading
 from doxa.store.views.snapshots import NAME, Snapshot, is_snapshot_graph
 from doxa.txn.draft import Draft
+from doxa.txn.erasure import Erasure
 
 
 def take(draft: Draft, name: str, source: str | None) -> results.Snapshot:
@@ -47,6 +48,13 @@ def delete(draft: Draft, name: str) -> None:
     if snapshot.speaker != draft.speaker.id:
         draft.speaker.require(Tier.ADMIN, "delete another speaker's snapshot")
     draft.keep(snapshot.record._replace(body=None))
+
+
+def erase_snapshots(draft: Draft, erasure: Erasure) -> None:
+    """Others need no change, since each is read from the log."""
+    for snapshot in draft.snapshots.all():
+        if snapshot.speaker in erasure.people or erasure.covers(snapshot.source or snapshot.graph):
+            erasure.remove(snapshot.record)
 
 
 def find(reading: Reading, name: str) -> Snapshot:

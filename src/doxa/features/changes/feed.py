@@ -11,6 +11,7 @@ from doxa.features.changes.results import Changes, ViewChange
 from doxa.rdf.vocabulary import ENTITY
 from doxa.reasoner.negation import Net
 from doxa.store.log.commits import Commit
+from doxa.store.log.log import ERASURE, erasure_key
 from doxa.store.views.history import borrowed_past, move
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
@@ -19,6 +20,7 @@ from doxa.txn.jobs import always_current
 _PART_OF_DEADLINE = 0.25
 """A page ends after this much of a read's time, so that a long backlog never runs into it."""
 _DEMOTED = "You ceased to be an admin or agent here. What that hid from you is not listed."
+_ERASED = "This commit erased data from the past, so what it took cannot be listed."
 
 
 @always_current
@@ -61,6 +63,8 @@ def _change_in(reading: Reading, commit: Commit) -> ViewChange | None:
     if not is_small or len(net) > most:
         limit = reading.settings.cite("max_followed_triples")
         net, gap = Net(), f"This commit changed too many triples to list ({limit})."
+    if not commit.size and reading.log.record(ERASURE, erasure_key(commit.number)):
+        gap = _ERASED
     if not (net or gap):
         return None
     change: ViewChange = {

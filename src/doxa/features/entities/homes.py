@@ -11,7 +11,8 @@ from doxa.rdf.vocabulary import ENTITY, RDF, Namespace
 from doxa.store.views.reading import Reading
 
 NO_OWNER = "-"
-"""Stands for the owner of what the operator makes. No entity can have it as its id."""
+"""Stands for the owner of what the operator makes. No id can start with it, as do the stand-ins
+for erased Persons."""
 
 RELATION = Namespace("urn:doxa:relation:")
 """The nodes that hold relations' properties."""
@@ -23,10 +24,14 @@ class Home(NamedTuple):
     visibility: str
 
     @property
+    def has_owner(self) -> bool:
+        return not self.owner.startswith(NO_OWNER)
+
+    @property
     def audience(self) -> Audience:
         if self.visibility != "private":
             return Audience(self.visibility)
-        return STAFF if self.owner == NO_OWNER else private_to(self.owner)
+        return private_to(self.owner) if self.has_owner else STAFF
 
     @property
     def graph(self) -> Term:

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from doxa.access.graphs import CATALOG, is_loaded_graph, is_speaker_graph
+from doxa.access.graphs import CATALOG, beliefs_graph, is_loaded_graph, is_speaker_graph
 from doxa.access.speakers import Tier
 from doxa.errors import Conflict, Forbidden, Invalid
 from doxa.features.entities.finality import FinalState, final_states
-from doxa.features.entities.homes import NO_OWNER, RELATION, Home
+from doxa.features.entities.homes import RELATION, Home
 from doxa.features.entities.revision import Revision
 from doxa.features.entities.setup import in_setup, notice_end_of_setup
 from doxa.rdf.terms import Quad, Term, literal
@@ -15,6 +15,8 @@ from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, local_name, shorten
 from doxa.store.log.commits import Record
 from doxa.store.views.identity import ADMIN_ROLE, AGENT_ROLE
 from doxa.txn.draft import Draft, Edit, Origin
+from doxa.txn.erasure import Erasure
+from doxa.txn.pipeline import stage
 from doxa.txn.policy import Policy
 
 _MANAGED = (f"<{ENTITY}", f"<{RELATION}")
@@ -72,9 +74,10 @@ def _guard_owners(revision: Revision) -> None:
     speaker = revision.draft.speaker
     for entity, home in revision.homes.items():
         old = revision.before(entity)
-        if home and not _is_person(home) and home.owner != (old.owner if old else speaker.id):
+        owns_itself = home and _is_person(home) and home.owner == ENTITY(entity)
+        if home and not owns_itself and home.owner != (old.owner if old else speaker.id):
             speaker.require(Tier.ADMIN, "name another speaker as owner")
-            if home.owner != NO_OWNER and not _is_person(revision.after(ENTITY[home.owner])):
+            if home.has_owner and not _is_person(revision.after(ENTITY[home.owner])):
                 raise Invalid("invalid-entity", f"{shorten(entity)}: owner must be a Person.")
 
 
@@ -143,15 +146,23 @@ def _keep_an_admin(revision: Revision) -> None:
 
 
 def _retire_people(revision: Revision) -> None:
-    """Beliefs, verdicts and tokens outlive their speaker, and would pass to a Person of that id."""
+    """Their beliefs go with them. Verdicts outlive them, and would pass to a Person of that id."""
     draft = revision.draft
     for entity, home in revision.homes.items():
         old = revision.before(entity)
         if _is_person(old) and not home:
             draft.keep(Record(_DELETED_PERSON, ENTITY(entity), True))
+            graph = beliefs_graph(ENTITY(entity))
+            if beliefs := list(draft.unrestricted.asserted(None, None, None, graph)):
+                stage(draft, Edit(Origin.RESTORE, remove=beliefs))
         is_newcomer = _is_person(home) and not old and draft.speaker.tier < Tier.ADMIN
         if is_newcomer and draft.log.record(_DELETED_PERSON, ENTITY(entity)):
             raise id_taken(ENTITY(entity))
+
+
+def retire_erased(draft: Draft, erasure: Erasure) -> None:
+    for person in erasure.people:
+        draft.keep(Record(_DELETED_PERSON, person, True))
 
 
 def id_taken(name: str) -> Conflict:
@@ -199,4 +210,4 @@ def _in_use(entity: Term, reason: str) -> Conflict:
     return Conflict("in-use", f"{ENTITY(entity)} cannot be deleted: {reason}.")
 
 
-POLICY = Policy(revise=keep_entity_rules, finish=notice_end_of_setup)
+POLICY = Policy(revise=keep_entity_rules, finish=notice_end_of_setup, erase=retire_erased)

@@ -1,6 +1,6 @@
 """Entities and relations, as callers get them."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from typing_extensions import TypedDict
 
@@ -23,6 +23,12 @@ class Deleted(Warned):
     status: Literal["deleted"]
     id: str
 
+
+PropertyChange = TypedDict(
+    "PropertyChange",
+    {"commit": int, "time": str, "speaker": str | None, "property": str, "from": Any, "to": Any},
+)
+"""`from` is null where a property was added, and `to` where it was removed."""
 
 Ends = TypedDict("Ends", {"from": str, "rel": str, "to": str})
 

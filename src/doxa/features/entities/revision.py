@@ -18,6 +18,7 @@ from doxa.access.graphs import (
     is_speaker_graph,
     speaker_graph,
 )
+from doxa.access.speakers import Tier
 from doxa.errors import Invalid
 from doxa.features.entities.homes import (
     NO_OWNER,
@@ -31,7 +32,7 @@ from doxa.features.entities.homes import (
 from doxa.packs.entity_schema import EntityType, entity_schema
 from doxa.rdf.terms import Quad, Term, is_blank, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM, RDF, XSD, shorten
-from doxa.store.views.identity import ENTITY_ID
+from doxa.store.views.identity import ADMIN_ROLE, AGENT_ROLE, ENTITY_ID
 from doxa.txn.draft import Draft, Edit, Origin
 
 _TIME = re.compile(r'"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d')
@@ -104,6 +105,8 @@ class Revision:
         visibility = self._visibility(entity, start.visibility)
         if not old:
             visibility = max(visibility, start.visibility, key=VISIBILITIES.index)
+        if kind.term == MEM.Person:
+            return Home(kind, self._owner_of_person(entity, start, visibility), visibility)
         return Home(kind, self._owner(entity, start), visibility)
 
     def _first_home(self, entity: Term, kind: EntityType, graph: Term) -> Home:
@@ -111,9 +114,7 @@ class Revision:
         if not ENTITY_ID.fullmatch(ENTITY(entity)):
             raise _invalid(entity, "an id holds only letters, digits and _ . @ + ~ -")
         audience = self._born_among[entity] = self._audience_of(graph)
-        if kind.term == MEM.Person:
-            owner = ENTITY(entity)
-        elif is_speaker_graph(graph):
+        if is_speaker_graph(graph):
             owner = self.draft.catalog.owner_of(graph)
         else:
             owner = self.draft.speaker.id or NO_OWNER
@@ -129,11 +130,25 @@ class Revision:
     def _owner(self, entity: Term, start: Home) -> str:
         if not (given := self._given(entity, [MEM.owner], ENTITY[start.owner])):
             return start.owner
-        if start.type.term == MEM.Person:
-            raise _invalid(entity, "a Person owns itself, so leave out owner")
         if given not in ENTITY or not ENTITY_ID.fullmatch(ENTITY(given)):
             raise _invalid(entity, "owner must be a Person")
         return ENTITY(given)
+
+    def _owner_of_person(self, entity: Term, start: Home, visibility: str) -> str:
+        """A Person owns itself, but for a contact: one that a user made private from the start,
+        for as long as it has no `speaker_id` and no role. An export names a contact's owner."""
+        stated, own = self.stated.get(entity, ()), ENTITY(entity)
+        given = self._given(entity, [MEM.owner], None)
+        if entity in self._born_among:
+            is_users = visibility == "private" and self.draft.speaker.tier is Tier.USER
+            is_contact = is_users or (self._keeps_remarks and given == ENTITY[start.owner])
+        else:
+            is_contact = given != entity
+        owner = start.owner if is_contact else own
+        if given not in (None, ENTITY[owner]):
+            raise _invalid(entity, "a Person owns itself, so leave out owner")
+        speaks = any(q[1] == MEM.speaker_id or q[1:3] in (ADMIN_ROLE, AGENT_ROLE) for q in stated)
+        return own if speaks else owner
 
     def _given(self, entity: Term, predicates: Iterable[Term], current: Term | None) -> Term | None:
         """The new value that the edit states for part of an entity's envelope."""
@@ -164,7 +179,7 @@ class Revision:
                 DOXA.created: self._time(entity, DOXA.created, created) or created or now,
                 DOXA.updated: self._time(entity, DOXA.updated, updated) or stamp or now,
             }
-            if home.owner != NO_OWNER:
+            if home.has_owner:
                 values[MEM.owner] = ENTITY[home.owner]
             for p, o in values.items():
                 if p in held and held[p][2] == o:

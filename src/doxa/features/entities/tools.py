@@ -4,7 +4,7 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
-from doxa.features.entities import helpers, listing, lookup, relations, writing
+from doxa.features.entities import helpers, history, listing, lookup, relations, writing
 from doxa.features.entities.listing import Selection
 from doxa.features.entities.relations import RelationKey
 from doxa.features.entities.results import (
@@ -75,6 +75,15 @@ def get_related(
 ) -> ToolResult:
     """List the entities that are related to one."""
     return call.page(call.session.read(relations.related, id, rel, dir), offset, limit)
+
+
+@reading_tool
+def get_history(call: Call, id: Id, limit: Limit = None, offset: Offset = 0) -> paging.Page:
+    """List who changed which property of an entity, when, and from what to what, the latest first.
+    For its owner, admins and agents."""
+    settings = call.session.settings
+    found = call.session.read(history.page, id, paging.size(settings, limit) + 1, offset)
+    return paging.page(found, offset, settings, limit)
 
 
 @adding_tool

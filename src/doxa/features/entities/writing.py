@@ -130,7 +130,7 @@ def _create(draft: Draft, items: Sequence[NewEntity], labels: list[str]) -> list
     commit(draft, Edit(Origin.MANAGED, quads), named)
     if newcomer:
         draft.speaker = draft.people.identify(Caller(newcomer))
-    # A private Person owns itself, and so is hidden from its maker, who has posted all there is.
+    # Its maker has posted all there is, even of an entity that they have hidden from themselves.
     everything = draft.unrestricted
     made = [lookup.one(everything, ENTITY(e)) for e in named]
     return [{**made[0], **warned(draft)}, *made[1:]] if made else []

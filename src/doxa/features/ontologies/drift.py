@@ -42,7 +42,8 @@ def _stored_data(reading: Reading, pack: Pack) -> Findings:
 def _past_actions(reading: Reading, pack: Pack) -> Findings:
     """An action of an unknown type is left out, since no shape ever judged it."""
     found, settings, unchanged = Findings(), reading.settings, 0
-    records = (record for record in selected(reading, Selection()) if record.body["type"])
+    typed = (record for record in selected(reading, Selection()) if record.body["type"])
+    records = (record for record in typed if not record.body["verdict"].get("erased"))
     installed = reading.ontology.packs.values()
     proposed = reading.ontology.including(pack).packs.values()
     for record in islice(records, settings.max_checked_actions):

@@ -124,12 +124,22 @@ class Record(NamedTuple):
     time: str = ""
 
 
+class Rewrite(NamedTuple):
+    """What an erasure puts in the place of earlier rows."""
+
+    commits: list[Commit]
+    """All from the first that changes."""
+    chunks: list[tuple[int, int, Chunk]]
+    """Each after its commit's number and its position there."""
+
+
 class Entry(NamedTuple):
     """What one write appends, whole or not at all. A refused action has only records."""
 
     commit: Commit | None
     chunks: list[Chunk]
     records: list[Record]
+    rewrite: Rewrite | None = None
 
 
 def timestamp(moment: datetime) -> str:

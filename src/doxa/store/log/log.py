@@ -9,9 +9,12 @@ from typing import Any, Protocol
 
 from doxa.errors import DoxaError, Unavailable
 from doxa.store.failures import InDoubt, NoLog
-from doxa.store.log.commits import Change, Chunk, Commit, Entry, Record
+from doxa.store.log.commits import Change, Chunk, Commit, Entry, Record, Rewrite
 
 FORMAT = 1
+
+ERASURE = "erasure"
+"""The kind of record that goes with each rewrite of the log, under `erasure_key`."""
 
 _TABLES = [
     "CREATE TABLE store (id TEXT NOT NULL, format INTEGER NOT NULL)",
@@ -33,6 +36,7 @@ _RECORD = "SELECT kind, key, body, speaker, time FROM records"
 _PUT_RECORD = """INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT (kind, key)
     DO UPDATE SET body = excluded.body, speaker = excluded.speaker, time = excluded.time"""
 _RETRY_SECONDS = 0.1
+_RECORDS_AT_ONCE = 200
 
 Row = tuple[Any, ...]
 Waiting = Callable[[], None]
@@ -56,6 +60,9 @@ class Database(Protocol):
         """Reads see one moment, and hold up no writer."""
 
     def has_table(self, name: str) -> bool: ...
+
+    def scrub(self, erasure: int, patience: float) -> bool:
+        """Rid its files of what was replaced up to this erasure. False if a reader stops it."""
 
     def close(self) -> None: ...
 
@@ -100,6 +107,8 @@ class Log:
 
     def append(self, entry: Entry) -> None:
         with self.database.transaction():
+            if entry.rewrite:
+                self._rewrite(entry.rewrite)
             if commit := entry.commit:
                 self._run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", commit)
                 for position, chunk in enumerate(entry.chunks):
@@ -180,6 +189,27 @@ class Log:
         later = f"{_RECORD} WHERE kind = ? AND (time, key) > (?, ?) ORDER BY time, key LIMIT ?"
         return [_record(*row) for row in self._run(later, (kind, time, key, limit))]
 
+    def each_record(self, kind: str) -> Iterator[Record]:
+        """The earliest first, however many there are."""
+        last = Record(kind, "", None)
+        while batch := self.records_after(kind, last.time, last.key, _RECORDS_AT_ONCE):
+            yield from batch
+            last = batch[-1]
+
+    def last_erasure(self) -> int:
+        """The commit with which the log was last rewritten, or 0."""
+        return int(self._run("SELECT max(key) FROM records WHERE kind = ?", (ERASURE,))[0][0] or 0)
+
+    def _rewrite(self, rewrite: Rewrite) -> None:
+        self.database.run_many(
+            "UPDATE commits SET hash = ?, added = ?, removed = ?, reaffirmed = ? WHERE number = ?",
+            ((c.hash, c.added, c.removed, c.reaffirmed, c.number) for c in rewrite.commits),
+        )
+        self.database.run_many(
+            "UPDATE chunks SET data = ? WHERE number = ? AND position = ?",
+            ((chunk.data, number, position) for number, position, chunk in rewrite.chunks),
+        )
+
     def _one_commit(self, clause: str, *parameters: Any) -> Commit | None:
         rows = self._run(f"{_COMMIT} {clause} LIMIT 1", parameters)
         return Commit(*rows[0]) if rows else None
@@ -226,6 +256,10 @@ class Log:
                 "Upgrade Doxa. Nothing was changed.",
             )
         return str(store_id)
+
+
+def erasure_key(commit: int) -> str:
+    return f"{commit:018}"
 
 
 def holds_log(database: Database) -> bool:

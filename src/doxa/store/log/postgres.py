@@ -90,6 +90,10 @@ class PostgresDatabase:
         found = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?"
         return bool(self.run(found, (name,)))
 
+    def scrub(self, erasure: int, patience: float) -> bool:
+        """Its files are beyond Doxa's reach."""
+        return True
+
     def close(self) -> None:
         self._closed.set()
         with self._turn:

@@ -59,9 +59,29 @@ class SqliteDatabase:
     def has_table(self, name: str) -> bool:
         return bool(self.run("SELECT 1 FROM sqlite_schema WHERE name = ?", (name,)))
 
+    def scrub(self, erasure: int, patience: float) -> bool:
+        """A replaced row lingers in free pages, in the gaps of used ones and in the journal. So
+        the file is written afresh, and then marked."""
+        with self._lock:
+            if self.run("PRAGMA user_version")[0][0] == (mark := erasure % 2**31):
+                return True
+            if not self._empty_journal(patience):
+                return False
+            self.run("VACUUM")
+            if is_done := self._empty_journal(patience):
+                self.run(f"PRAGMA user_version = {mark}")
+            return is_done
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    def _empty_journal(self, patience: float) -> bool:
+        self.run(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
+        try:
+            return not self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        finally:
+            self.run(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
 
     @contextmanager
     def _within(self, begin: str) -> Iterator[None]:

@@ -108,6 +108,8 @@ class Child:
         """Pickled deltas that the child applies before its next job."""
         self.drift = 0
         self.retired = False
+        self.is_outdated = False
+        """Whether it was stopped for what its clone holds, and through no fault of its job."""
         self.seconds = 0.0
         """How long the latest job has run, aside from the child's start and work off the clock."""
         self.party: str | None = None

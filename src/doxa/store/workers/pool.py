@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from doxa.errors import DoxaError
+from doxa.store.failures import behind
 from doxa.store.workers.children import Child, JobControl
 
 _DELTA_OVERHEAD = 20
@@ -36,6 +38,10 @@ class Pool:
             backlog, child.backlog = child.backlog, []
         try:
             return child.call(job, backlog, control)
+        except DoxaError:
+            if child.is_outdated:
+                raise behind() from None
+            raise
         finally:
             with self._lock:
                 self._idle.append(child)
@@ -83,6 +89,13 @@ class Pool:
             for child in self._children:
                 child.kill()
             self.retire()
+
+    def interrupt(self) -> None:
+        """Stop every child now. The job of a busy one runs again, once the index has caught up."""
+        with self._lock:
+            for child in self._children:
+                child.is_outdated = True
+            self.stop()
 
     def _choose(self, party: str | None) -> Child:
         """Slow jobs stay on the child that they slowed down. A party that has a child at work, or

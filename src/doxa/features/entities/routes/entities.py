@@ -7,10 +7,17 @@ from fastapi import Path, Query
 from pydantic import Field
 from starlette.responses import Response
 
-from doxa.features.entities import listing, lookup, relations, validation, writing
+from doxa.features.entities import history, listing, lookup, relations, validation, writing
 from doxa.features.entities.as_text import as_page, as_text
 from doxa.features.entities.listing import Selection
-from doxa.features.entities.results import Deleted, Entity, Properties, Related, Validity
+from doxa.features.entities.results import (
+    Deleted,
+    Entity,
+    Properties,
+    PropertyChange,
+    Related,
+    Validity,
+)
 from doxa.features.entities.routes.common import Body, Patch, answer, answer_page, entity_router
 from doxa.web.context import RequestSession
 from doxa.web.lists import RequestPage
@@ -102,6 +109,14 @@ def get_related(
 ) -> Response:
     """List the entities related to one, in whichever spelling each relation was written."""
     return answer(session.read(as_text(relations.related), id, rel, dir))
+
+
+@router.get("/entities/{id}/history", response_model=list[PropertyChange])
+def get_history(session: RequestSession, id: Id, page: RequestPage) -> Response:
+    """Who changed which property, when, and from what to what, the latest first. For the entity's
+    owner, admins and agents."""
+    job = as_page(history.page, page.limit)
+    return answer_page(page, *session.read(job, id, page.limit + 1, page.offset))
 
 
 @router.post("/admin/validate")
