@@ -1,6 +1,7 @@
 """The airline pack takes its own sample records, and tau-bench's three files unchanged."""
 
 import json
+import os
 
 from doxa.packs.pack import SHIPPED
 from tests.outside_data import DATA, needs
@@ -52,7 +53,13 @@ def test_the_sample_data_is_the_sample_records_and_its_ids_are_references(tmp_pa
 
 
 @needs("tau-airline")
-def test_every_record_of_tau_bench_comes_back_equal_to_its_source(tmp_path):
-    with start(tmp_path) as server:
-        assert imported(server, DATA / "tau-airline").startswith("2,800 added")
-        assert_all_come_back(server, DATA / "tau-airline")
+def test_the_records_of_tau_bench_come_back_equal_to_their_source(tmp_path):
+    """Every tenth. DOXA_TEST_EFFORT=10 takes them all."""
+    step = max(10 // int(os.environ.get("DOXA_TEST_EFFORT", "1")), 1)
+    with start(tmp_path / "store") as server:
+        for kind, records in records_in(DATA / "tau-airline").items():
+            chosen = dict(list(records.items())[::step])
+            (tmp_path / f"{FILES[kind]}.json").write_text(json.dumps(chosen))
+            answer = server.client("ada").post(f"/records/{kind}", json=chosen)
+            assert answer.json()["added"] == len(chosen)
+        assert_all_come_back(server, tmp_path)
