@@ -249,6 +249,16 @@ def test_what_cannot_be_erased_is_refused(root, id, refusal):
     assert code(erase(root, id)) == code(erase(root, id, dry_run=True)) == refusal
 
 
+def test_a_number_is_not_taken_for_an_entitys_id(root, bot, bob):
+    teller, id = Teller(bot), create(bob, "Note", "777", content="Numbered")
+    validate(bot, refund("shop:order1", 777, unknown=777))
+    held = teller.call("deposit", account=teller.open(0), amount=777)
+    naming = [validate(bot, refund(name))["id"] for name in (id, f"e:{id}")]
+    listed = ok(erase(root, id, dry_run=True))
+    teller.failed(held)
+    assert (listed["verdicts"], listed.get("warnings")) == (naming, None)
+
+
 def test_only_an_admin_erases(bot):
     asked = erase(bot, "bob"), erase(bot, "bob", dry_run=True), bot.get("/admin/erasures")
     assert list(map(code, asked)) == [(403, "forbidden")] * 3

@@ -55,7 +55,8 @@ def expire_verdicts(expiry: Expiry) -> None:
 def _content(body: dict[str, Any]) -> list[Any]:
     verdict = body["verdict"]
     said = [value for key, value in verdict.items() if key not in _KEPT and key != "violations"]
-    said += ([v["focus"], v["path"], v["value"], v["message"]] for v in verdict["violations"])
+    # As one text, since the number 7 is shown as "7", which by itself would pass for an id.
+    said += ("{focus} {path} {value} {message}".format_map(v) for v in verdict["violations"])
     return [body["action"], body["report"], said, verdict.get("action_id")]
 
 

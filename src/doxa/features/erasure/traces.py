@@ -20,6 +20,10 @@ _SHORTEST_TEXT, _SHORTEST_NUMBER = 4, 7
 _END_OF_NAME = r"(?![.@+~/#-]?\w)"
 
 
+class _Number(str):
+    """A JSON number, as it was written."""
+
+
 class Traces:
     def __init__(self, nodes: Collection[Term], values: Iterable[Term], ontology: Ontology) -> None:
         """`values` are literals that only erased quads had."""
@@ -48,7 +52,9 @@ class Traces:
             )
         if isinstance(parsed := _parsed(text := str(value)), dict | list):
             return self.show_in(parsed, has_context)
-        is_named = text in self._ids or (has_context and _last_part(text) in self._local_names)
+        is_named = not isinstance(value, _Number | int | float) and (
+            text in self._ids or (has_context and _last_part(text) in self._local_names)
+        )
         return is_named or self._is_quoted_in(text)
 
     def _note(self, phrase: str, end: str = "") -> None:
@@ -96,7 +102,7 @@ def _scalars(value: Any) -> Iterator[str]:
 def _parsed(text: str) -> Any:
     if text.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
-            return json.loads(text, parse_int=str, parse_float=str)
+            return json.loads(text, parse_int=_Number, parse_float=_Number)
     return text
 
 
