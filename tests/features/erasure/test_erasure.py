@@ -259,6 +259,16 @@ def test_a_number_is_not_taken_for_an_entitys_id(root, bot, bob):
     assert (listed["verdicts"], listed.get("warnings")) == (naming, None)
 
 
+@pytest.mark.parametrize("handle", ["gone", "chat:4711", "gone@example.org"])
+def test_the_speaker_id_of_a_deleted_person_leads_to_their_id(server, root, handle):
+    id = create(server.client(handle, GATEWAY), "Person", name="Gone")
+    ok(root.delete(f"/entities/{id}"))
+    refusal = erase(root, handle)
+    assert code(refusal) == (404, "former-speaker")
+    assert id in refusal.json()["detail"]
+    assert ok(erase(root, id, dry_run=True))["nodes"] == [id]
+
+
 def test_only_an_admin_erases(bot):
     asked = erase(bot, "bob"), erase(bot, "bob", dry_run=True), bot.get("/admin/erasures")
     assert list(map(code, asked)) == [(403, "forbidden")] * 3

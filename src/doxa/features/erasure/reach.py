@@ -22,6 +22,8 @@ class Survey:
         self.homes: dict[Term, Term] = {}
         """The graph in which each entity lives, or last lived."""
         self.people = set[Term]()
+        self.speakers = defaultdict[Term, set[Term]](set)
+        """The entities that have had each `speaker_id`."""
         self.blanks = defaultdict[Term, set[Term]](set)
         """The blank nodes that each node has had as values."""
         for _, _, chunk in reading.log.chunks(0, reading.commit):
@@ -31,6 +33,8 @@ class Survey:
                 elif p == RDF.type and s in ENTITY and is_speaker_graph(graph):
                     self.homes[s] = graph
                     self.people.update([s] if o == MEM.Person else [])
+                elif p == MEM.speaker_id and is_speaker_graph(graph):
+                    self.speakers[o].add(s)
 
 
 class Reach:

@@ -1,10 +1,10 @@
 """What a caller's id names, and whether it may be erased."""
 
-from doxa.errors import Conflict, Invalid
+from doxa.errors import Conflict, Invalid, NotFound
 from doxa.features.entities.homes import RELATION
 from doxa.features.erasure.reach import Reach, Survey
 from doxa.rdf.record_names import RECORD
-from doxa.rdf.terms import Term, given_iri, text_of
+from doxa.rdf.terms import Term, given_iri, literal, text_of
 from doxa.rdf.vocabulary import ACTION, ENTITY, PREFIXES, shorten
 from doxa.store.log.log import ERASURE
 from doxa.store.views.identity import ENTITY_ID
@@ -20,6 +20,13 @@ def target_named(reading: Reading, name: str, survey: Survey) -> Term:
         return ENTITY[name]
     if person := reading.people.find(name):
         return person
+    if former := survey.speakers[literal(name)] & survey.people:
+        # It may have passed from one to another, and a repeat would then take the next.
+        raise NotFound(
+            "former-speaker",
+            f"Nobody has the speaker_id {name!r} now. It was that of "
+            f"{', '.join(sorted(map(name_of, former)))}: erase by that id. Nothing was changed.",
+        )
     if ENTITY_ID.fullmatch(name):
         return ENTITY[name]
     prefix, _, rest = name.partition(":")
