@@ -16,6 +16,8 @@ class Erasure:
     """The ids of the Persons that go. So does what they said, whatever it is about."""
     covers: Callable[[Term], bool]
     """Whether a node or a graph goes."""
+    renamed: Callable[[Term], Term]
+    """A graph's name afterwards. Those of the Persons that go become nobody's."""
     shows_in: Callable[[Any], bool]
     """Whether some JSON names a node that goes, or quotes one of its values."""
     records: dict[tuple[str, str], Record] = field(default_factory=dict)

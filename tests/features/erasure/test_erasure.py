@@ -87,6 +87,7 @@ def story(server, root, bot, bob, tmp_path_factory):
     )
     ok(eve.post("/snapshots", json={"name": MARKS["snapshot"]}))
     ok(bob.post("/snapshots", json={"name": "then"}))
+    ok(bob.post("/snapshots", json={"name": "hers", "graph": "urn:doxa:graph:eve:public"}))
     it.token = ok(root.post("/admin/tokens", json={"speaker": "eve", "label": MARKS["label"]}))
     it.run = ok(eve.post("/runs"))
     it.own = validate(eve, refund(MARKS["action"], 1, **{MARKS["field"]: 1}))
@@ -211,6 +212,11 @@ def test_what_she_shared_stays_and_is_nobodys(server, root, bob, story):
     assert server.client(token=story.token["token"]).get("/entities").status_code == 401
     twin = {"type": "Person", "id": "eve", "properties": {"name": "Another"}}
     assert code(bob.post("/entities", json=twin)) == (409, "id-taken")
+
+
+def test_a_snapshot_of_her_graph_keeps_what_she_shared(bob, story):
+    assert ask(bob, f"GRAPH <urn:doxa:snapshot:bob:hers> {{ e:{story.shared} a mem:Task }}")
+    assert not ask(bob, "GRAPH <urn:doxa:snapshot:bob:hers> { e:eve ?p ?o }")
 
 
 def test_verdicts_keep_their_counts_and_a_replay_says_what_it_lacks(root, story):

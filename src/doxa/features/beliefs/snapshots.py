@@ -1,5 +1,7 @@
 """Take, list and delete snapshots. None of these makes a commit or copies a triple."""
 
+from dataclasses import replace
+
 from doxa.access.graphs import home_graph
 from doxa.access.speakers import Tier
 from doxa.errors import Conflict, Invalid, NotFound
@@ -51,10 +53,13 @@ def delete(draft: Draft, name: str) -> None:
 
 
 def erase_snapshots(draft: Draft, erasure: Erasure) -> None:
-    """Others need no change, since each is read from the log."""
+    """Others are read from the log, so they need only follow a graph that is renamed."""
     for snapshot in draft.snapshots.all():
         if snapshot.speaker in erasure.people or erasure.covers(snapshot.source or snapshot.graph):
             erasure.remove(snapshot.record)
+        elif snapshot.source:
+            followed = replace(snapshot, source=erasure.renamed(snapshot.source))
+            erasure.replace(snapshot.record, followed.record.body)
 
 
 def find(reading: Reading, name: str) -> Snapshot:

@@ -66,7 +66,7 @@ def _erase(draft: Draft, name: str, dry_run: bool = False) -> Erased:
     require_erasable(draft, target, reach)
 
     sieve = Sieve(draft, reach)
-    erasure = Erasure(reach.people, reach.covers, sieve.traces.show_in)
+    erasure = Erasure(reach.people, reach.covers, reach.renamed, sieve.traces.show_in)
     for policy in policies_of(draft):
         policy.erase(draft, erasure)
     erase_answers(draft.log, erasure)

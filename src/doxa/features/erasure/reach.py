@@ -74,11 +74,14 @@ class Reach:
 
     def disowned(self, quad: Quad) -> Quad:
         """What an erased Person shared stays, in a graph that is nobody's."""
-        if self._heirs and quad[3].startswith(_GRAPH):
-            owner, _, circle = quad[3].removeprefix(_GRAPH).partition(":")
+        return (*quad[:3], self.renamed(quad[3])) if self._heirs else quad
+
+    def renamed(self, graph: Term) -> Term:
+        if graph.startswith(_GRAPH):
+            owner, _, circle = graph.removeprefix(_GRAPH).partition(":")
             if heir := self._heirs.get(owner):
-                return (*quad[:3], f"{_GRAPH}{heir}:{circle}")
-        return quad
+                return f"{_GRAPH}{heir}:{circle}"
+        return graph
 
     def _own_blanks(self, survey: Survey) -> set[Term]:
         """Those that hang from the nodes that go, and from nothing else."""
