@@ -1,5 +1,6 @@
 """Recall with a real model, which the first run fetches from the Hugging Face hub."""
 
+import sqlite3
 import sys
 import time
 from contextlib import closing
@@ -13,15 +14,18 @@ from doxa.api.opening import open_store
 from doxa.errors import DoxaError
 from doxa.features.entities import writing
 from doxa.features.entities.writing import NewEntity
+from doxa.features.erasure.erasing import erase
 from doxa.features.search.recall import model
 from doxa.features.search.recall.asking import answer, ask
 from doxa.features.search.recall.cosines import Cosines
 from doxa.features.search.recall.embedder import Embedder, Order, exchange
+from doxa.features.search.recall.index import RecallIndex
 from doxa.features.search.recall.questions import Meaning, Question
 from doxa.features.search.recall.vectors import Vectors
 from doxa.settings import Settings
 from doxa.store.log.sqlite import SqliteDatabase
 from tests.features.entities.support import create, register
+from tests.features.erasure.support import found_in
 from tests.features.search.memories import (
     MODEL,
     backlog,
@@ -128,6 +132,34 @@ def test_vectors_outlast_a_restart_but_not_a_rebuild_or_their_model(tmp_path):
         assert session.read(answer, PARAPHRASE, meaning) == []
         stale = [(waiting._replace(text="Erased since"), meaning.vector) for waiting in due]
         assert session.read(exchange, other, stale) == (due, 2)
+
+
+def test_an_erasure_takes_the_words_and_the_vectors_of_a_note_past_and_present(tmp_path):
+    def vectors():
+        settled(session)
+        with closing(sqlite3.connect(tmp_path / "side" / RecallIndex.file)) as index:
+            return {vector for (vector,) in index.execute("SELECT vector FROM vectors")}
+
+    def on_disk(vectors):
+        files = [path.read_bytes() for path in tmp_path.glob("side/*")]
+        return {vector for vector in vectors if any(vector in file for file in files)}
+
+    settings, words = Settings(embedding_model=MODEL, readers=1), {"cardington", "lakehurst"}
+    with closing(open_store(tmp_path, settings, serving=True)) as session:
+        for id, text in NOTES.items():
+            session.write(writing.create, NewEntity("Note", {"content": text}, id))
+        others = vectors()
+        session.write(writing.create, NewEntity("Note", {"content": "Moored at Cardington"}, "it"))
+        settled(session)
+        session.write(writing.patch, "it", {"content": "Gone to Lakehurst"})
+        own = vectors() - others
+        assert len(on_disk(own)) == 2
+        assert found_in(tmp_path / "side", *words).keys() == words
+
+        erase(session, "it")
+        assert vectors() == others
+        assert (on_disk(own), found_in(tmp_path / "side", *words)) == (set(), {})
+        assert [hit["id"] for hit in settled(session)] == ["car"]
 
 
 @pytest.mark.parametrize("room", [0, 40_000, 10**9])
