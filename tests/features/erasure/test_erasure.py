@@ -259,9 +259,11 @@ def test_a_number_is_not_taken_for_an_entitys_id(root, bot, bob):
     teller, id = Teller(bot), create(bob, "Note", "777", content="Numbered")
     validate(bot, refund("shop:order1", 777, unknown=777))
     held = teller.call("deposit", account=teller.open(0), amount=777)
+    waiting = teller.call("transfer", 202, account=teller.open(900), to=teller.open(0), amount=777)
     naming = [validate(bot, refund(name))["id"] for name in (id, f"e:{id}")]
     listed = ok(erase(root, id, dry_run=True))
     teller.failed(held)
+    ok(bot.delete(f"/calls/{waiting['call']}"))
     assert (listed["verdicts"], listed.get("warnings")) == (naming, None)
 
 

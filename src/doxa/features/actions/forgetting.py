@@ -14,6 +14,7 @@ from doxa.txn.expiry import Expiry
 
 _KEPT = ("id", "conforms", "committed", "pins", "approval", "action_id")
 """The parts of a verdict that say nothing of the data."""
+_FINDINGS = ("violations", "approval_for")
 
 
 def erase_verdicts(draft: Draft, erasure: Erasure) -> None:
@@ -54,9 +55,10 @@ def expire_verdicts(expiry: Expiry) -> None:
 
 def _content(body: dict[str, Any]) -> list[Any]:
     verdict = body["verdict"]
-    said = [value for key, value in verdict.items() if key not in _KEPT and key != "violations"]
+    said = [value for key, value in verdict.items() if key not in (*_KEPT, *_FINDINGS)]
+    findings = (finding for key in _FINDINGS for finding in verdict.get(key, ()))
     # As one text, since the number 7 is shown as "7", which by itself would pass for an id.
-    said += ("{focus} {path} {value} {message}".format_map(v) for v in verdict["violations"])
+    said += ("{focus} {path} {value} {message}".format_map(finding) for finding in findings)
     return [body["action"], body["report"], said, verdict.get("action_id")]
 
 
