@@ -86,7 +86,8 @@ class Gate:
         selected = {
             shape: {action} for shape, t in self._shapes.targets.items() if t.classes & kinds
         }
-        if not selected and holds(self._shapes.graph, action_class, RDF.type, DOXA.ActionClass):
+        is_a_lookup = holds(self._shapes.graph, action_class, RDF.type, DOXA.Lookup)
+        if not (selected or is_a_lookup or action_class == DOXA.Run):
             name = show(action_class, self._shapes.prefixes)
             message = f"No shape targets {name}. Give its pack a shape with sh:targetClass {name}."
             return Report.of([Violation(action_class, CANNOT_JUDGE, action, message=message)])

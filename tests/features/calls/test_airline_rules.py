@@ -225,7 +225,6 @@ def test_a_held_call_counts_until_it_fails(desk):
     pay = (kim.gifts[0], 61), (kim.cards[0], 39)
     for first, second, rule in [
         (kim.cancel(), kim.cancel(), "CancelOnce"),
-        (kim.certificate(100), kim.certificate(100), "CertificateOnce"),
         (kim.book(*pay), kim.fly(leg(day=21), pay=kim.gifts[0]), "GiftCardCoversFlights"),
         (kim.fly(leg(day=21), pay=kim.gifts[0]), kim.book(*pay), "PaymentWithinBalance"),
         (kim.fly(leg()), kim.cancel(), "CancelEligible"),
@@ -235,6 +234,13 @@ def test_a_held_call_counts_until_it_fails(desk):
         assert desk.judge(*second) == {rule}
         desk.post(f"/calls/{held['call']}/failed", {})
         assert desk.judge(*second) == OK
+
+
+def test_a_second_certificate_waits_for_the_first(desk):
+    tool, arguments = desk.customer("gold", flights=[leg(day=13)]).certificate(100)
+    assert desk.hold(tool, arguments)["status"] == "held"
+    second = desk.ada.post("/calls", json={"tool": tool, "arguments": arguments})
+    assert second.json()["code"] == "call-conflict"
 
 
 def test_a_run_keeps_to_its_customer(desk):

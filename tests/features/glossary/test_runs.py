@@ -216,7 +216,7 @@ def assert_no_route_answers(server, run):
     routes += [("get", path) for path in ("/", "/console", "/console/query", "/of-a-later-release")]
     assert len(routes) > 50
     for method, path in routes:
-        if path != "/health":
+        if path != "/health" and not path.startswith("/calls"):
             for auth in None, ("root", run["token"]):
                 response = client.request(method, path, params={"query": "ASK {}"}, auth=auth)
                 assert (response.status_code, path) == (403, path)

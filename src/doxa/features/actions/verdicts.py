@@ -120,4 +120,5 @@ def as_verdict(weighed: Weighed, id: str, pins: Pins, prefixes: Mapping[str, str
     said = weighed.judgement.as_json(prefixes)
     if weighed.rests_on_held:
         said["summary"] += f"\n{COUNTS_HELD}"
-    return cast(Verdict, {"id": id, **said, "committed": False, "pins": pins})
+    opening = {"id": id, "conforms": said["conforms"], "committed": False}
+    return cast(Verdict, {**opening, **said, "pins": pins})

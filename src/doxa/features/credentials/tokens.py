@@ -81,7 +81,8 @@ def _create(
 
 def keep_run_token(draft: Draft, hashed: Hash, run: str, grant: Grant) -> None:
     """Let a token stand for one run of the draft's speaker."""
-    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, grant, run=run)
+    stated = replace(grant, scopes=grant.scopes or tuple(Scope))
+    _keep(draft, RUN_TOKEN, hashed, draft.speaker.id, stated, run=run)
 
 
 def listing(reading: Reading) -> list[Token]:
