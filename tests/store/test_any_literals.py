@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 )
 
 from doxa import DoxaError, KnowledgeBase
+from tests.reasoner.ontologies import seeds
 
 SEED = 3
 XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -129,7 +130,7 @@ def test_the_store_always_reopens_and_equals_the_model(tmp_path, caplog):
     with KnowledgeBase(original := tmp_path / "original") as kb:
         kb.load(tmp_path / "first.nt", graph="urn:x:g")
     limits = settings(
-        max_examples=3,
+        max_examples=len(seeds(2)),
         stateful_step_count=9,
         deadline=None,
         database=None,

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from doxa.store.log.sqlite import SqliteDatabase
 from tests.features.beliefs.support import register
-from tests.servers import Server, select
+from tests.servers import DOXA, Server, select
 
 REFUSING = """import pathlib, resource
 def setrlimit(kind, limits, real=resource.setrlimit):
@@ -19,7 +19,7 @@ resource.setrlimit = setrlimit
 def test_a_server_works_where_memory_cannot_be_capped(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(REFUSING)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
-    with Server(tmp_path / "store") as server:
+    with Server(tmp_path / "store", command=DOXA) as server:
         assert select(register(server, "ann"), "SELECT * { ?who mem:name 'ann' }")
     assert (tmp_path / "refused").exists()
 

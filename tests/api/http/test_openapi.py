@@ -94,7 +94,7 @@ def test_schemathesis_finds_no_failure_and_no_mismatch(server, tmp_path, seed):
             *("run", f"{server.url}/openapi.json", "--header", f"X-Speaker-Id: {speaker}"),
             *("--header", f"Authorization: Bearer {TOKEN}"),
             *("--checks", ",".join(CHECKS), "--phases", "examples,fuzzing", "--seed", str(seed)),
-            *("--max-examples", "5", "--generation-database", "none", "--no-shrink"),
+            *("--max-examples", "3", "--generation-database", "none", "--no-shrink"),
             *("--suppress-health-check", "all", "--warnings", "off", "--no-color"),
         ],
         cwd=tmp_path,

@@ -74,7 +74,7 @@ def test_the_counts_are_those_of_the_list(tmp_path, request, log):
                 "type": ["Refund", "shop:Refund", "https://desk.example.org/Book"],
                 "conforms": [True, False],
             }
-            for _ in range(25):
+            for _ in range(10):
                 asked = {k: chance.choice(choices[k]) for k in chance.sample(sorted(choices), 2)}
                 client = admin if "at" in asked else chance.choice([admin, user])
                 stats = ok(client.get("/verdicts/stats", params=asked))

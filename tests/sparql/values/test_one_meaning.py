@@ -10,6 +10,7 @@ from doxa.rdf.values import NoValue, identity
 from doxa.rdf.vocabulary import RDF
 from doxa.sparql.algebra import Aggregate
 from doxa.sparql.evaluator.aggregates import aggregate
+from tests.reasoner.ontologies import seeds
 from tests.sparql.values.generator import Generator
 from tests.sparql.values.packs import action_class, constraint, table
 from tests.sparql.values.support import evaluated, queried, selected, term
@@ -107,7 +108,7 @@ def test_the_samples_have_their_results_everywhere(shop):
         assert results == dict.fromkeys(results, right), row
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_generated_expressions_have_one_result_everywhere(shop, seed):
     generator = Generator(seed)
     cases = [Case(*generator.case()) for _ in range(60)]
@@ -142,7 +143,7 @@ def test_an_aggregate_is_the_same_whichever_values_oxigraph_takes(function):
         assert (found and identity(found)) == (right and identity(right)), over
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_oxigraph_is_trusted_only_where_it_agrees_with_the_evaluator(seed):
     generator = Generator(seed)
     for n in range(1200):
