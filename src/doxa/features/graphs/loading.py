@@ -9,6 +9,7 @@ from doxa.access.audiences import STAFF
 from doxa.access.graphs import CATALOG, Catalog, believers_of, is_loaded_graph
 from doxa.errors import BadInput
 from doxa.features.graphs.destinations import destination, entry_for
+from doxa.features.graphs.prefixes import remember_prefixes
 from doxa.features.graphs.replacing import warn_of_emptying, with_old_blank_nodes
 from doxa.features.graphs.results import Loaded
 from doxa.features.graphs.updates import contents, raw_graphs
@@ -87,6 +88,7 @@ def load(draft: Draft, request: Load) -> Loaded:
     for believer in filter(draft.catalog.has_set_aside, sorted(believers_of(counts))):
         limit = draft.settings.cite("max_derived_in_beliefs")
         warnings.append(f"The beliefs of {believer} are set aside: too much follows ({limit}).")
+    remember_prefixes(draft, request.sources, graphs, request.replace)
     draft.report("committing")
     return {
         "read": counts.total(),
