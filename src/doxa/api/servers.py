@@ -44,10 +44,14 @@ def refusal_in(response: "httpx2.Response") -> DoxaError | None:
     with suppress(ValueError):
         body = response.json()
     match body:
-        case {"code": str(code), "detail": detail}:
-            extra = {key: value for key, value in body.items() if key not in ("code", "detail")}
-            return _BY_STATUS.get(status, DoxaError)(code, str(detail), **extra)
+        case {"code": str(), "detail": _}:
+            return refusal_of(status, body)
         case {"conforms": _}:
             return None
     kind = Unavailable if status in _FROM_A_PROXY else _BY_STATUS.get(status, DoxaError)
     return kind("bad-response", f"{response.url} answered {status}.")
+
+
+def refusal_of(status: int, body: dict[str, Any]) -> DoxaError:
+    extra = {key: value for key, value in body.items() if key not in ("code", "detail")}
+    return _BY_STATUS.get(status, DoxaError)(body["code"], str(body["detail"]), **extra)

@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
-from tqdm.utils import CallbackIOWrapper
 
 from doxa.access.audiences import VISIBILITIES
-from doxa.api.cli.load import show_progress
+from doxa.api.cli.progress import Progress
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
 from doxa.api.uploads import records_part
@@ -58,38 +56,31 @@ def import_(
         raise click.UsageError("Give each source its class, as in shop:Order=orders.csv.")
     name, spelling = graph and given_iri(graph, "graph"), Spelling(date_order, decimal_mark)
     with ExitStack() as resources:
-        bar = resources.enter_context(
-            tqdm(desc="reading", unit=" rows", unit_scale=True, leave=False, disable=None)
-        )
+        progress = resources.enter_context(Progress())
+        progress.expect("reading", None, " rows")
         batches = resources.enter_context(
-            batches_of(pairs, database, Settings.from_environment(), partial(_counted, bar))
+            batches_of(pairs, database, Settings.from_environment(), partial(_counted, progress))
         )
+        progress.expect("converting", progress.count, " rows")
         request = Import(batches, name or None, spelling=spelling, **options)
         # A new store has no pack with these classes, so a missing folder is a mistyped one.
         store = resources.enter_context(target.open())
         if isinstance(store, Remote):
-            report = _upload(store, request, bar, resources)
+            report = _upload(store, request, progress, resources)
         else:
-            bar.reset(total=bar.n)
-            bar.set_description("converting")
-            report = store.using(on_progress=partial(show_progress, bar)).write(
-                import_records, request
-            )
+            report = store.using(on_progress=progress.hear).write(import_records, request)
     _print_report(report, request.dry_run, time.monotonic() - start)
 
 
-def _counted(bar: "tqdm[Any]", rows: Iterator[Row]) -> Iterator[Row]:
+def _counted(progress: Progress, rows: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
-        bar.update()
+        progress.hear(1)
         yield row
 
 
-def _upload(server: Remote, request: Import, bar: "tqdm[Any]", resources: ExitStack) -> Any:
+def _upload(server: Remote, request: Import, progress: Progress, resources: ExitStack) -> Any:
     spools = [batch.content for batch in request.batches if isinstance(batch.content, Path)]
-    bar.unit = "B"
-    bar.reset(total=sum(spool.stat().st_size for spool in spools))
-    bar.set_description("sending")
-    files = (CallbackIOWrapper(bar.update, resources.enter_context(s.open("rb"))) for s in spools)
+    files = progress.sending([resources.enter_context(spool.open("rb")) for spool in spools])
     options = {
         "graph": request.graph and text_of(request.graph),
         "visibility": request.visibility,
@@ -98,7 +89,9 @@ def _upload(server: Remote, request: Import, bar: "tqdm[Any]", resources: ExitSt
         "lenient": request.lenient,
         **vars(request.spelling),
     }
-    return server.json("POST", "/imports", params=options, files=list(map(records_part, files)))
+    return server.upload(
+        "/imports", progress.hear, params=options, files=[*map(records_part, files)]
+    )
 
 
 def _print_report(report: Imported, dry_run: bool, seconds: float) -> None:

@@ -5,15 +5,13 @@ import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
-from tqdm import tqdm
-from tqdm.utils import CallbackIOWrapper
 
 from doxa.access.audiences import VISIBILITIES
+from doxa.api.cli.progress import Progress
 from doxa.api.cli.reads import in_short
 from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
@@ -62,28 +60,19 @@ def load(
         request = Load(sources, given_iri(graph, "graph") if graph else None, **options)
         store = resources.enter_context(target.open(create=True))
         size = sum(source.path.stat().st_size for source in sources)
-        bar = resources.enter_context(
-            tqdm(desc="reading", total=size, unit="B", unit_scale=True, leave=False, disable=None)
-        )
+        progress = resources.enter_context(Progress())
+        progress.expect("reading", size, "B")
         if isinstance(store, Remote):
-            report = _upload(store, request, known, bar, resources)
+            opened_files = [opened(source, resources) for source in sources]
+            report = _upload(store, request, known, progress, opened_files)
         else:
-            report = store.using(on_progress=partial(show_progress, bar)).write(
-                loading.load, request
-            )
+            report = store.using(on_progress=progress.hear).write(loading.load, request)
     _print_problems(report)
     seconds = time.monotonic() - start
     read = "1 quad" if report["read"] == 1 else f"{report['read']:,} quads"
     click.echo(f"Read {read} and inferred {report['inferred']:,} in {seconds:.1f} s.")
     if request.replace and "added" in report:
         click.echo(f"Added {report['added']:,} and removed {report['removed']:,}.")
-
-
-def show_progress(bar: "tqdm[Any]", event: int | str) -> None:
-    if isinstance(event, int):
-        bar.update(event)
-    else:
-        bar.set_description(event)
 
 
 def _format(name: str) -> tuple[Format, str | None]:
@@ -109,12 +98,9 @@ def _source(file: str, known: Format | None, resources: ExitStack) -> Source:
 
 
 def _upload(
-    server: Remote, request: Load, known: Format | None, bar: "tqdm[Any]", resources: ExitStack
+    server: Remote, request: Load, known: Format | None, progress: Progress, files: list[IO[bytes]]
 ) -> Any:
-    parts = [
-        rdf_part(source, CallbackIOWrapper(bar.update, opened(source, resources)))
-        for source in request.sources
-    ]
+    parts = list(map(rdf_part, request.sources, progress.sending(files)))
     options = {
         "graph": request.graph and text_of(request.graph),
         "visibility": request.visibility,
@@ -123,7 +109,7 @@ def _upload(
         "lenient": request.lenient,
         "strict": request.strict,
     }
-    return server.json("POST", "/loads", params=options, files=parts)
+    return server.upload("/loads", progress.hear, params=options, files=parts)
 
 
 def _print_problems(report: Loaded) -> None:

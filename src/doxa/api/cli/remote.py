@@ -1,13 +1,17 @@
 """A running server, for commands given `--url`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from doxa.api.servers import address, credentials, refusal_in, unreachable
+from doxa.api.servers import address, credentials, refusal_in, refusal_of, unreachable
+from doxa.errors import Unavailable
 
 if TYPE_CHECKING:
     import httpx2
+
+_EVENTS = "text/event-stream"
 
 
 class Remote:
@@ -46,3 +50,36 @@ class Remote:
         with self.stream(method, path, **options) as response:
             response.read()
             return response.json()
+
+    def upload(self, path: str, hear: Callable[[int | str], None], **options: Any) -> Any:
+        """POST, and pass on the server's progress until its result comes."""
+        with self.stream("POST", path, headers={"Accept": _EVENTS}, **options) as response:
+            if not response.headers.get("content-type", "").startswith(_EVENTS):
+                response.read()
+                return response.json()
+            for name, data in _events(response):
+                if name == "result":
+                    return data
+                if name == "error":
+                    raise refusal_of(data["status"], data["body"])
+                if name in ("read", "step"):
+                    hear(data)
+        raise Unavailable(
+            "outcome-unknown",
+            f"The answer of {self._url} broke off, so the change is stored whole or not at all. "
+            "`doxa diff` shows the latest commit.",
+        )
+
+
+def _events(response: "httpx2.Response") -> Iterator[tuple[str, Any]]:
+    """The name and the data of each, until the stream ends or breaks."""
+    import httpx2
+
+    name = ""
+    with suppress(httpx2.TransportError):
+        for line in response.iter_lines():
+            field, _, value = line.partition(": ")
+            if field == "event":
+                name = value
+            elif field == "data":
+                yield name, json.loads(value)

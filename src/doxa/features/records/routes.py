@@ -18,9 +18,10 @@ from doxa.features.records.literals import Spelling
 from doxa.features.records.results import Imported
 from doxa.rdf.json_text import parse_json, to_json
 from doxa.rdf.terms import given_iri
-from doxa.txn.session import fingerprint_of
+from doxa.txn.session import Session, fingerprint_of
 from doxa.web.context import RequestBody, RequestSession
 from doxa.web.json_route import JsonRoute
+from doxa.web.progress import EVENTS, with_progress
 from doxa.web.uploads import uploads_of
 
 router = APIRouter(tags=["records"], route_class=JsonRoute)
@@ -69,12 +70,24 @@ def get_record(session: RequestSession, request: Request, kind: Class, key: str)
     return Response(to_json(record), media_type="application/json")
 
 
-@router.post("/imports", openapi_extra={"requestBody": {"content": _SPOOLS}})
-async def import_sources(session: RequestSession, request: Request, options: Options) -> Imported:
+@router.post(
+    "/imports",
+    openapi_extra={"requestBody": {"content": _SPOOLS}},
+    response_model=Imported,
+    responses={200: {"content": {EVENTS: {}}}},
+)
+async def import_sources(
+    session: RequestSession, request: Request, options: Options
+) -> Imported | Response:
     """Import several sources as one commit, as `doxa import` does. Each part is JSON Lines:
-    `{"class": …, "source": …}`, and then `[row, record]` for each record."""
-    async with uploads_of(request, session) as uploads:
-        batches = (Batch.of_spool(upload.path, session.settings) for upload in uploads)
-        fingerprint = fingerprint_of([session.fingerprint, *(file.identity for file in uploads)])
-        write = replace(session, fingerprint=fingerprint).write
-        return await run_in_threadpool(write, importing.import_records, options.of(*batches))
+    `{"class": …, "source": …}`, and then `[row, record]` for each record.
+    With `Accept: text/event-stream`, the answer is a stream of progress, and then the report."""
+
+    async def work(session: Session) -> Imported:
+        async with uploads_of(request, session) as uploads:
+            batches = (Batch.of_spool(upload.path, session.settings) for upload in uploads)
+            fingerprint = fingerprint_of([session.fingerprint, *(u.identity for u in uploads)])
+            write = replace(session, fingerprint=fingerprint).write
+            return await run_in_threadpool(write, importing.import_records, options.of(*batches))
+
+    return await with_progress(request, session, work)

@@ -68,6 +68,7 @@ class SheetReader:
     def read(self, lenient: bool, progress: Callable[[int], None]) -> Sheet:
         sheet, reader = self._sheet, self._reader
         in_some, in_all, has_ids = dict[str, None](), None, False
+        count = 0
         for count, (place, record) in enumerate(self._records(), 1):
             if isinstance(record, dict):
                 reader.read(place, record)
@@ -83,6 +84,7 @@ class SheetReader:
             sheet.faults += (row.fault(*fault) for fault in dict.fromkeys(faults))
             if count % _REPORT_EVERY == 0:
                 progress(_REPORT_EVERY)
+        progress(count % _REPORT_EVERY)
         if in_all is not None:
             # A stray key in some objects is their own fault, which a lenient import may skip.
             columns = [n for n in in_some if n in self._fields or n in in_all or not lenient]

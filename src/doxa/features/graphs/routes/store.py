@@ -23,6 +23,7 @@ from doxa.txn.session import Session, fingerprint_of
 from doxa.web.context import RequestSession
 from doxa.web.documents import accept_of, send
 from doxa.web.json_route import JsonRoute
+from doxa.web.progress import EVENTS, with_progress
 from doxa.web.uploads import Upload, uploads_of
 
 router = APIRouter(tags=["graphs"], route_class=JsonRoute)
@@ -119,14 +120,24 @@ def delete_graph(
     return session.write(updates.drop, _graph(request, options))
 
 
-@router.post("/loads", openapi_extra=_UPLOAD)
+@router.post(
+    "/loads",
+    openapi_extra=_UPLOAD,
+    response_model=Loaded,
+    responses={200: {"content": {EVENTS: {}}}},
+)
 async def load_files(
     session: RequestSession, request: Request, options: Annotated[LoadOptions, Query()]
-) -> Loaded:
-    """Load files as one commit, as `doxa load` does. Their names give format and compression."""
-    async with uploads_of(request, session) as uploads:
-        load = replace(_load(session, request, options, uploads), replace=options.replace)
-        return await _commit(session, load, uploads)
+) -> Loaded | Response:
+    """Load files as one commit, as `doxa load` does. Their names give format and compression.
+    With `Accept: text/event-stream`, the answer is a stream of progress, and then the report."""
+
+    async def work(session: Session) -> Loaded:
+        async with uploads_of(request, session) as uploads:
+            load = replace(_load(session, request, options, uploads), replace=options.replace)
+            return await _commit(session, load, uploads)
+
+    return await with_progress(request, session, work)
 
 
 def _graph(request: Request, target: Target) -> Term | None:
