@@ -21,6 +21,8 @@ _DAY = 86_400
 _SECONDS_IN_UNIT = (366 * _DAY, 31 * _DAY, *(7 * _DAY, _DAY, 3600, 60, 1) * 2)
 """For each group of the pattern. A year and a month count as long ones, so nothing goes early."""
 _LONGEST_DURATION = 1000 * 366 * _DAY
+_TRIPLES_PER_MB, _QUADS_PER_MB = 400, 150
+"""Triples of a closure, and quads of a batch along with what they usually entail."""
 
 
 def _setting(default: T, meaning: str, choices: tuple[str, ...] = (), secret: bool = False) -> T:
@@ -73,7 +75,13 @@ class Settings:
         0.05, "Part of the time for which one speaker's slow writes may keep others waiting."
     )
     reader_memory_mb: int = _setting(4096, "Memory of one reader.")
-    writer_memory_mb: int = _setting(16384, "Memory of the writer.")
+    writer_memory_mb: int = _setting(16384, "Memory of the writer, and likewise of the loader.")
+    load_batch: int = _setting(
+        1_000_000, "Quads of a load that are reasoned over at once, if the memory allows as many."
+    )
+    small_load_bytes: int = _setting(
+        MIB, "Size from which a load or import runs beside the writer, and holds no write up."
+    )
     max_clone_drift: int = _setting(
         500_000, "Quads that a reader or the writer applies before it gets a fresh clone."
     )
@@ -190,6 +198,14 @@ class Settings:
     @property
     def verdict_lifetime(self) -> timedelta | None:
         return _duration("keep_verdicts", self.keep_verdicts) if self.keep_verdicts else None
+
+    @property
+    def triples_in_memory(self) -> int:
+        return self.writer_memory_mb * _TRIPLES_PER_MB
+
+    @property
+    def batch_quads(self) -> int:
+        return min(self.load_batch, self.writer_memory_mb * _QUADS_PER_MB)
 
     def cite(self, name: str) -> str:
         """A limit as its refusal names it: `DOXA_READERS=4`."""

@@ -36,10 +36,10 @@ def declared(text):
     return "".join(f"PREFIX {name}: <{base}>\n" for name, base in NAMES.items()) + text
 
 
-def context_in(path):
+def context_in(path, **settings):
     folder = Folder(path)
     folder.open_log(create=True).close()
-    return ChildContext(folder, path, Settings(), (), lambda event: None)
+    return ChildContext(folder, path, Settings(**settings), (), lambda event: None)
 
 
 class Store:

@@ -7,21 +7,21 @@ deleted unexamined, and those that still follow are derived again.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
 
-from doxa.access.audiences import PUBLIC, Audience, Audiences, meet_all, sees_any
-from doxa.rdf.terms import Triple, Triples
+from doxa.access.audiences import PUBLIC, Audience, Audiences, sees_any
+from doxa.rdf.terms import Triple
 from doxa.reasoner.budget import Budget
-from doxa.reasoner.facts import Overlay, StoredFacts, audiences_of
+from doxa.reasoner.facts import Overlay, StoredFacts
+from doxa.reasoner.growth import Growth
 from doxa.reasoner.program import Program, derivations
 from doxa.reasoner.proofs import Prover
-from doxa.reasoner.rules import Derivation, Rule, is_dead_end, is_worth_keeping
+from doxa.reasoner.rules import Derivation, Rule, is_worth_keeping
 
 _PROOF_STEPS = 300
 _PROOF_STEPS_PER_TRIPLE = 30
 
 
-class Maintenance:
+class Maintenance(Growth):
     """After `run`, `facts.changed` has the new audiences of each triple that was touched."""
 
     def __init__(
@@ -34,14 +34,9 @@ class Maintenance:
         growth: Callable[[Audience], Budget],
     ) -> None:
         """`asserted` has the audiences for which each triple of the write is now asserted."""
-        self.program = program
-        self.facts = Overlay(stored, {})
+        super().__init__(stored, program, pack_rules, work, growth)
         self._stored = stored
         self._asserted = asserted
-        self._pack_rules = pack_rules
-        self._work = work
-        self._growth = growth
-        self._axioms_changed = pack_rules != program.pack_rules
         self._retired = set(program.pack_rules) - set(pack_rules) if self._axioms_changed else set()
         self._provers: dict[Audience, Prover] = {}
         self._proof_steps = Budget(_PROOF_STEPS + _PROOF_STEPS_PER_TRIPLE * len(asserted))
@@ -56,12 +51,10 @@ class Maintenance:
             [(t, a) for t in {**doubted, **self._asserted} for a in self._asserted_for(t)],
             closed=True,
         )
-        while self._axioms_changed:
-            known = set(self.program.monotone)
-            self._axioms_changed = False
-            self.program = Program.of(self.facts, self._pack_rules)
-            new = [rule for rule in self.program.monotone if rule not in known]
-            self._insert(self._conclusions(derivations(self.facts, new)))
+        self._apply_new_rules()
+
+    def _is_growth(self, triple: Triple) -> bool:
+        return triple not in self._asserted and not self._stored.audiences(triple)
 
     def _asserted_for(self, triple: Triple) -> Audiences:
         found = self._asserted.get(triple)
@@ -136,60 +129,6 @@ class Maintenance:
                 if conclusion[1] == PUBLIC:
                     break
         self._insert(found)
-
-    def _insert(self, facts: Iterable[tuple[Triple, Audience]], closed: bool = False) -> None:
-        """Add facts and what follows.
-
-        Where the transitive predicates start out `closed`, each new edge adds all the paths through
-        it at once, and those paths need not be joined with one another again.
-        """
-        agenda = deque(facts)
-        while agenda:
-            triple, audience = agenda.popleft()
-            if not self._add(triple, audience):
-                continue
-            new = [triple]
-            if transitive := self.program.transitive.get(triple[1]):
-                if closed:
-                    new += self._add_paths(triple, transitive.rules)
-                else:
-                    agenda += self._conclusions(transitive.using(self.facts, triple))
-            for fact in new:
-                agenda += self._conclusions(self.program.forward.using(self.facts, fact))
-
-    def _add_paths(self, edge: Triple, rules: list[Rule]) -> Iterator[Triple]:
-        allowed = frozenset().union(*(rule.audiences for rule in rules))
-        for path, parts in self._paths(self.facts, edge):
-            if is_worth_keeping(path):
-                for audience in meet_all([allowed, *map(self.facts.audiences, parts)]):
-                    if self._add(path, audience):
-                        yield path
-
-    def _add(self, triple: Triple, audience: Audience) -> bool:
-        if not self.facts.add(triple, audience):
-            return False
-        if triple not in self._asserted and not self._stored.audiences(triple):
-            self._growth(audience).spend()
-        self._axioms_changed |= self.program.depends_on(triple)
-        return True
-
-    def _conclusions(self, found: Iterable[Derivation]) -> Iterator[tuple[Triple, Audience]]:
-        for derivation in found:
-            self._work.spend()
-            if is_worth_keeping(conclusion := derivation.conclusion):
-                for audience in audiences_of(derivation, self.facts):
-                    yield conclusion, audience
-
-    def _paths(self, facts: Triples, edge: Triple) -> Iterator[tuple[Triple, list[Triple]]]:
-        """Each path of a transitive predicate that runs through an edge, with its parts."""
-        u, p, v = edge
-        into = () if is_dead_end(u, p) else facts.match(None, p, u)
-        out_of = () if is_dead_end(v, p) else facts.match(v, p, None)
-        before = [(u, []), *((part[0], [part]) for part in into)]
-        after = [(v, []), *((part[2], [part]) for part in out_of)]
-        self._work.spend(len(before) * len(after))
-        for (x, first), (z, last) in product(before, after):
-            yield (x, p, z), [*first, edge, *last]
 
 
 def _is_monotone(rule: Rule) -> bool:

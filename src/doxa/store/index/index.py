@@ -44,6 +44,9 @@ OUTDATED = "outdated"
 SCRATCH = ("<urn:doxa:scratch:", "<urn:doxa:snapshot:")
 """Graphs that a child fills in its own clone when a read needs them."""
 
+WHOLE = "whole"
+"""A watch hears of a scan of a graph as `(WHOLE, graph, None)` too, or of all with None for it."""
+
 _MARKER = "<urn:doxa:index:position>"
 _PIECE = "<urn:doxa:index:piece>"
 _PIECE_LENGTH = 1_000_000
@@ -100,6 +103,7 @@ class Index:
         self._tombstones = Tombstones()
         self._unflushed = 0
         self._lookups = LookupCache()
+        self._described: dict[Term, bool] = {}
         self._asked: set[Lookup] | None = None
         self._markers = list(self.quads(None, _MARKER, None, _MARKER))
         self._finish_interrupted_delta()
@@ -121,7 +125,16 @@ class Index:
         o = o and canonical(o)
         if graph != _WRITTEN:
             self.note((s, p, o))
+        if not (s or p or o):
+            self.note((WHOLE, graph, None))
         return self._lookups.answer((s, p, o, graph), self._scan)
+
+    def describes(self, node: Term) -> bool:
+        """False if no quad has this subject. A load asks it of each node, several times."""
+        if (known := self._described.get(node)) is None:
+            known = node[0] != '"' and any(self._store.quads_for_pattern(to_node(node), None, None))  # type: ignore[arg-type]
+            self._described[node] = known
+        return known
 
     @contextmanager
     def watching(self) -> Iterator[set[Lookup]]:
@@ -212,7 +225,8 @@ class Index:
         store, take_out = ([q for q in quads if q[2] not in literals] for quads in sides)
         occupied = set(filter(self.has_graph, {quad[3] for quad in spellings}))
         for quad, (new, old) in spellings.items():
-            before = {q[2] for q in self.written(quad)} if quad[3] in occupied else set()
+            may_stand = quad[3] in occupied and (not many or self.describes(quad[0]))
+            before = {q[2] for q in self.written(quad)} if may_stand else set()
             was, now = _spell_out(quad, before), _spell_out(quad, (before - old) | new)
             store += now - was
             take_out += was - now
@@ -249,12 +263,14 @@ class Index:
 
     def add(self, quads: Collection[Quad]) -> None:
         if len(quads) > _LARGE:
+            self._described.clear()
             write_in_bulk(self._store, quads)
             self._lookups.clear()
         else:
             self._add_at_once(quads)
 
     def _add_at_once(self, quads: Collection[Quad]) -> None:
+        self._described.clear()
         self._lookups.forget(quads)
         self._store.extend(to_quads(quads))
 
