@@ -23,6 +23,7 @@ FEATURES = (
     "doxa.features.reports",
     "doxa.features.credentials",
     "doxa.features.erasure",
+    "doxa.features.tidying",
 )
 """Policies run in this order."""
 

@@ -9,6 +9,8 @@ from doxa.rdf.terms import Triple, Triples
 from doxa.reasoner.program import Program, derivations
 
 _FEW = 20_000
+_SCAN_RATIO = 4
+"""Following up one triple costs about as much as scanning this many."""
 
 
 class Clash(NamedTuple):
@@ -20,14 +22,21 @@ class Clash(NamedTuple):
 
 
 def clashes_in(
-    program: Program, view: Triples, audience: Audience, involving: Set[Triple] | None = None
+    program: Program,
+    view: Triples,
+    audience: Audience,
+    involving: Set[Triple] | None = None,
+    size: int = 0,
 ) -> Iterator[Clash]:
-    """The clashes in an audience's view: all, or those with one of some triples as a premise."""
+    """The clashes in an audience's view: all, or those with one of some triples as a premise.
+
+    `size` is roughly that of the view.
+    """
     rules = program.clashing
-    if involving is None or len(involving) > _FEW:
+    if involving is None or len(involving) > max(_FEW, size // _SCAN_RATIO):
         found = derivations(view, rules.rules)
     else:
-        found = (d for triple in involving for d in rules.involving(view, triple))
+        found = (d for triple in rules.concerned(involving) for d in rules.involving(view, triple))
     seen = set()  # A symmetric rule matches the same premises twice.
     for derivation in found:
         premises = (*derivation.rule.axioms, *sorted(set(derivation.premises)))

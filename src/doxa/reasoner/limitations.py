@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import chain
 from operator import itemgetter
 
 from doxa.rdf.terms import Quad, Term, datatype_of, is_blank, is_iri, is_typed, literal, text_of
 from doxa.rdf.values.literals import DATATYPES, is_well_formed
 from doxa.rdf.vocabulary import OWL, RDF, SH, XSD, Namespace, shorten
 from doxa.reasoner.datatypes import is_ill_formed
-from doxa.reasoner.profile import outside_rl
+from doxa.reasoner.profile import outside_rl, structure_in
 
 _Rows = Collection[tuple[Term, ...]]
 _Lookup = Callable[[Term | None, Term, Term], Iterable[Quad]]
@@ -33,23 +32,42 @@ _EXAMPLES = 5
 _SHOWN_CHARACTERS = 60
 
 
-def limitations(
-    stated: _Rows, prefixes: Mapping[str, str], asserted: _Lookup, files: Collection[Term] = ()
-) -> list[str]:
-    """One warning for each kind of thing, with a few of those that are of it.
+class Limitations:
+    """Takes what is stated a part at a time, and keeps only what it may have to warn of."""
 
-    `asserted` finds the quads that the writer may read, those `stated` among them. `files` are the
-    IRIs that they were read from.
-    """
-    found: dict[str, set[Term]] = defaultdict(set)
-    for kind, term in chain(outside_rl(stated), _doubtful_literals(stated, prefixes)):
-        found[kind].add(term)
-    for s, p, o, *_ in (row for row in stated if row[1] in _IDLE or row[1] == OWL.imports):
-        if p in _IDLE:
-            found[_IDLE[p]].add(s)
-        elif o not in files and not _is_loaded(o, asserted):
-            found["owl:imports is never fetched. Load these yourself if you need them"].add(o)
-    return [f"{kind}: {_listing(terms, prefixes)}." for kind, terms in sorted(found.items())]
+    def __init__(self, prefixes: Mapping[str, str]) -> None:
+        self._prefixes = prefixes
+        self._found: dict[str, set[Term]] = defaultdict(set)
+        self._structure: list[tuple[Term, ...]] = []
+        self._imports: set[Term] = set()
+
+    def notice(self, stated: _Rows) -> None:
+        self._structure += structure_in(stated)
+        for kind, term in _doubtful_literals(stated, self._prefixes):
+            self._found[kind].add(term)
+        for s, p, o, *_ in (row for row in stated if row[1] in _IDLE or row[1] == OWL.imports):
+            if p in _IDLE:
+                self._found[_IDLE[p]].add(s)
+            else:
+                self._imports.add(o)
+
+    def warnings(self, asserted: _Lookup, files: Collection[Term] = ()) -> list[str]:
+        """One for each kind of thing, with a few of those that are of it.
+
+        `asserted` finds the quads that the writer may read, those stated among them. `files` are
+        the IRIs that they were read from.
+        """
+        found = self._found
+        for kind, term in outside_rl(self._structure):
+            found[kind].add(term)
+        if absent := {o for o in self._imports if o not in files and not _is_loaded(o, asserted)}:
+            found["owl:imports is never fetched. Load these yourself if you need them"] = absent
+        return [f"{kind}: {_listing(ts, self._prefixes)}." for kind, ts in sorted(found.items())]
+
+
+def limitations(stated: _Rows, prefixes: Mapping[str, str], asserted: _Lookup) -> list[str]:
+    (found := Limitations(prefixes)).notice(stated)
+    return found.warnings(asserted)
 
 
 def _is_loaded(ontology: Term, asserted: _Lookup) -> bool:

@@ -7,7 +7,7 @@ only as a consequence, on its right.
 from collections.abc import Iterable, Iterator
 
 from doxa.rdf.graph import Graph, members
-from doxa.rdf.terms import Term, canonical, is_blank, literal
+from doxa.rdf.terms import Term, Triple, canonical, is_blank, literal
 from doxa.rdf.vocabulary import OWL, RDF, RDFS, XSD, shorten
 
 _IGNORED = {
@@ -41,14 +41,19 @@ _ROLES: dict[Term, tuple[tuple[str, ...], tuple[str, ...]]] = {
 _STRUCTURE = {*_CONSTRUCTS, *_ROLES, OWL.onClass, OWL.onProperty, RDF.first, RDF.rest}
 
 
-def outside_rl(stated: Iterable[tuple[Term, ...]]) -> Iterator[tuple[str, Term]]:
-    """Each fault, with the class or property that has it."""
-    graph = Graph(
+def structure_in(stated: Iterable[tuple[Term, ...]]) -> Iterator[Triple]:
+    """The triples that `outside_rl` looks at."""
+    return (
         (row[0], row[1], row[2])
         for row in stated
         if row[1] in _STRUCTURE
         and (row[1] != RDF.type or row[2][0] == "_" or row[2] == OWL.ReflexiveProperty)
     )
+
+
+def outside_rl(stated: Iterable[tuple[Term, ...]]) -> Iterator[tuple[str, Term]]:
+    """Each fault, with the class or property that has it."""
+    graph = Graph(structure_in(stated))
     for s, p, o in graph:
         for fault in _faults_of_axiom(graph, s, p, o):
             yield f"Outside OWL 2 RL: {fault}. It is used by", _name(graph, s, o)

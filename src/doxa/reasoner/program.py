@@ -92,6 +92,13 @@ class RuleSet:
         yield from self.using(facts, triple)
         yield from derivations(facts, self.resting_on(triple))
 
+    def concerned(self, triples: Iterable[Triple]) -> Iterable[Triple]:
+        """Leave out, quickly, most of the triples that no derivation involves."""
+        keys, axioms = self._by_body, self._by_axiom
+        if None in keys:
+            return triples
+        return (t for t in triples if t[1] in keys or t[1:] in keys or t in axioms)
+
     def resting_on(self, axiom: Triple) -> list[Rule]:
         return self._by_axiom.get(axiom, [])
 

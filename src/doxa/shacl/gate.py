@@ -93,6 +93,10 @@ class Gate:
             return Report.of([Violation(action_class, CANNOT_JUDGE, action, message=message)])
         return Report.of(self._results(CachedView(view), selected, now, given))
 
+    def warm_up(self) -> None:
+        """Do now what the first check would be slowed by."""
+        _ = self._selector, self._judge
+
     def _results(
         self,
         view: CachedView,

@@ -1,6 +1,6 @@
 """The logical clashes that a draft adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from doxa.errors import Conflict
 from doxa.rdf.vocabulary import shorten
@@ -11,14 +11,15 @@ from doxa.store.views.reading import Reading
 from doxa.txn.draft import Draft
 
 
-def find_clashes(draft: Draft) -> list[Clash]:
+def find_clashes(draft: Draft) -> Iterator[Clash]:
     """A clash in someone's beliefs counts only against a change to those beliefs."""
-    found: dict[Clash, None] = {}
     for audience, net in draft.views.items():
         if net.gained:
             view = draft.replica.view(audience)
-            found |= dict.fromkeys(clashes_in(draft.replica.program, view, audience, net.gained))
-    return sorted(found)
+            program, size = draft.replica.program, draft.replica.index.position.size
+            clashes = clashes_in(program, view, audience, net.gained, size)
+            # What one batch gains by an absence, a later one can take away.
+            yield from (c for c in clashes if not draft.is_in_batches or c.stands_in(view))
 
 
 def refuse_clashes(draft: Draft, clashes: Sequence[Clash]) -> None:

@@ -2,27 +2,42 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse
+from pathlib import Path
 from typing import Any
 
 from doxa.access.audiences import STAFF, Audience
-from doxa.access.graphs import believers_of, set_aside
+from doxa.access.graphs import CATALOG, believers_of, set_aside
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import Invalid
-from doxa.rdf.terms import Quad, Term
+from doxa.rdf.terms import Lookup, Quad, Term
 from doxa.reasoner.negation import Net
 from doxa.store.index.index import Delta
-from doxa.store.log.commits import Change, Commit, Entry, Record, Rewrite, seal, timestamp
+from doxa.store.log.commits import (
+    PARTS,
+    Change,
+    Chunk,
+    Commit,
+    Entry,
+    Record,
+    Rewrite,
+    seal,
+    timestamp,
+)
 from doxa.store.log.rewriting import entry_for
+from doxa.store.shelf import Shelf
 from doxa.store.views.entailment import Entailed, entail
+from doxa.store.views.history import replay
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica, allowance_for
+
+_MANY = 1000
 
 
 class Origin(Enum):
@@ -49,6 +64,8 @@ class Edit:
     origin: Origin
     add: Collection[Quad] = ()
     remove: Collection[Quad] = ()
+    divisible: bool = False
+    """Where it entails too much for the memory, staging it raises `Overflow` instead."""
 
     @cached_property
     def graphs(self) -> set[Term]:
@@ -58,6 +75,16 @@ class Edit:
 def expiring(kind: str) -> str:
     """The kind of record that marks, under the same key, one that is kept only for a while."""
     return f"expiring-{kind}"
+
+
+class _Spilled:
+    """The batches of a draft that have left memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.chunks = Shelf[Chunk](folder)
+        self.batches = Shelf[tuple[Change, dict[Audience, Net], dict[Audience, Net]]](folder)
+        """As `change`, `layers` and `_negation` were, for the gate."""
+        self.counts = Counter[str]()
 
 
 class Draft(Reading):
@@ -76,11 +103,15 @@ class Draft(Reading):
         """Whether the clone holds a change that is too large to be worth undoing."""
         self.start = replica.index.position
         self._first_ontology = replica.ontology
+        self._spilled = _Spilled(replica.context.home)
         self._reset()
 
     def _reset(self) -> None:
         self.change = Change()
+        """Since the last `spill`, as are `layers`, `views` and `delta`."""
         self.records: list[Record] = []
+        self.last_steps: list[Callable[[], None]] = []
+        """Work on records that other writes may change, to be done at the head of the log."""
         self.rewrite: Rewrite | None = None
         """An erasure's change to the past. Such a draft makes no edit."""
         self.layers: dict[Audience, Net] = defaultdict(Net)
@@ -103,6 +134,11 @@ class Draft(Reading):
         if self._views is None:
             self._views = {audience: self._net_of(audience) for audience in self._negation}
         return self._views
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its clone will take the index's place. `change` may then be only a part."""
+        return bool(self._spilled.chunks) or self.delta.is_large
 
     @property
     def changes_ontology(self) -> bool:
@@ -141,7 +177,10 @@ class Draft(Reading):
         doubtful = [quad for quad in edit.add if quad[3] in occupied] if occupied else []
         # One lookup settles all that is said of a new node, and the index remembers it.
         described = (s for s, count in Counter(quad[0] for quad in doubtful).items() if count > 2)
-        new = {s for s in described if not any(index.quads(s, None, None))}
+        if len(doubtful) > _MANY:
+            new = set(filterfalse(index.describes, {quad[0] for quad in doubtful}))
+        else:
+            new = {s for s in described if not any(index.quads(s, None, None))}
         standing = {q for q in doubtful if q[0] not in new and q in index.written(q)}
         removed = {found for quad in edit.remove for found in index.written(quad)}
         added -= standing
@@ -173,12 +212,67 @@ class Draft(Reading):
             aside = Change(added=set(map(set_aside, runaways)))
             self.apply(aside, entail(self.replica, aside))
 
+    def spill(self) -> None:
+        """Move the edits so far to disk, to make room for more. They stay applied to the clone."""
+        spilled, change = self._spilled, self.change
+        if not change:
+            return
+        if not self.judged:
+            spilled.batches.append((change, dict(self.layers), self._negation))
+        for chunk in change.chunks(CATALOG):
+            spilled.chunks.append(chunk)
+        spilled.counts.update({part: len(getattr(change, part)) for part in PARTS})
+        self.change, self.layers, self._views = Change(), defaultdict(Net), None
+        self._negation = {audience: Net() for audience in self._negation}
+        self.delta = Delta((), (), self.replica.index.position)
+
+    def batches(self) -> Generator[None, None, None]:
+        """Show each batch in turn as `change`, `layers` and `views`. Reads still see them all."""
+        latest, count = (self.change, self.layers, self._negation), len(self._spilled.batches)
+        try:
+            for number, batch in enumerate(chain(self._spilled.batches, [latest]), 1):
+                (self.change, self.layers, self._negation), self._views = batch, None
+                if count:
+                    self.report(f"checking {number}/{count + 1}")
+                yield
+        finally:
+            (self.change, self.layers, self._negation), self._views = latest, None
+
+    @property
+    def is_in_batches(self) -> bool:
+        return bool(self._spilled.batches)
+
+    def answer_only_for(self, audiences: Iterable[Audience]) -> None:
+        """No other view needs to hold."""
+        self._negation = {a: self._negation[a] for a in audiences if a in self._negation}
+        self._views = None
+
+    def redoable(self) -> AbstractContextManager[None]:
+        """For reasoning and judging, which a loader does again with each commit that it catches up
+        with. So its draft does not rest on their lookups."""
+        return nullcontext()
+
+    @contextmanager
+    def resting_on(self, lookups: Iterable[Lookup]) -> Iterator[None]:
+        """For a wide scan that answers these narrow questions, and no others."""
+        with self.replica.index.watching():
+            yield
+        for lookup in lookups:
+            self.replica.index.note(lookup)
+
     def undo(self, keep_clone: bool = False) -> None:
         """Forget every edit and record. With `keep_clone`, even a large change is taken back."""
-        if self.delta.is_large and not keep_clone:
+        if self.is_large and not keep_clone:
             self.dirty = True
+        elif self._spilled.chunks:
+            self.spill()
+            for chunk in self._spilled.chunks.backwards():
+                replay(self.replica, Change.of([chunk]).inverse())
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))
+        self._spilled.chunks.clear()
+        self._spilled.batches.clear()
+        self._spilled.counts.clear()
         self._reset()
 
     def seal(self) -> Entry:
@@ -186,15 +280,20 @@ class Draft(Reading):
         if self.rewrite:
             stamp = self.start.commit + 1, self.stamp, self.speaker.id
             return entry_for(self.rewrite, self.start.hash, *stamp, self.records)
-        if not self.change:
+        chunks: Iterable[Chunk]
+        if self._spilled.chunks:
+            self.spill()
+            chunks, counts = self._spilled.chunks, self._spilled.counts
+        elif self.change:
+            chunks = self.change.chunks(CATALOG)
+            counts = Counter({part: len(getattr(self.change, part)) for part in PARTS})
+        else:
             return Entry(None, [], self.records)
-        chunks, change = self.change.chunks(), self.change
         author = self.speaker.id if self.author is None else self.author
         fields = self.start.commit + 1, self.stamp, author
         digest = seal(self.start.hash or self.log.store_id, *fields, chunks)
-        counts = len(change.added), len(change.removed), len(change.reaffirmed)
-        commit = Commit(fields[0], digest, fields[1], fields[2], *counts)
-        position = self.delta.position._replace(commit=commit.number, hash=digest)
+        commit = Commit(fields[0], digest, fields[1], fields[2], **counts)
+        position = self.replica.index.position._replace(commit=commit.number, hash=digest)
         self.replica.index.position, self.delta = position, self.delta._replace(position=position)
         return Entry(commit, chunks, self.records)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from doxa.access.graphs import Catalog
 from doxa.errors import DoxaError, Unavailable
@@ -78,16 +78,16 @@ class Engine:
 
     def catalog(self) -> Catalog:
         """The catalog as it stands, without troubling a child."""
-        return self._at_head(self._long_control(), self.replicas.catalog)
+        return self.at_head(self._long_control(), self.replicas.catalog)
 
     def catch_up(self) -> None:
         """Bring the index to the head of the log. Each read and write does so for itself."""
-        self._at_head(self._long_control(), lambda: None)
+        self.at_head(self._long_control(), lambda: None)
 
     def read(self, request: ReadRequest, party: str, control: JobControl) -> Any:
         with self.shares.reading(party, control) as control:
             call = self.replicas.readers.call
-            return self._at_head(control, partial(call, request, control, party))
+            return self.at_head(control, partial(call, request, control, party))
 
     def write(
         self,
@@ -99,7 +99,19 @@ class Engine:
         """Returns the commit that stands after it, too. `require_fresh` is called at the head of
         the log, when no other write can come first."""
         with self.shares.writing(party, control) as control:
-            return self._mending(control, partial(self._write, request, control, require_fresh))
+
+            def attempt(now: datetime) -> Outcome:
+                require_fresh()
+                return self._in_writer(request, control, now)
+
+            return self._mending(control, partial(self._write, attempt, control))
+
+    def commit_with(
+        self, conclude: Callable[[datetime], Outcome], party: str, control: JobControl
+    ) -> tuple[Outcome, int]:
+        """Take the writer's turn for a draft that another child holds."""
+        with self.shares.writing(party, control):
+            return self._write(conclude, control)
 
     def rewrite(
         self, request: WriteRequest, party: str, control: JobControl
@@ -108,7 +120,7 @@ class Engine:
 
         def write() -> tuple[Outcome, int]:
             with self._erasing:
-                return self._write(request, control, lambda: None)
+                return self._write(partial(self._in_writer, request, control), control)
 
         with self.shares.writing(party, control) as control:
             outcome, commit = self._mending(control, write)
@@ -135,11 +147,11 @@ class Engine:
         """Have a reader run a write that changes no data, and log the records that it keeps."""
 
         def call() -> tuple[datetime, tuple[Outcome, int]]:
-            now = self._now()
+            now = self.now()
             return now, self.replicas.readers.call(partial(request.rehearse, now), turn, party)
 
         with self.shares.reading(party, control) as turn:
-            now, (outcome, commit) = self._at_head(control, call)
+            now, (outcome, commit) = self.at_head(control, call)
         if outcome.entry.records:
             # Records alone need no turn, unless for a shared log's lock or to claim a key.
             needs_turn = self.folder.shares_log or request.key is not None
@@ -147,23 +159,40 @@ class Engine:
                 self._mending(control, partial(self._keep, outcome.entry, commit, now, control))
         return outcome, commit
 
+    def now(self, *after: str) -> datetime:
+        """After the last write, whichever node made it, so that times give the order of writes."""
+        times = [last.time for last in (self.follower.head, self.log.record(_CLOCK, "")) if last]
+        later = (
+            datetime.fromisoformat(last) + timedelta(microseconds=1) for last in (*times, *after)
+        )
+        return max([self.settings.now(), *later])
+
+    def at_head(self, control: JobControl, work: Callable[[], T]) -> T:
+        def attempt() -> T:
+            self.follower.sync(control)
+            return work()
+
+        return self._mending(control, attempt)
+
     def close(self) -> None:
         """Requests under way are refused, but for a write that is already being logged."""
         with self._closing:
             self.replicas.stop()
             self._resources.close()
 
+    def _in_writer(self, request: WriteRequest, control: JobControl, now: datetime) -> Outcome:
+        return cast(Outcome, self.replicas.writer.call(partial(request, now), control))
+
     def _write(
-        self, request: WriteRequest, control: JobControl, require_fresh: Callable[[], None]
+        self, attempt: Callable[[datetime], Outcome], control: JobControl
     ) -> tuple[Outcome, int]:
-        """Take the log's lock; catch up; try the change in the writer; log it; publish it."""
+        """Take the log's lock; catch up; try the change; log it; publish it."""
         self.follower.sync(control)  # A node that is far behind must not keep the others waiting.
         with ExitStack() as until_published:
             with self._log_lock(control):
                 until_published.enter_context(self.follower.leading(control))
-                require_fresh()
-                now = self._now()
-                outcome: Outcome = self.replicas.writer.call(partial(request, now), control)
+                now = self.now()
+                outcome = attempt(now)
                 until_published.enter_context(self.follower.holding_draft())
                 start = time.perf_counter()
                 if outcome.dirty:
@@ -180,7 +209,7 @@ class Engine:
             if is_overtaken(entry, self._write_log) or self._write_log.last_erasure() > commit:
                 raise Stale
             head = self.follower.head  # A verdict is never older than the commit that it names.
-            now = self._now() if head and head.time >= timestamp(began) else began
+            now = self.now() if head and head.time >= timestamp(began) else began
             self._append(_restamped(entry, began, now), now)
         self._revisions.update(record.kind for record in entry.records)
 
@@ -189,14 +218,6 @@ class Engine:
         if not self.folder.shares_log:
             return nullcontext()
         return self._write_log.locked(self.settings.log_timeout, partial(self._check, control))
-
-    def _now(self, *after: str) -> datetime:
-        """After the last write, whichever node made it, so that times give the order of writes."""
-        times = [last.time for last in (self.follower.head, self.log.record(_CLOCK, "")) if last]
-        later = (
-            datetime.fromisoformat(last) + timedelta(microseconds=1) for last in (*times, *after)
-        )
-        return max([self.settings.now(), *later])
 
     def _append(self, entry: Entry, now: datetime) -> None:
         """Records of one kind are logged in the order of their times, which others rely on. So
@@ -208,7 +229,7 @@ class Engine:
             kinds = {record.kind for record in entry.records if record.time == stamp}
             later = [r.time for kind in kinds for r in log.records(kind, since=stamp, limit=1)]
             if later:
-                began, now = now, self._now(*later)
+                began, now = now, self.now(*later)
                 entry = _restamped(entry, began, now)
             if later or not entry.commit:
                 last = log.record(_CLOCK, "")
@@ -221,19 +242,12 @@ class Engine:
             self.replicas.trusted, self.follower.head = False, outcome.entry.commit
         elif outcome.entry.commit and outcome.update:
             try:
-                self.replicas.publish(outcome.update)
+                self.replicas.publish(outcome.update, outcome.successor)
             except DoxaError:
                 # The commit is durable. No read is answered until the index has caught up.
                 self.replicas.trusted = False
                 self.replicas.forget_draft()
             self.follower.head = outcome.entry.commit
-
-    def _at_head(self, control: JobControl, work: Callable[[], T]) -> T:
-        def attempt() -> T:
-            self.follower.sync(control)
-            return work()
-
-        return self._mending(control, attempt)
 
     def _mending(self, control: JobControl, work: Callable[[], T]) -> T:
         """Work that meets a damaged index has changed nothing, and runs again on a rebuilt one."""

@@ -5,6 +5,7 @@ What a feature demands of every write comes in through its `Policy`.
 """
 
 from collections.abc import Callable, Collection
+from contextlib import closing
 from itertools import chain
 from typing import Any
 
@@ -19,7 +20,7 @@ from doxa.txn.draft import Draft, Edit
 from doxa.txn.outcome import Outcome, conclude
 from doxa.txn.policy import policies_of
 from doxa.txn.reasoning import reason
-from doxa.txn.shapes import check_shapes
+from doxa.txn.shapes import ShapeCheck
 
 
 def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
@@ -27,8 +28,7 @@ def attempt(draft: Draft, job: Callable[[Draft], Any]) -> Outcome:
     try:
         result = job(draft)
         judge(draft)
-        for policy in policies_of(draft):
-            policy.finish(draft)
+        finish(draft)
     except DoxaError as refusal:
         if damage := damage_in(refusal):
             raise damage from None
@@ -44,14 +44,15 @@ def stage(draft: Draft, edit: Edit) -> None:
     for policy in policies_of(draft):
         edit = policy.revise(draft, edit)
     edit = catalogue(draft, edit)
-    change = draft.resolve(edit)
-    with draft.timing("reason"):
+    with draft.redoable():
+        change = draft.resolve(edit)
+    with draft.timing("reason"), draft.redoable():
         entailed = reason(draft, edit, change)
     _require_storable(entailed.delta.added)  # A rule can make terms too.
     with draft.timing("gate"):
         for policy in policies_of(draft):
             policy.check(draft, edit.origin, change, entailed)
-    with draft.timing("commit"):
+    with draft.timing("commit"), draft.redoable():
         draft.apply(change, entailed)
 
 
@@ -62,15 +63,26 @@ def judge(draft: Draft, tolerate_clashes: bool = False) -> list[Clash]:
     """
     if draft.judged:
         return []
-    with draft.timing("gate"):
-        for policy in policies_of(draft):
-            policy.judge(draft)
-        clashes = find_clashes(draft)
-        if not tolerate_clashes:
-            refuse_clashes(draft, clashes)
-        check_shapes(draft)
+    clashes, shapes = set[Clash](), ShapeCheck(draft)
+    with draft.timing("gate"), draft.redoable(), closing(draft.batches()) as batches:
+        for _ in batches:
+            for policy in policies_of(draft):
+                policy.judge(draft)
+            clashes.update(find_clashes(draft))
+            if not tolerate_clashes:
+                refuse_clashes(draft, sorted(clashes))
+            shapes.check()
+    shapes.conclude()
     draft.judged = True
-    return clashes
+    return sorted(clashes)
+
+
+def finish(draft: Draft) -> None:
+    """For a draft that has passed the gate."""
+    for step in draft.last_steps:
+        step()
+    for policy in policies_of(draft):
+        policy.finish(draft)
 
 
 def warned(draft: Draft, own: Collection[str] = ()) -> Warned:

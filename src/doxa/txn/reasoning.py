@@ -18,7 +18,7 @@ def reason(draft: Draft, edit: Edit, change: Change) -> Entailed:
     own = believers_of({quad[3] for quad in edit.add})
     while True:
         try:
-            return entail(draft.replica, change, own)
+            return entail(draft.replica, change, own, edit.divisible)
         except Overrun as overrun:
             if (entry := set_aside(overrun.believer)) in change.removed:
                 change.removed.remove(entry)

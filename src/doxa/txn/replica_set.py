@@ -5,10 +5,11 @@ import shutil
 import tempfile
 import threading
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial, reduce
 from pathlib import Path
+from typing import TypeAlias
 
 from doxa.access.graphs import CATALOG, Catalog
 from doxa.access.speakers import Caller, Speaker, Tier
@@ -21,7 +22,10 @@ from doxa.store.views.identity import People
 from doxa.store.views.replica import open_replica
 from doxa.store.workers.children import Child, ProcessGroup
 from doxa.store.workers.pool import Pool
-from doxa.txn.outcome import PickledDelta
+from doxa.txn.outcome import UNCOMPACTED, PickledDelta
+
+Deltas: TypeAlias = list[PickledDelta | None]
+"""None is a change that has no delta."""
 
 _MOST_PENDING = 32
 _MOST_QUADS_PENDING = 1000
@@ -48,7 +52,8 @@ class ReplicaSet:
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._pending: list[PickledDelta] = []
-        self._watchers: dict[object, list[PickledDelta | None]] = {}
+        self._watchers: dict[object, Deltas] = {}
+        self._helpers: set[Child] = set()
         self._group = ProcessGroup(folder.scratch, settings)
         self.scratch = self._group.path
         self.readers = Pool(
@@ -73,9 +78,9 @@ class ReplicaSet:
         return Speaker(Tier.ANONYMOUS)
 
     @contextmanager
-    def watching(self) -> Iterator[list[PickledDelta | None]]:
-        """A list that gains each delta from now on. None is a change that has no delta."""
-        key, deltas = object(), list[PickledDelta | None]()
+    def watching(self) -> Iterator[Deltas]:
+        """A list that gains each delta from now on."""
+        key, deltas = object(), Deltas()
         with self._lock:
             self._watchers[key] = deltas
         try:
@@ -84,6 +89,30 @@ class ReplicaSet:
             with self._lock:
                 del self._watchers[key]
 
+    def drain(self, deltas: Deltas) -> tuple[Position, Deltas]:
+        """Empty a watcher's list. Gives what it held, and the position which that leads to."""
+        with self._lock:
+            taken = deltas.copy()
+            deltas.clear()
+            return self.position, taken
+
+    @contextmanager
+    def helper(
+        self, memory: str, clone: Callable[[Path], None] | None = None
+    ) -> Iterator[tuple[Child, Deltas]]:
+        """A child outside the pools, on a clone of the index or on the one that `clone` makes, and
+        a watch from that moment. It ends with the block, unless it has become a reader."""
+        with ExitStack() as stack:
+            with nullcontext() if clone else self._lock:
+                self._require_trust()
+                deltas = stack.enter_context(self.watching())
+                child = self._spawn(memory, clone)
+            stack.callback(self._dismiss, child)
+            with self._lock:
+                self._helpers.add(child)
+                self.require_open()
+            yield child, deltas
+
     def open(self) -> None:
         """Learn where the index stands."""
         with self._lock:
@@ -91,14 +120,38 @@ class ReplicaSet:
             if self._index is None:
                 self._update_index(may_jump=True)
 
-    def publish(self, update: PickledDelta | Path) -> None:
-        """Follow the writer, which has applied this update to its own clone."""
+    def publish(
+        self, update: PickledDelta | Path, successor: tuple[Child, Delta] | None = None
+    ) -> None:
+        """Follow the writer or the loader, which has applied this update to its own clone."""
         with self._lock, self._closing_on_failure():
             if isinstance(update, PickledDelta):
                 self._pass_on(update)
             else:
                 with self._using():
                     self._swap_in(update)
+                self._retire_children()
+                if successor:
+                    reader, lacking = successor
+                    reader.backlog = [pickle.dumps(lacking)]
+                    self.renew_children(reader)
+
+    def swap_for_same(self, staged: Path) -> None:
+        """Put another copy of the same commit in the index's place. The children stay good."""
+        with self._lock, self._closing_on_failure(), self._using():
+            self._swap_in(staged)
+
+    def renew_children(self, reader: Child) -> None:
+        """Replace them all, to begin with by this helper, whose backlog leads to the head."""
+        with self._lock:
+            self.readers.retire()
+            self.writer.retire()
+            self._helpers.remove(reader)
+            self.readers.adopt(reader)
+
+    @property
+    def is_compacted(self) -> bool:
+        return not (self._folder.index / UNCOMPACTED).exists()
 
     def flush(self) -> None:
         self._update_index()
@@ -106,12 +159,11 @@ class ReplicaSet:
     def compact(self) -> None:
         with self._using() as index:
             index.compact()
+            (self._folder.index / UNCOMPACTED).unlink(missing_ok=True)
 
     def forget_draft(self) -> None:
         """Replace a writer whose clone may hold what the log does not."""
         self.writer.retire()
-        for staged in self.scratch.glob("staged-*"):
-            shutil.rmtree(staged, ignore_errors=True)
 
     def discard_index(self) -> None:
         with self._lock:
@@ -124,6 +176,7 @@ class ReplicaSet:
         with self._lock:
             self.readers.interrupt()
             self.writer.interrupt()
+            self._interrupt_helpers()
             for path in self.scratch.iterdir():
                 if path.is_file():
                     path.unlink(missing_ok=True)
@@ -134,6 +187,7 @@ class ReplicaSet:
     def discard_side_indexes(self) -> None:
         with self._lock:
             self._retire_children()
+            self._interrupt_helpers()
             self._folder.discard(self._folder.side)
 
     def stop(self) -> None:
@@ -142,6 +196,7 @@ class ReplicaSet:
             self.closed = True
             self.readers.stop()
             self.writer.stop()
+            self._interrupt_helpers()
 
     def close(self) -> None:
         with self._lock:
@@ -207,13 +262,24 @@ class ReplicaSet:
 
     def _swap_in(self, staged: Path) -> None:
         """If the process dies between the two renames, the next start rebuilds the index."""
-        self._retire_children()
         self._close_index()
-        old = self._folder.index.rename(staged.with_suffix(".old"))
+        old = self._folder.index.rename(self.scratch / f"{staged.name}.old")
         staged.rename(self._folder.index)
         self._index = Index(self._folder.index)
         self.position = self._index.position
         shutil.rmtree(old, ignore_errors=True)
+
+    def _dismiss(self, child: Child) -> None:
+        with self._lock:
+            if child not in self._helpers:
+                return
+            self._helpers.remove(child)
+        child.stop()
+
+    def _interrupt_helpers(self) -> None:
+        for child in self._helpers:
+            child.is_outdated = True
+            child.kill()
 
     def _jump_to(self, position: Position) -> None:
         self.trusted = False
@@ -235,20 +301,28 @@ class ReplicaSet:
             index.close()
 
     def _spawn_reader(self) -> Child:
+        self._require_trust()
+        return self._spawn("reader_memory_mb")
+
+    def _require_trust(self) -> None:
         if not self.trusted:
             raise behind()
-        return self._spawn("reader_memory_mb")
 
     def _spawn_writer(self) -> Child:
         return self._spawn("writer_memory_mb")
 
-    def _spawn(self, memory: str) -> Child:
+    def _spawn(self, memory: str, clone: Callable[[Path], None] | None = None) -> Child:
+        home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="child-"))
+        try:
+            (clone or self._clone)(home / "index")
+            start = partial(open_replica, self._folder, home, self._settings, self._policies)
+            return Child(self._group, home, start, memory)
+        except BaseException as error:
+            shutil.rmtree(home, ignore_errors=True)
+            if isinstance(error, OSError):
+                raise explain(error) from None
+            raise
+
+    def _clone(self, path: Path) -> None:
         with self._using() as index:
-            home = Path(tempfile.mkdtemp(dir=self.scratch, prefix="child-"))
-            try:
-                index.clone(home / "index")
-                start = partial(open_replica, self._folder, home, self._settings, self._policies)
-                return Child(self._group, home, start, memory)
-            except BaseException:
-                shutil.rmtree(home, ignore_errors=True)
-                raise
+            index.clone(path)

@@ -10,7 +10,7 @@ from doxa.access.speakers import Caller
 from doxa.errors import Invalid
 from doxa.store.log.commits import Entry, Record
 from doxa.store.log.log import Log
-from doxa.store.views.history import move
+from doxa.store.views.history import advance
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft
@@ -48,15 +48,15 @@ class WriteRequest:
 
     def __call__(self, now: datetime, replica: Replica) -> Outcome:
         speaker = replica.people.identify(self.caller)
-        return attempt(Draft(replica, speaker, _clock(replica, now), now), self._once)
+        return attempt(Draft(replica, speaker, clock(replica, now), now), self.once)
 
     def rehearse(self, now: datetime, replica: Replica) -> tuple[Outcome, int]:
         """In a reader, which gives the commit that it stood at. The job changes no data: it
         returns a `Plan` for the writer, or else its result, and the records that it kept stand."""
         speaker = replica.people.identify(self.caller)
-        with trial(replica, speaker, _clock(replica, now), now) as draft:
+        with trial(replica, speaker, clock(replica, now), now) as draft:
             with draft.timing("rehearse"):
-                result, records = self._once(draft), list[Record]()
+                result, records = self.once(draft), list[Record]()
             if isinstance(result, Plan):
                 result = result.packed()
             else:
@@ -67,7 +67,8 @@ class WriteRequest:
             entry, timings = Entry(None, [], records), dict(draft.timings)
         return Outcome(result, None, entry, None, timings=timings), draft.commit
 
-    def _once(self, draft: Draft) -> Any:
+    def once(self, draft: Draft) -> Any:
+        """The job's result, which is an earlier one if its key has been used."""
         if self.key is None:
             return self.job(draft, *self.arguments)
         # By name too, because a speaker who registers has no id until the request has run.
@@ -88,7 +89,7 @@ class WriteRequest:
         return result
 
 
-def _clock(replica: Replica, logged: datetime) -> datetime:
+def clock(replica: Replica, logged: datetime) -> datetime:
     """The log's times go on rising while the clock is stopped."""
     return replica.settings.now() if replica.settings.clock else logged
 
@@ -103,4 +104,4 @@ def is_overtaken(entry: Entry, log: Log) -> bool:
 def catch_up(commit: int, replica: Replica) -> PickledDelta | Path:
     """Apply commits that are in the log already."""
     start = replica.index.position
-    return package(replica, start, move(replica, commit))
+    return package(replica, start, advance(replica, commit))

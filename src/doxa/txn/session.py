@@ -9,13 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from doxa.access.speakers import OPERATOR, Caller, Scope, Speaker
 from doxa.errors import BadInput
 from doxa.settings import Settings
 from doxa.store.views.reading import Reading
 from doxa.store.workers.children import JobControl, Notify, check
+from doxa.txn.beside import write_beside
 from doxa.txn.draft import Draft
 from doxa.txn.engine import Engine
 from doxa.txn.jobs import always_current, is_always_current, limit_of, needs, scopes_of
@@ -33,6 +34,12 @@ _REHEARSALS = 3
 def fingerprint_of(request: Sequence[object], body: bytes = b"") -> str:
     """The log keeps this for later releases to compare, so give only what the caller sent."""
     return hashlib.sha256(json.dumps(request).encode() + body).hexdigest()
+
+
+class Writing(Protocol):
+    def __call__(
+        self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs
+    ) -> R: ...
 
 
 @dataclass
@@ -87,6 +94,19 @@ class Session:
         self.caller.grant.require(*scopes_of(job, Scope.WRITE))
         request, control = self._request(job, args), self._control(job, "write_timeout")
         return cast(R, self._result(*self.engine.write(request, self._party(), control)))
+
+    def write_beside(
+        self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs
+    ) -> R:
+        """Run a long write in the loader, while other writes go on. It runs again from the start
+        if one of them changes what it has read or written."""
+        self.caller.grant.require(*scopes_of(job, Scope.WRITE))
+        request, control = self._request(job, args), self._control(job, "write_timeout")
+        return cast(R, self._result(*write_beside(self.engine, request, self._party(), control)))
+
+    def bulk(self, size: int) -> Writing:
+        """The way to write this many bytes of input. Starting a loader takes about a second."""
+        return self.write if size < self.settings.small_load_bytes else self.write_beside
 
     def rewrite(self, job: Callable[Concatenate[Draft, P], R], *args: P.args, **_: P.kwargs) -> R:
         """Run a write that may rewrite the log, and rid this node's files of what it replaces."""

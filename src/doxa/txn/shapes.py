@@ -13,7 +13,7 @@ from doxa.rdf.terms import Term, Triple, canonical, is_typed
 from doxa.rdf.vocabulary import DOXA, SH
 from doxa.reasoner.negation import Net
 from doxa.shacl.gate import Gate
-from doxa.shacl.report import Report, Violation, show
+from doxa.shacl.report import Report, Violation, in_order, show
 from doxa.txn.draft import Draft
 
 HIDDEN = DOXA.Hidden
@@ -33,25 +33,41 @@ def gate_of(ontology: Ontology) -> Gate:
     return Gate(ontology.graph, ontology.prefixes)
 
 
-def check_shapes(draft: Draft) -> None:
-    check = partial(_check, draft, cache(partial(_typed_by_believer, draft)))
-    speaker, warnings = draft.speaker, list[Violation]()
-    for audience, net in sorted(draft.views.items()):
-        report = check(net, audience)
-        violations = report.violations
-        if violations and audience == STAFF and not speaker.is_staff:
-            violations = without_hidden(violations, check(net, speaker.audience.shared).violations)
+class ShapeCheck:
+    """Checks a draft a batch at a time, and gives one answer for them all."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._violations: list[Violation] = []
+        self._warnings: list[Violation] = []
+
+    def check(self) -> None:
+        draft, speaker = self._draft, self._draft.speaker
+        check = partial(_check, draft, cache(partial(_typed_by_believer, draft)))
+        for audience, net in sorted(draft.views.items()):
+            report = check(net, audience)
+            if violations := report.violations:
+                if audience == STAFF and not speaker.is_staff:
+                    visible = check(net, speaker.audience.shared).violations
+                    violations = without_hidden(violations, visible)
+                self._violations += violations
+                return
+            if speaker.is_staff or audience == speaker.audience:
+                self._warnings += report.warnings
+        if not speaker.is_staff and _can_warn(draft.ontology):
+            # From their own view alone, or a warning that they missed would tell of hidden data.
+            seen = Net()
+            for layer in speaker.audience.shared.lineage:
+                seen.then(draft.layers.get(layer, Net()))
+            self._warnings += check(seen, speaker.audience.shared).warnings
+
+    def conclude(self) -> None:
+        draft, violations = self._draft, self._violations
+        if draft.is_in_batches:  # Several can lead to one node.
+            violations = list(in_order(dict.fromkeys(violations)))
         if violations:
             raise _refusal(draft, violations)
-        if speaker.is_staff or audience == speaker.audience:
-            warnings += report.warnings
-    if not speaker.is_staff and _can_warn(draft.ontology):
-        # From their own view alone, or a warning that they missed would tell of hidden data.
-        seen = Net()
-        for layer in speaker.audience.shared.lineage:
-            seen.then(draft.layers.get(layer, Net()))
-        warnings += check(seen, speaker.audience.shared).warnings
-    draft.warnings = _first_of_each_shape(warnings, draft.ontology.prefixes)
+        draft.warnings = _first_of_each_shape(self._warnings, draft.ontology.prefixes)
 
 
 def without_hidden(
@@ -98,7 +114,8 @@ def _first_of_each_shape(warnings: Iterable[Violation], prefixes: Mapping[str, s
 
 
 def _is_mostly_new(draft: Draft, changed: int) -> bool:
-    return draft.delta.is_large and 2 * changed > draft.replica.index.position.size
+    is_whole = draft.delta.is_large and not draft.is_in_batches
+    return is_whole and 2 * changed > draft.replica.index.position.size
 
 
 def _typed_by_believer(draft: Draft) -> dict[str, set[Triple]]:

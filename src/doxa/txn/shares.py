@@ -23,6 +23,7 @@ class Shares:
     def __init__(self, replicas: ReplicaSet, settings: Settings) -> None:
         self.readers = Line(settings.readers, settings)
         self.writer = Line(1, settings)
+        self.loader = Line(1, settings)
         self._replicas = replicas
         self._settings = settings
 

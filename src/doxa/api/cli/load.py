@@ -66,7 +66,7 @@ def load(
             opened_files = [opened(source, resources) for source in sources]
             report = _upload(store, request, known, progress, opened_files)
         else:
-            report = store.using(on_progress=progress.hear).write(loading.load, request)
+            report = loading.commit_load(store.using(on_progress=progress.hear), request)
     _print_problems(report)
     seconds = time.monotonic() - start
     read = "1 quad" if report["read"] == 1 else f"{report['read']:,} quads"

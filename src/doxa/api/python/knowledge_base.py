@@ -99,8 +99,8 @@ class KnowledgeBase(LocalCalls, LocalHistory, LocalRecall, Guarding):
         known = Format.named(format) if format else None
         sources = tuple(Source.of_file(Path(file), known) for file in files)
         name = given_iri(graph, "graph") if graph else None
-        return self._session.write(
-            loading.load, Load(sources, name, visibility, replace, lenient, strict)
+        return loading.commit_load(
+            self._session, Load(sources, name, visibility, replace, lenient, strict)
         )
 
     def import_records(

@@ -62,7 +62,8 @@ def _edited(draft: Draft, change: Change, classes: set[Term]) -> set[Term]:
     if len(nodes) <= _FEW_SUBJECTS:
         found = {kind for node in nodes for kind in objects(view, node, TYPE) if kind in classes}
     else:
-        found = {kind for kind in classes if not nodes.isdisjoint(subjects(view, TYPE, kind))}
+        with draft.resting_on((node, TYPE, None) for node in nodes):
+            found = {kind for kind in classes if not nodes.isdisjoint(subjects(view, TYPE, kind))}
     return found or {node for node in nodes if node in ACTION}
 
 

@@ -149,7 +149,9 @@ def _guard_static(writes: _Writes, may_remove: bool) -> None:
         audience = draft.speaker.audience if own else STAFF._replace(believer=believer)
         by_view[audience.shared if restores else audience, triple[1]].append(triple)
     for (audience, p), triples in by_view.items():
-        if p != TYPE and holds(view := draft.replica.view(audience), None, p, None):
+        with draft.resting_on((s, p, None) for s, _, _ in triples):
+            is_in_use = p != TYPE and holds(view := draft.replica.view(audience), None, p, None)
+        if is_in_use:
             for s, _, o in triples:
                 if (standing := objects(view, s, p)) and canonical(o) not in standing:
                     changed.add((s, p, o))

@@ -19,7 +19,7 @@ from doxa.txn.erasure import Erasure
 from doxa.txn.pipeline import stage
 from doxa.txn.policy import Policy
 
-_MANAGED = (f"<{ENTITY}", f"<{RELATION}")
+MANAGED = (f"<{ENTITY}", f"<{RELATION}")
 _ROLES = {ADMIN_ROLE, AGENT_ROLE}
 _DELETED_PERSON = "deleted-person"
 
@@ -49,7 +49,7 @@ def keep_entity_rules(draft: Draft, edit: Edit) -> Edit:
 
 def _about_entities(draft: Draft, quads: Collection[Quad]) -> set[Quad]:
     """Beliefs are left alone: only their holder sees them, and they change no entity."""
-    found = [quad for quad in quads if quad[0].startswith(_MANAGED)]
+    found = [quad for quad in quads if quad[0].startswith(MANAGED)]
     audiences = {graph: draft.catalog.audience_of(graph) for graph in {quad[3] for quad in found}}
     aside = {CATALOG} | {graph for graph, a in audiences.items() if a and a.believer}
     return {quad for quad in found if quad[3] not in aside}

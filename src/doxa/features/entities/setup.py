@@ -22,10 +22,11 @@ def in_setup(reading: Reading) -> bool:
 
 
 def notice_end_of_setup(draft: Draft) -> None:
-    if not (draft.change.added and in_setup(draft) and (present := draft.people.admins())):
-        return
     added, store = draft.change.added, draft.unrestricted
-    if any(quad[0] in present and quad[2] in (ADMIN_ROLE[1], MEM.Person) for quad in added):
+    if not ((added or draft.is_large) and in_setup(draft) and (present := draft.people.admins())):
+        return
+    roles = ADMIN_ROLE[1], MEM.Person
+    if draft.is_large or any(quad[0] in present and quad[2] in roles for quad in added):
         graphs = (graph for graph in store.graphs() if _holds_data(draft, graph))
         ended = _has_data(draft, (q for g in graphs for q in store.asserted(None, None, None, g)))
     else:

@@ -1,7 +1,7 @@
 """What a load does about the graphs that it replaces."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container, Mapping
 from itertools import chain
 
 from doxa.access.graphs import CATALOG
@@ -11,10 +11,11 @@ from doxa.rdf.terms import Quad, Term, text_of
 from doxa.store.views.reading import Reading
 
 
-def with_old_blank_nodes(reading: Reading, new: list[Quad], old: list[Quad]) -> list[Quad]:
+def with_old_blank_nodes(
+    reading: Reading, new: list[Quad], old: list[Quad], replaced: Container[Term]
+) -> list[Quad]:
     """The new quads, with each blank node named as the one that it replaces, so that what is
     unchanged stays. A node that another graph has too is left to that graph."""
-    replaced = {quad[3] for quad in old}
 
     def is_shared(node: Term) -> bool:
         mentions = chain(reading.asserted(node, None, None), reading.asserted(None, None, node))
@@ -25,10 +26,10 @@ def with_old_blank_nodes(reading: Reading, new: list[Quad], old: list[Quad]) -> 
 
 
 def warn_of_emptying(
-    reading: Reading, old: list[Quad], unfilled: Collection[Term], strict: bool
+    reading: Reading, old: Mapping[Term, int], unfilled: Collection[Term], strict: bool
 ) -> list[str]:
     """An empty file is more often a dump that failed than a wish to delete."""
-    lost = Counter(quad[3] for quad in old if quad[3] in unfilled and quad[3] != CATALOG)
+    lost = Counter({graph: n for graph, n in old.items() if graph in unfilled and graph != CATALOG})
     if not lost:
         return []
     triples = "1 triple" if lost.total() == 1 else f"{lost.total():,} triples"

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any
 
 import pyoxigraph as ox
@@ -59,7 +60,7 @@ class Screen:
         self._drops_directions = drops_directions
         self._line: Callable[[], int | None] = lambda: None
         self._terms: dict[str, Term] = {}
-        self._blanks: dict[str, Term] = {}
+        self._salt = new_blank().encode()
         self._reported_tags: set[str] = set()
 
     def quads(
@@ -82,8 +83,8 @@ class Screen:
                 self._faults.report(f"{cause}, in {str(quad)[:300]}", self._line(), code=code)
 
     def blank(self, label: str) -> Term:
-        """The fresh blank node for one of the document's own."""
-        return self._blanks.get(label) or self._blanks.setdefault(label, new_blank())
+        """The fresh blank node for one of the document's own. None needs remembering."""
+        return f"_:b{blake2b(label.encode(), digest_size=12, key=self._salt).hexdigest()}"
 
     def _admit(self, node: Any) -> Term:
         term = spelling = str(node)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,7 @@ from doxa.rdf.formats.screening import iri_fault
 from doxa.settings import Settings
 
 _SNIFFED_BYTES = 4096
+_USUAL_COMPRESSION = 20
 _NOT_RDF = "which is not RDF. Save it as Turtle or RDF/XML"
 # How a file unmistakably begins, the formats that may begin so, and what to tell its sender.
 _SIGNATURES: dict[bytes, tuple[set[Format], str]] = {
@@ -62,6 +64,13 @@ class Source:
         return cls(
             file, str(path), format or Format.of_path(path), file.as_uri(), compression_of(file)
         )
+
+    @property
+    def rough_size(self) -> int:
+        """Once decompressed. A file that cannot be read has none, and `blocks` says why."""
+        with suppress(OSError):
+            return self.path.stat().st_size * (_USUAL_COMPRESSION if self.compression else 1)
+        return 0
 
     def blocks(self, settings: Settings, progress: Callable[[int], None]) -> Iterator[bytes]:
         """Its content, decompressed."""

@@ -11,7 +11,7 @@ from io import BytesIO
 from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
-from doxa.rdf.terms import Quad, from_nquads, to_nquads
+from doxa.rdf.terms import Quad, Term, from_nquads, to_nquads
 
 Row = TypeVar("Row")
 
@@ -56,11 +56,12 @@ class Change:
     def inverse(self) -> "Change":
         return Change(added=self.removed, removed=self.added)
 
-    def chunks(self) -> list[Chunk]:
+    def chunks(self, first: Term | None = None) -> list[Chunk]:
+        """In each part, the quads of the graph `first` lead."""
         pieces = [
             (part, quads[start : start + _CHUNK_QUADS])
             for part in PARTS
-            if (quads := in_memory_order(getattr(self, part)))
+            if (quads := led_by(first, getattr(self, part)))
             for start in range(0, len(quads), _CHUNK_QUADS)
         ]
         if len(self) <= _CHUNK_QUADS:
@@ -87,6 +88,11 @@ def in_memory_order(quads: Iterable[Row]) -> list[Row]:
     """Roughly the order in which they were read. A pass over a million quads in a set's own order
     misses the processor's caches at every step, and takes several times as long."""
     return sorted(quads, key=id)
+
+
+def led_by(graph: Term | None, quads: Iterable[Quad]) -> list[Quad]:
+    """A replay in batches should meet a graph's entry in the catalog before its quads."""
+    return sorted(in_memory_order(quads), key=lambda quad: quad[3] != graph)
 
 
 class Commit(NamedTuple):
@@ -137,7 +143,7 @@ class Entry(NamedTuple):
     """What one write appends, whole or not at all. A refused action has only records."""
 
     commit: Commit | None
-    chunks: list[Chunk]
+    chunks: Iterable[Chunk]
     records: list[Record]
     rewrite: Rewrite | None = None
 

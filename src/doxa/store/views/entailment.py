@@ -119,7 +119,6 @@ class _Entailment:
         return axioms_too or not any(program.depends_on(quad[:3]) for quad in self.added)
 
     def _extend(self, work: Budget) -> Program:
-        self._replica.context.notify("reasoning")
         growth = self._budgets(self._allowance, lambda _: 0)
         asserted = self._by_audience(_by_graph(self.added))
         stored, program = self._replica.facts(), self._replica.program
@@ -182,7 +181,6 @@ class _Entailment:
         return touched
 
     def _recompute(self) -> None:
-        self._replica.context.notify("reasoning")
         stored = _by_graph(
             q for q in map(_shared, self._index.everything()) if q not in self.removed
         )

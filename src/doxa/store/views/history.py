@@ -5,10 +5,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from doxa.access.graphs import CATALOG
 from doxa.store.index.index import Delta, Index
-from doxa.store.log.commits import Change
+from doxa.store.log.commits import Change, led_by
 from doxa.store.log.log import Log
-from doxa.store.views.entailment import entail
+from doxa.store.shelf import halves
+from doxa.store.views.entailment import Overflow, entail
 from doxa.store.views.replica import Replica
 
 # Making a clone costs about as much as applying this many logged quads.
@@ -32,6 +34,48 @@ def move(replica: Replica, commit: int) -> Delta:
     return delta
 
 
+def advance(replica: Replica, commit: int) -> Delta | None:
+    """Bring a replica to a later commit. Gives no delta if that took several batches."""
+    log, start = replica.context.log, replica.index.position.commit
+    if log.size_between(start, commit) <= replica.settings.batch_quads:
+        return move(replica, commit)
+    net = Change()
+    for _, _, chunk in log.chunks(start, commit):
+        net.then(Change.of([chunk]))
+        # An entry that leaves the catalog may be replaced by what the same commit adds.
+        if len(net) >= replica.settings.batch_quads and (
+            chunk.part == "added" or not _alters_catalog(net)
+        ):
+            replay(replica, net)
+            net = Change()
+    replay(replica, net)
+    target = log.commit(commit)
+    assert target
+    replica.index.position = replica.index.position._replace(commit=commit, hash=target.hash)
+    return None
+
+
+def replay(replica: Replica, change: Change) -> None:
+    """Apply one batch of what has passed the gate, in pieces if it is too much at once."""
+    if change.added and change.removed and not _alters_catalog(change):
+        pieces = [Change(removed=change.removed), Change(added=change.added)]
+    else:
+        early, late = halves(led_by(CATALOG, change.added))
+        try:
+            divisible = bool(early and not change.removed)
+            delta, _, program = entail(replica, change, divisible=divisible)
+            return replica.apply(delta, program)
+        except Overflow:
+            pieces = [Change(set(early)), Change(set(late))]
+    for piece in pieces:
+        replay(replica, piece)
+    return None
+
+
+def _alters_catalog(change: Change) -> bool:
+    return any(quad[3] == CATALOG for quad in change.removed)
+
+
 def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Replica:
     """Good until another earlier commit is asked for.
 
@@ -52,7 +96,9 @@ def replica_at(head: Replica, commit: int, unlogged: Change | None = None) -> Re
         _close(past)
         past = _new_past(head, from_head <= from_nothing, unlogged)
     try:
-        if past.index.position.commit != commit:
+        if past.index.position.commit < commit:
+            advance(past, commit)
+        elif past.index.position.commit > commit:
             move(past, commit)
     except BaseException:
         _close(past)

@@ -17,12 +17,14 @@ from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from doxa.errors import DoxaError, Unavailable
 from doxa.settings import MIB, Settings, variable
-from doxa.store.failures import explain
+from doxa.store.failures import behind, explain
 from doxa.store.index.index import Delta
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
 _START_SECONDS = 60
@@ -159,6 +161,16 @@ class Child:
             "The request ran out of memory or crashed its process "
             f"({self._settings.cite(self._memory)}). Nothing was changed. Ask for less at a time.",
         )
+
+    def run(self, job: Callable[[Any], T], control: JobControl) -> T:
+        """For a child outside a pool, which no delta reaches unless it is sent."""
+        backlog, self.backlog = self.backlog, []
+        try:
+            return cast(T, self.call(job, backlog, control))
+        except DoxaError:
+            if self.is_outdated:
+                raise behind() from None
+            raise
 
     def lower_priority(self) -> None:
         self.is_lowered = True

@@ -76,6 +76,16 @@ class Pool:
                 child.retired = True
         self._stop_spent()
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._children)
+
+    def adopt(self, child: Child) -> None:
+        """Take in a child that stands where the index does, once it has applied its backlog."""
+        self._children.append(child)
+        self._idle.append(child)
+        self.started += 1
+
     def retire(self) -> None:
         """Replace every child, each as soon as it is idle."""
         with self._lock:
@@ -118,9 +128,7 @@ class Pool:
         return child.is_lowered or (child.is_slow and child not in self._idle)
 
     def _start_one(self) -> None:
-        self._children.append(child := self._spawn())
-        self._idle.append(child)
-        self.started += 1
+        self.adopt(self._spawn())
 
     def _stop_spent(self) -> None:
         for child in [child for child in self._idle if not child.is_usable]:

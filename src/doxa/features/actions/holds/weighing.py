@@ -91,10 +91,12 @@ def weigh_again(draft: Draft, text: str, id: str, purpose: Purpose, held: Iterab
 
 def retrace(draft: Draft) -> None:
     """A held call may read and write something else, once what it reads has changed."""
-    if not draft.change or not (holds := Ledger.of(draft.log)).footprints:
+    if not (draft.change or draft.is_large) or not (holds := Ledger.of(draft.log)).footprints:
         return
-    altered = () if draft.changes_ontology else lookups_altered_by(written_by(draft))
-    touched = set(holds.footprints) if draft.changes_ontology else holds.reading(altered)
+    if draft.changes_ontology or draft.is_large:
+        touched = set(holds.footprints)
+    else:
+        touched = holds.reading(lookups_altered_by(written_by(draft)))
     changed = ledger.changed_in(draft)
     for call in proposals(draft, touched):
         old = changed.get(call.id, holds.footprints[call.id])

@@ -173,7 +173,7 @@ async def _commit(session: Session, load: Load, uploads: list[Upload]) -> Loaded
     """An upload is read after its request was fingerprinted, so its files are added here."""
     fingerprint = fingerprint_of([session.fingerprint, *(file.identity for file in uploads)])
     session = replace(session, fingerprint=fingerprint)
-    return await run_in_threadpool(session.write, loading.load, load)
+    return await run_in_threadpool(loading.commit_load, session, load)
 
 
 def _created_or_not(report: Loaded, headers: dict[str, str] | None = None) -> Response:

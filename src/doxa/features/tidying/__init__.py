@@ -1,0 +1,1 @@
+"""After bulk work, compact the index and fill the side indexes, so that no request has to."""
