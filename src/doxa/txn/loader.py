@@ -50,7 +50,7 @@ class _LongDraft(Draft):
 
     def spill(self) -> None:
         written = chain(self.change.added, self.change.removed, self.change.reaffirmed)
-        self.footing.add(chain(self.asked, ((s, p, None) for s, p, _, _ in written)))
+        self.footing.add(self.asked, written)
         self.asked.clear()
         super().spill()
 
@@ -124,7 +124,7 @@ def _take_in(draft: _LongDraft, change: Change, own: Collection[Delta]) -> Delta
     later = Draft(replica, draft.speaker, replica.settings.now())
     try:
         entailed = entail(replica, change, believers_of({quad[3] for quad in stated}))
-        if draft.footing.is_touched_by([*entailed.delta.added, *entailed.delta.removed]):
+        if draft.footing.is_touched_by((), chain(entailed.delta.added, entailed.delta.removed)):
             raise Stale
         for policy in policies_of(draft):
             policy.check(later, Origin.LOAD, Change(), _beyond(entailed, own))
