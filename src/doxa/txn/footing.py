@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from doxa.rdf.terms import Lookup, Quad, canonical
 from doxa.store.index.index import WHOLE
 
-
 _slot = itemgetter(0, 1)
 """Two writes meet where both state values of one predicate for one subject."""
 

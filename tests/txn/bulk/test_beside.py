@@ -17,7 +17,8 @@ def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("beside")
     with opened(folder, small_load_bytes=1, load_batch=20) as kb:
         kb.update(
-            """INSERT DATA { <urn:doxa:entity:bot> a mem:Person ; mem:name "bot" ; mem:type_enum "Agent" }"""
+            """INSERT DATA { <urn:doxa:entity:bot> a mem:Person ; mem:name "bot" ;
+                mem:type_enum "Agent" }"""
         )
         yield kb
         standing = facts(kb)
