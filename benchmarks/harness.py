@@ -7,7 +7,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,16 +52,19 @@ class Figure:
         return f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
 
 
-def main(run: Callable[[bool], list[Figure]]) -> None:
+def main(run: Callable[..., Iterable[Figure]], **counts: str) -> None:
+    """Each of `counts` is a further option and its help. `run` gets it as a keyword."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the script")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
-    options = parser.parse_args()
-    figures = run(options.quick)
-    for figure in figures:
-        print(f"{figure.name:72} {figure.amount:>9} {figure.unit:3} {figure.target}")
-    if options.json:
-        options.json.write_text(json.dumps([vars(figure) for figure in figures], indent=1))
+    for name, meaning in counts.items():
+        parser.add_argument(f"--{name}", type=int, metavar="N", help=meaning)
+    options, figures = parser.parse_args(), []
+    for figure in run(options.quick, **{name: getattr(options, name) for name in counts}):
+        print(f"{figure.name:72} {figure.amount:>9} {figure.unit:3} {figure.target}", flush=True)
+        figures.append(vars(figure))
+        if options.json:
+            options.json.write_text(json.dumps(figures, indent=1))
 
 
 def percentile(samples: Sequence[float], rank: int) -> float:
@@ -124,8 +127,8 @@ def cached_store(dataset: str) -> Iterator[Path]:
 class Client:
     """One kept-alive connection. httpx would cost more than the requests being measured."""
 
-    def __init__(self, url: str, speaker: str | None = None) -> None:
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
+    def __init__(self, url: str, speaker: str | None = None, timeout: float = 600) -> None:
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=timeout)
         self._headers = {"X-Speaker-Id": speaker} if speaker else {}
         self.last: http.client.HTTPResponse
 
