@@ -15,7 +15,7 @@ from doxa.api.cli.remote import Remote
 from doxa.api.cli.target import Target, with_target
 from doxa.api.uploads import records_part
 from doxa.features.records.batches import Row
-from doxa.features.records.importing import Import, import_records
+from doxa.features.records.importing import Import, run_import
 from doxa.features.records.literals import DATE_ORDERS, DECIMAL_MARKS, Spelling
 from doxa.features.records.results import Imported
 from doxa.features.records.sources import batches_of
@@ -68,7 +68,7 @@ def import_(
         if isinstance(store, Remote):
             report = _upload(store, request, progress, resources)
         else:
-            report = store.using(on_progress=progress.hear).write(import_records, request)
+            report = run_import(store.using(on_progress=progress.hear), request)
     _print_report(report, request.dry_run, time.monotonic() - start)
 
 

@@ -123,7 +123,7 @@ class KnowledgeBase(LocalCalls, LocalHistory, LocalRecall, Guarding):
         options = name, visibility, sync, dry_run, lenient, Spelling(date_order, decimal_mark)
         pairs = sources.items() if isinstance(sources, Mapping) else sources
         with batches_of(pairs, database, self._session.settings) as batches:
-            return self._session.write(importing.import_records, Import(batches, *options))
+            return importing.run_import(self._session, Import(batches, *options))
 
     def record(self, kind: str, /, *key: object) -> dict[str, Any]:
         """One record as it came in, by its class and the parts of its key."""

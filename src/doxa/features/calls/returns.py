@@ -84,11 +84,11 @@ class ToolResult:
         reader = SheetReader(
             Batch(returns, "The result", rows), draft.ontology, Spelling(), draft.settings
         )
-        sheet = reader.read(lenient=False, progress=lambda _: None)
-        if sheet.faults:
-            messages = (fault["message"] for fault in sheet.faults[:_NAMED_IN_DETAIL])
+        read = list(reader.read(lenient=False))
+        if faults := [fault for row in read for fault in row.faults]:
+            messages = (fault["message"] for fault in faults[:_NAMED_IN_DETAIL])
             raise Invalid("bad-record", " ".join(messages))
-        found = [row.entries for row in sheet.good]
+        found = [row.entries for row in read]
         for entries, (_, record) in zip(found, rows, strict=True):
             # A tool that acts on a record may give only what it changed.
             if entries[0].node == self._effect.returned_record and not self._effect.kind.is_lookup:

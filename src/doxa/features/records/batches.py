@@ -22,6 +22,8 @@ class Batch:
     name: str
     """The source, for messages."""
     content: Path | list[Row]
+    size: int = 0
+    """Bytes of its rows, as JSON."""
 
     @classmethod
     def spooled(cls, kind: str, name: str, rows: Iterable[Row], path: Path) -> Self:
@@ -29,14 +31,14 @@ class Batch:
         with path.open("w", encoding="utf-8", errors="surrogatepass") as spool:
             spool.write(f"{to_json({'class': kind, 'source': name})}\n")
             spool.writelines(f"{to_json([place, record])}\n" for place, record in rows)
-        return cls(kind, name, path)
+        return cls(kind, name, path, path.stat().st_size)
 
     @classmethod
     def of_spool(cls, path: Path, settings: Settings) -> Self:
         with path.open("rb") as spool:
             match parse_json(spool.readline(settings.max_body_bytes), settings):
                 case {"class": str(kind), "source": str(name)}:
-                    return cls(kind, name, path)
+                    return cls(kind, name, path, path.stat().st_size)
         raise BadInput("bad-import", 'Each part starts with a line {"class": …, "source": …}.')
 
     def rows(self, settings: Settings) -> Iterator[Row]:

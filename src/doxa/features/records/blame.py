@@ -1,11 +1,10 @@
 """Lay a fault that only shows across rows, or at the gate, on the rows that bring it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from doxa.features.records.results import Fault
 from doxa.features.records.rows import Entry, field_in
-from doxa.features.records.sheets import Read
+from doxa.features.records.stash import Blamed, Said, Stash
 from doxa.rdf.graph import Graph, objects, subjects, value
 from doxa.rdf.json_text import below
 from doxa.rdf.record_names import RECORD, id_of, split
@@ -14,34 +13,32 @@ from doxa.rdf.values import identity
 from doxa.rdf.vocabulary import DOXA, RDF, SH, local_name
 from doxa.shacl.report import Violation, show
 
-Blamed = tuple[Read, Fault]
 
-
-def disagreements(rows: list[Read]) -> Iterator[Blamed]:
+def disagreements(stash: Stash) -> Iterator[Blamed]:
     """Rows may give one record twice, if they agree on the fields that both speak for."""
-    first: dict[Term, tuple[Read, Entry]] = {}
-    others = defaultdict[Term, list[tuple[Read, Entry]]](list)
-    for row in rows:
-        for entry in row.entries:
-            if (earliest := first.setdefault(entry.node, (row, entry)))[1] is entry:
-                continue
-            earlier = [earliest, *others[entry.node]]
-            if all((e.paths, e.triples) != (entry.paths, entry.triples) for _, e in earlier):
-                others[entry.node].append((row, entry))
-                yield from _conflicts(row, entry, earlier)
+    for node in stash.repeated_records():
+        first_word: dict[Term, Said] = {}
+        for said in stash.said_of(node):
+            if conflict := next(_conflicts(said, first_word), None):
+                yield conflict
+            else:
+                first_word = dict.fromkeys(said.entry.paths, said) | first_word
 
 
-def _conflicts(row: Read, entry: Entry, earlier: list[tuple[Read, Entry]]) -> Iterator[Blamed]:
-    for other_row, other in earlier:
-        shared = (path for path in entry.paths if path in other.paths)
-        if path := next((p for p in shared if _said(entry, p) != _said(other, p)), None):
-            name = entry.form.fields[path].name
-            message = (
-                f"{other_row.source}, row {other_row.place}, has the key {id_of(entry.node)} too, "
-                f"with another {name!r}."
+def _conflicts(said: Said, first_word: Mapping[Term, Said]) -> Iterator[Blamed]:
+    entry = said.entry
+    for path, field in entry.form.fields.items():
+        other = first_word.get(path) if path in entry.paths else None
+        if other and _differ(entry, other.entry, path):
+            yield said.fault(
+                field_in(entry.place, field.name),
+                f"{other.source}, row {other.place}, has the key {id_of(entry.node)} too, "
+                f"with another {field.name!r}.",
             )
-            yield row, row.fault(field_in(entry.place, name), message)
-            return
+
+
+def _differ(entry: Entry, other: Entry, path: Term) -> bool:
+    return entry.triples != other.triples and _said(entry, path) != _said(other, path)
 
 
 def _said(entry: Entry, path: Term) -> set[Triple]:
@@ -49,21 +46,23 @@ def _said(entry: Entry, path: Term) -> set[Triple]:
     return {(s, p, identity(o)) for s, p, o in facts if p not in (RDF.type, DOXA.omits)}
 
 
-def breaches(rows: list[Read], violations: Iterable[Violation], shapes: Graph) -> list[Blamed]:
-    """Empty unless every violation is of one of the rows."""
+def breaches(
+    stash: Stash, violations: Iterable[Violation], shapes: Graph
+) -> Iterator[Blamed] | None:
+    """None unless every violation is of one of the rows."""
     found = defaultdict[Term, list[Violation]](list)
     for violation in violations:
         record = split(violation.focus)[0] if violation.focus in RECORD else violation.focus
         found[record] += _causes(violation)
-    bringing = [(row, entry) for row in rows for entry in row.entries if entry.node in found]
-    if len({entry.node for _, entry in bringing}) < len(found):
-        return []
-    return [
-        (row, row.fault(field, _message(field, v)))
-        for row, entry in bringing
-        for v in found[entry.node]
-        for field in [_field(entry, v, shapes)]
-    ]
+    if not (found and all(any(stash.said_of(record)) for record in found)):
+        return None
+    return (
+        said.fault(field, _message(field, v))
+        for record in sorted(found)
+        for said in stash.said_of(record)
+        for v in found[record]
+        for field in [_field(said.entry, v, shapes)]
+    )
 
 
 def _causes(violation: Violation) -> list[Violation]:

@@ -57,8 +57,8 @@ def post_records(
     session: RequestSession, kind: Class, options: Options, body: RequestBody
 ) -> Imported:
     """Add or update records of one class, as one commit."""
-    batch = Batch(kind, "the request", rows_of(parse_json(body, session.settings)))
-    return session.write(importing.import_records, options.of(batch))
+    batch = Batch(kind, "the request", rows_of(parse_json(body, session.settings)), len(body))
+    return importing.run_import(session, options.of(batch))
 
 
 @router.get("/records/{kind}/{key:path}", response_model=dict[str, Any])
@@ -87,7 +87,7 @@ async def import_sources(
         async with uploads_of(request, session) as uploads:
             batches = (Batch.of_spool(upload.path, session.settings) for upload in uploads)
             fingerprint = fingerprint_of([session.fingerprint, *(u.identity for u in uploads)])
-            write = replace(session, fingerprint=fingerprint).write
-            return await run_in_threadpool(write, importing.import_records, options.of(*batches))
+            session = replace(session, fingerprint=fingerprint)
+            return await run_in_threadpool(importing.run_import, session, options.of(*batches))
 
     return await with_progress(request, session, work)

@@ -1,11 +1,12 @@
 """Read a source's rows strictly: each value is of its field's type, or the row has a fault."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, partial
+from itertools import count
 from typing import Any, NamedTuple
 
 from doxa.errors import BadInput, unknown
@@ -45,14 +46,21 @@ class Entry(NamedTuple):
 
 class RowReader(Reader):
     def __init__(
-        self, kind: RecordClass, ontology: Ontology, spelling: Spelling, settings: Settings
+        self,
+        kind: RecordClass,
+        ontology: Ontology,
+        spelling: Spelling,
+        settings: Settings,
+        count_alike: Callable[[str], int] | None = None,
     ) -> None:
+        """`count_alike` counts the rows of each digest, for more of them than memory holds."""
         super().__init__()
         self._kind, self._ontology = kind, ontology
         self._spelling, self._settings = spelling, settings
         self._context = Context(ontology.prefixes)
         self._form_of = cache(partial(Form.of_class, ontology.graph))
-        self._alike = Counter[str]()
+        counters = defaultdict[str, Iterator[int]](lambda: count(1))
+        self._count_alike = count_alike or (lambda digest: next(counters[digest]))
         self.columns: Collection[Term] | None = None
         """The fields that a table has. It speaks for no other, and its cells may hold JSON."""
         self.entries: list[Entry] = []
@@ -81,8 +89,7 @@ class RowReader(Reader):
             return self.identify(_ROW, key, key_values(record, form, key))
         content = to_json(sorted([name, to_json(v)] for name, v in record.items() if v is not None))
         digest = hashlib.sha256(content.encode()).hexdigest()[:20]
-        self._alike[digest] += 1
-        return record_iri(self._kind.term, [literal(f"{digest}-{self._alike[digest]}")])
+        return record_iri(self._kind.term, [literal(f"{digest}-{self._count_alike(digest)}")])
 
     def take_field(self, node: Term, field: Field, given: Any) -> None:
         if self.columns and isinstance(given, str) and self._may_hold_json(field, given):

@@ -19,96 +19,101 @@ from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import DOXA, shorten
 from doxa.settings import Settings
 
-_REPORT_EVERY = 5000
-
 
 class Read(NamedTuple):
     source: str
     place: int | str
     entries: list[Entry]
     """The row's own comes first."""
-
-    def fault(self, field: str, message: str) -> Fault:
-        return {"source": self.source, "row": self.place, "field": field, "message": message}
+    faults: list[Fault]
 
 
 @dataclass
 class Sheet:
+    """What is known of a source once its rows have been read."""
+
     name: str
     kind: RecordClass
     columns: Collection[Term] | None = None
     """The fields of a table. Objects speak for them all."""
-    good: list[Read] = field(default_factory=list)
-    bad: list[Read] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+    is_empty: bool = True
+    has_unnamed_row: bool = False
+    """Whether a row with a fault could stand for any stored record."""
     warnings: list[str] = field(default_factory=list)
 
 
 class SheetReader:
     def __init__(
-        self, batch: Batch, ontology: Ontology, spelling: Spelling, settings: Settings
+        self,
+        batch: Batch,
+        ontology: Ontology,
+        spelling: Spelling,
+        settings: Settings,
+        count_alike: Callable[[str], int] | None = None,
     ) -> None:
         self._rows, self._ontology = batch.rows(settings), ontology
-        self._sheet = Sheet(batch.name, RecordClass.named(batch.kind, ontology))
-        if is_entity(self._sheet.kind.form):
+        self.sheet = Sheet(batch.name, RecordClass.named(batch.kind, ontology))
+        if is_entity(self.sheet.kind.form):
             raise BadInput(
                 "unknown-class",
                 f"{batch.kind} is a type of entity, and each of those has its own owner and "
                 "visibility. Create them through /entities.",
             )
-        self._fields = self._sheet.kind.form.spellings
-        self._reader = RowReader(self._sheet.kind, ontology, spelling, settings)
-        self._spelling = spelling
-        names = [field.name for field in self._sheet.kind.form.fields.values()]
+        self._fields = self.sheet.kind.form.spellings
+        self._reader = RowReader(self.sheet.kind, ontology, spelling, settings, count_alike)
+        self._spelling, self._most_names = spelling, settings.max_listed_faults
+        names = [field.name for field in self.sheet.kind.form.fields.values()]
         alike = Counter(map(_loosely, names))
         self._loose = {
             _loosely(n): n for n in names if n in self._fields and alike[_loosely(n)] == 1
         }
 
-    def read(self, lenient: bool, progress: Callable[[int], None]) -> Sheet:
-        sheet, reader = self._sheet, self._reader
+    def read(self, lenient: bool) -> Iterator[Read]:
+        """Objects that have drifted from the shape are refused after the last of them."""
+        sheet, reader = self.sheet, self._reader
         in_some, in_all, has_ids = dict[str, None](), None, False
-        count = 0
-        for count, (place, record) in enumerate(self._records(), 1):
+        for place, record in self._records():
             if isinstance(record, dict):
                 reader.read(place, record)
-                entries, faults = reader.entries, reader.faults
+                entries, problems = reader.entries, reader.faults
                 if not reader.columns:
-                    in_some |= dict.fromkeys(record)
+                    # Each row could bring a stray key of its own.
+                    has_room = len(in_some) < self._most_names
+                    in_some |= {name: None for name in record if has_room or name in self._fields}
                     in_all = record.keys() & (record if in_all is None else in_all)
                     has_ids |= isinstance(place, str)
             else:
-                entries, faults = [], [("", "This is a single value, where a record belongs.")]
-            row = Read(sheet.name, place, entries)
-            (sheet.bad if faults else sheet.good).append(row)
-            sheet.faults += (row.fault(*fault) for fault in dict.fromkeys(faults))
-            if count % _REPORT_EVERY == 0:
-                progress(_REPORT_EVERY)
-        progress(count % _REPORT_EVERY)
+                entries, problems = [], [("", "This is a single value, where a record belongs.")]
+            faults = [
+                Fault(source=sheet.name, row=place, field=field, message=message)
+                for field, message in dict.fromkeys(problems)
+            ]
+            sheet.is_empty = False
+            sheet.has_unnamed_row |= bool(faults) and not (entries and sheet.kind.key)
+            yield Read(sheet.name, place, entries, faults)
         if in_all is not None:
             # A stray key in some objects is their own fault, which a lenient import may skip.
             columns = [n for n in in_some if n in self._fields or n in in_all or not lenient]
             self._refuse_drift(columns, sheet.kind.key.paths if has_ids and sheet.kind.key else ())
-        return sheet
 
     def _records(self) -> Iterator[Row]:
         """A table's rows become objects. Its header is the first row that names a field."""
-        above: list[Row] = []
+        first: list[Any] | None = None
         for place, record in self._rows:
             if not isinstance(record, list):
                 yield place, record
             elif any(self._column(cell) in self._fields for cell in record):
-                if above:
-                    self._sheet.warnings.append(
-                        f"{self._sheet.name} has its header in row {place}. "
+                if first is not None:
+                    self.sheet.warnings.append(
+                        f"{self.sheet.name} has its header in row {place}. "
                         "The rows above it were not read."
                     )
                 yield from self._table(list(map(self._column, record)))
                 return
-            elif len(above) < _REPORT_EVERY:
-                above.append((place, record))
-        if above:
-            self._refuse_drift(list(map(self._column, above[0][1])) or [""], ())
+            elif first is None:
+                first = record
+        if first is not None:
+            self._refuse_drift(list(map(self._column, first)) or [""], ())
 
     def _column(self, cell: Any) -> str:
         """People head a column `Order ID`, where the field is `order_id`."""
@@ -121,17 +126,17 @@ class SheetReader:
         self._refuse_drift(named, ())
         paths = [self._fields[name].path for name in named]
         if twice := [n for n, path in zip(named, paths, strict=True) if paths.count(path) > 1]:
-            raise BadInput("bad-import", f"{self._sheet.name} has two columns for {twice[0]}.")
-        self._sheet.columns = self._reader.columns = frozenset(paths)
-        doubts = Doubts(self._sheet.name, {n: self._fields[n] for n in named}, self._spelling)
+            raise BadInput("bad-import", f"{self.sheet.name} has two columns for {twice[0]}.")
+        self.sheet.columns = self._reader.columns = frozenset(paths)
+        doubts = Doubts(self.sheet.name, {n: self._fields[n] for n in named}, self._spelling)
         for place, record in self._rows:
             if isinstance(record, list):
                 doubts.see(place, record := as_object(header, record))
             yield place, record
-        self._sheet.warnings += doubts.warnings()
+        self.sheet.warnings += doubts.warnings()
 
     def _refuse_drift(self, columns: list[str], implied: Collection[Term]) -> None:
-        kind, ontology = self._sheet.kind, self._ontology
+        kind, ontology = self.sheet.kind, self._ontology
         given = {*implied, *(self._fields[name].path for name in columns if name in self._fields)}
         fields = kind.form.fields.values()
         unknown = [name for name in columns if name not in self._fields]
@@ -143,7 +148,7 @@ class SheetReader:
         ]
         if not (unknown or missing):
             return
-        said = [f"{self._sheet.name} does not fit {shorten(kind.term, ontology.prefixes)}."]
+        said = [f"{self.sheet.name} does not fit {shorten(kind.term, ontology.prefixes)}."]
         if unknown:
             said.append(f"The source has {_listed(unknown)}, which no shape names.")
         if missing:
@@ -154,7 +159,7 @@ class SheetReader:
         raise Invalid(
             "schema-drift",
             " ".join(said),
-            source=self._sheet.name,
+            source=self.sheet.name,
             unknown=unknown,
             missing=missing,
         )

@@ -4,25 +4,24 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from doxa.errors import Invalid
 from doxa.features.records.sheets import Sheet
+from doxa.features.records.stash import Stash
 from doxa.rdf.record_names import is_record
-from doxa.rdf.terms import Quad, Term
+from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import RDF
 from doxa.shacl.report import Violation, show
 from doxa.txn.draft import Draft
 
 
-def missing_from(
-    sheets: list[Sheet], draft: Draft, graph: Term, warnings: list[str]
-) -> dict[Quad, str]:
-    """The type of each stored record that is gone, with the names of its class's sources."""
+def note_missing(sheets: list[Sheet], draft: Draft, graph: Term, stash: Stash) -> list[str]:
+    """Tell the stash which stored records are gone. Returns warnings."""
     for sheet in sheets:
-        if not (sheet.good or sheet.bad):
+        if sheet.is_empty:
             raise Invalid(
                 "empty-source",
                 f"{sheet.name} has no records, so a sync would remove them all. "
                 "Nothing was changed. Check the source.",
             )
-    gone: dict[Quad, str] = {}
+    warnings: list[str] = []
     for kind in dict.fromkeys(sheet.kind.term for sheet in sheets):
         own = [sheet for sheet in sheets if sheet.kind.term == kind]
         names = " or ".join(sheet.name for sheet in own)
@@ -31,15 +30,13 @@ def missing_from(
             "To clear them, sync with that column blank."
             for field in _dropped_columns(own, draft, graph)
         )
-        if unnamed := [s for s in own if not all(row.entries and s.kind.key for row in s.bad)]:
+        if unnamed := [sheet for sheet in own if sheet.has_unnamed_row]:
             warnings.append(f"No record was removed, as a row of {unnamed[0].name} has no key.")
             continue
-        rows = (row for sheet in sheets for row in (*sheet.good, *sheet.bad))
-        entries = (entry for row in rows for entry in row.entries)
-        typed = {e.node for e in entries if (e.node, RDF.type, kind) in e.triples}
-        stored = draft.asserted(None, RDF.type, kind, graph)
-        gone |= {quad: names for quad in stored if quad[0] not in typed and is_record(quad[0])}
-    return gone
+        for node, *_ in draft.asserted(None, RDF.type, kind, graph):
+            if is_record(node):
+                stash.note_stored(node, kind, names)
+    return warnings
 
 
 def _dropped_columns(sheets: list[Sheet], draft: Draft, graph: Term) -> Iterator[str]:
@@ -52,15 +49,14 @@ def _dropped_columns(sheets: list[Sheet], draft: Draft, graph: Term) -> Iterator
 
 
 def refuse_removals(
-    gone: Mapping[Quad, str], violations: Iterable[Violation], prefixes: Mapping[str, str]
+    stash: Stash, violations: Iterable[Violation], prefixes: Mapping[str, str]
 ) -> None:
     """Raise if one of the violations is a reference to a record that is gone."""
-    sources = {quad[0]: names for quad, names in gone.items()}
     for v in violations:
-        if v.value and v.value in sources:
+        if v.value and (sources := next(iter(stash.gone(v.value).values()), None)):
             raise Invalid(
                 "still-referenced",
-                f"Nothing was imported. {show(v.value)} is no longer in {sources[v.value]}, but "
+                f"Nothing was imported. {show(v.value)} is no longer in {sources}, but "
                 f"{show(v.focus, prefixes)} refers to it, and so breaks {show(v.shape, prefixes)}. "
                 "Sync both classes in one command.",
             )

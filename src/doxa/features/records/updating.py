@@ -1,17 +1,24 @@
 """Compare records with their stored copies, so that only what differs is written."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from enum import IntEnum, auto
 
 from doxa.access.graphs import is_speaker_graph
 from doxa.features.records.parts import held
 from doxa.features.records.rows import Entry
-from doxa.features.records.sheets import Read
 from doxa.packs.ontology import term_of
 from doxa.rdf.terms import Quad, Term
 from doxa.rdf.vocabulary import DOXA, RDF
 from doxa.store.views.freshness import max_ages
 from doxa.store.views.reading import Reading
+
+
+class State(IntEnum):
+    """What becomes of a record, from the least change to the most."""
+
+    UNCHANGED = auto()
+    CHANGED = auto()
+    ADDED = auto()
 
 
 class Update:
@@ -28,24 +35,10 @@ class Update:
         """The fields of each record that some row has spoken for."""
         self.add: list[Quad] = []
         self.remove: list[Quad] = []
-        self.counts = Counter[str]()
+        self.removed = 0
+        """How many records."""
 
-    def take(self, rows: Iterable[Read]) -> None:
-        for row in rows:
-            own, *nested = map(self.take_entry, row.entries)
-            is_changed = own == "unchanged" and any(state != own for state in nested)
-            self.counts["changed" if is_changed else own] += 1
-
-    def drop(self, gone: Iterable[Quad]) -> None:
-        """A record that another source still gives only leaves the class."""
-        for quad in gone:
-            if quad[0] not in self._spoken:
-                self.remove += held(self._about, quad[0])
-                self.counts["removed"] += 1
-            else:
-                self.remove.append(quad)
-
-    def take_entry(self, entry: Entry) -> str:
+    def take_entry(self, entry: Entry) -> State:
         if (spoken := self._spoken.get(entry.node)) is None:
             self._spoken[entry.node] = entry.paths
         else:
@@ -55,13 +48,29 @@ class Update:
         old = set() if self._is_first else set(held(self._about, entry.node, entry.paths))
         if not old:
             self.add += new
-            return "added"
+            return State.ADDED
         added = [quad for quad in new if quad not in old]
         removed = [q for q in old.difference(new) if q[:2] != (entry.node, RDF.type)]
         self.add += added
         self.add += (quad for quad in new if term_of(quad) in self._sensed and quad in old)
         self.remove += removed
-        return "changed" if added or removed else "unchanged"
+        return State.CHANGED if added or removed else State.UNCHANGED
+
+    def finish(self, node: Term, left: Iterable[Term]) -> None:
+        """After a record's last entry. It has `left` some classes, and so goes altogether unless
+        another source still gives it."""
+        is_given = self._spoken.pop(node, None) is not None
+        for kind in left:
+            if is_given:
+                self.remove.append((node, RDF.type, kind, self._graph))
+            else:
+                self.remove += held(self._about, node)
+                self.removed += 1
+
+    def hand_over(self) -> tuple[list[Quad], list[Quad]]:
+        """The quads to add and to remove so far, which it then forgets."""
+        quads, self.add, self.remove = (self.add, self.remove), [], []
+        return quads
 
     def _about(self, node: Term) -> Iterator[Quad]:
         """An effect writes a field that had no value to its speaker's graph, so look there too."""

@@ -3,11 +3,13 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from doxa.errors import BadInput
 from doxa.features.records.batches import Row, rows_of
+from doxa.features.records.sources import arrays
 from doxa.rdf.json_text import parse_json
 from doxa.settings import Settings
 
@@ -66,7 +68,15 @@ def _evenness(sample: list[str], delimiter: str) -> tuple[int, int]:
 
 
 def document(path: Path, settings: Settings) -> Iterator[Row]:
-    yield from rows_of(parse_json(path.read_bytes(), settings))
+    """An array is read an item at a time. Anything else is read whole, and so is an array with a
+    fault, so that the message can give its place in the file."""
+    count = 0
+    with suppress(BadInput, ValueError), path.open(encoding="utf-8-sig", newline="") as file:
+        for item in arrays.items(file):
+            [record] = parse_json(f"[{item}]", settings)
+            yield (count := count + 1), record
+        return
+    yield from rows_of(parse_json(path.read_bytes(), settings))[count:]
 
 
 def lines(path: Path, settings: Settings) -> Iterator[Row]:
