@@ -78,8 +78,9 @@ def _inferred(reading: Reading, only: Term | None) -> Iterator[Quad]:
     packs = set(filter(is_pack_graph, graphs))
     exported = {only} if only else graphs - packs
     foreign = _closure(reading, graphs - exported)
-    if only:  # What this graph implies is its own, even if others imply it too.
-        foreign -= _closure(reading, packs | exported) - _closure(reading, packs - exported)
+    # What one graph implies is its own, even if others imply it too.
+    if only and (disputed := foreign - _closure(reading, packs - exported)):
+        foreign -= disputed & _closure(reading, packs | exported)
     for audience, layer in view.layers():
         graph = beliefs_graph(audience.believer) if audience.believer else default_graph(audience)
         for triple in layer:
