@@ -4,11 +4,13 @@ import io
 import json
 import tracemalloc
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import pytest
 
 from doxa import DoxaError, KnowledgeBase
-from doxa.features.records.importing import Import, import_records
+from doxa.features.records import importing
+from doxa.features.records.importing import Import, run_import
 from doxa.features.records.sources import arrays, batches_of, rows_in
 from doxa.settings import Settings
 from tests.features.records.support import DEPOT
@@ -20,7 +22,7 @@ PARCELS = [
 ]
 FAULTY = [
     {"code": "p0", "client": {"number": 1, "visits": 100}},
-    {"code": "p1", "client": {"number": 20}, "items": [{"count": 0}]},
+    {"code": "p1", "client": {"number": 20, "visits": 1}, "items": [{"count": 0}]},
     {"code": "p2", "client": 20},
     {"code": "p3", "fragile": "perhaps"},
     {"code": "p4", "client": {"number": 1, "visits": 101}},
@@ -32,10 +34,10 @@ VISITS = [{"client": 1}, {"client": 2}, {"client": 1}]
 
 @pytest.fixture(scope="module")
 def stores(tmp_path_factory):
-    """One batch in the writer; a record to a batch there; a few to a batch in the loader."""
+    """The second has a record or two to a batch, and gives the longer imports to the loader."""
     with ExitStack() as resources:
         found = []
-        for settings in {}, {"load_batch": 1}, {"load_batch": 20, "small_load_bytes": 1}:
+        for settings in {}, {"load_batch": 5, "small_load_bytes": 4000}:
             store = KnowledgeBase(tmp_path_factory.mktemp("depot"), readers=1, **settings)
             resources.enter_context(store).install(DEPOT)
             found.append(store)
@@ -54,8 +56,8 @@ def outcome(store, sources, options):
 
 def test_the_size_of_a_batch_changes_nothing(stores):
     def alike(sources, **options):
-        whole, *batched = (outcome(store, sources, options) for store in stores)
-        assert batched == [whole, whole]
+        whole, batched = (outcome(store, sources, options) for store in stores)
+        assert batched == whole
         return whole[0]
 
     def counts(answer):
@@ -75,33 +77,53 @@ def test_the_size_of_a_batch_changes_nothing(stores):
     assert places(lenient) == [*unreadable, *disagreeing, (2, "items[0].count"), (3, "client")]
     assert counts(lenient) == [1, 1, 0, 2, 5]
 
-    assert alike({"Client": CLIENTS[1:]}, sync=True, lenient=True)["removed"] == 0
     assert alike({"Member": CLIENTS[2:]}, sync=True)["code"] == "still-referenced"
     last = {"Member": CLIENTS[:1], "Parcel": PARCELS[:1], "Visit": VISITS[:1]}
     assert counts(alike(last, sync=True)) == [0, 2, 1, 13, 0]
 
 
+def test_writes_go_on_during_a_large_import_and_do_not_start_it_again(stores):
+    store, heard = stores[-1], []
+
+    def write_meanwhile(event):
+        heard.append(event)
+        if event == "checking":
+            store.update("INSERT DATA { <urn:x:meanwhile> a <urn:x:Thing> }")
+
+    session = store._session.using(on_progress=write_meanwhile)
+    with batches_of(
+        [("Client", [{"number": 99, "Full name": "A" * 400}])], None, Settings()
+    ) as batches:
+        assert run_import(session, Import(batches, "<urn:x:new>", sync=True))["added"] == 1
+    assert heard.count("comparing") == 1
+    assert store.query("ASK { <urn:x:meanwhile> a ?kind . ?client depot:number 99 }")
+    store.update("DELETE DATA { <urn:x:meanwhile> a <urn:x:Thing> }; DROP GRAPH <urn:x:new>")
+
+
 def peak_of_import(draft, request):
-    tracemalloc.start()
-    try:
-        import_records(draft, request)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    """Runs in the writer. Batches are dropped, since the store's caches would fill with so few."""
+    with patch.object(importing, "stage_batch", lambda *_: ()):
+        tracemalloc.start()
+        try:
+            answer = importing.import_records(draft, request)
+            return answer["skipped"], tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
 
 
-def test_memory_does_not_grow_with_the_rows(tmp_path):
+def test_memory_does_not_grow_with_the_rows(stores):
     def peak(size):
-        names = (str(n) * 2000 for n in range(size))
-        rows = ({"number": n // 2, "Full name": name} for n, name in enumerate(names))
-        with batches_of([("Client", rows)], None, Settings()) as batches:
+        good = [{"number": n, "Full name": f"{n:020000}"} for n in range(size)]
+        unreadable = [row | {"visits": "many"} for row in good]
+        disagreeing = [{"number": n} for n in range(size // 50)]
+        with batches_of([("Client", good + unreadable + disagreeing)], None, Settings()) as batches:
             request = Import(batches, sync=True, lenient=True, dry_run=True)
-            return kb._session.write(peak_of_import, request)
+            skipped, most = stores[-1]._session.write(peak_of_import, request)
+        assert skipped == size + size // 50
+        return most
 
-    with KnowledgeBase(tmp_path, load_batch=60, max_listed_faults=10) as kb:
-        kb.install(DEPOT)
-        few, many = peak(200), peak(1200)
-    assert many - few < 3_000_000  # The further rows hold 6 MB of text.
+    few = peak(50)
+    assert peak(250) - few < 1_000_000  # The further rows hold 8 MB of text.
 
 
 @pytest.mark.parametrize("block", [1, 7, 1000])

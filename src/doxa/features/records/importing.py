@@ -4,10 +4,11 @@ Rows are read into a `Stash`, and come out of it a record at a time. So all that
 record is staged in one batch, wherever in the sources it stands.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 
-from doxa.access.graphs import Catalog
+from doxa.access.graphs import Catalog, believers_of
 from doxa.errors import Invalid
 from doxa.features.graphs.destinations import destination, entry_for
 from doxa.features.records.batches import Batch
@@ -19,9 +20,11 @@ from doxa.features.records.stash import Stash, stash_in
 from doxa.features.records.syncing import note_missing, refuse_removals
 from doxa.features.records.updating import State, Update
 from doxa.rdf.terms import Quad, Term, text_of
+from doxa.rdf.vocabulary import DOXA
+from doxa.txn.batches import stage_batch
 from doxa.txn.draft import Draft, Edit, Origin
 from doxa.txn.jobs import long_running
-from doxa.txn.pipeline import judge, stage
+from doxa.txn.pipeline import judge
 from doxa.txn.session import Session
 from doxa.txn.shapes import ShapesBroken
 
@@ -52,6 +55,7 @@ def run_import(session: Session, request: Import) -> Imported:
 def import_records(draft: Draft, request: Import) -> Imported:
     graph, audience = destination(draft, request.graph, request.visibility)
     entry = entry_for(draft, graph, Catalog(()), audience, replace=False)
+    draft.replica.index.note((graph, DOXA.audience, None))
     with stash_in(draft.replica.context.home) as stash:
         sheets = _read(draft, request, stash)
         warnings = [warning for sheet in sheets for warning in sheet.warnings]
@@ -112,11 +116,14 @@ def _pass_gate(draft: Draft, request: Import, graph: Term, entry: list[Quad], st
 
 
 def _stage_records(draft: Draft, graph: Term, entry: list[Quad], stash: Stash) -> int:
+    """A batch ends by the quads compared, since the loader notes even those that do not differ.
+    Beliefs are staged as one, as in a load."""
+    most = math.inf if believers_of([graph]) else draft.settings.batch_quads
     update, total = Update(draft, graph), stash.record_count
     update.add += entry
     draft.report("comparing")
     for count, node in enumerate(stash.records(), 1):
-        if len(update.add) + len(update.remove) >= draft.settings.batch_quads:
+        if update.compared >= most:
             _stage(draft, update)
             draft.spill()
         for said in stash.said_of(node):
@@ -129,8 +136,12 @@ def _stage_records(draft: Draft, graph: Term, entry: list[Quad], stash: Stash) -
 
 
 def _stage(draft: Draft, update: Update) -> None:
+    """Only additions can be halved: removal is by value, and could take a new spelling away."""
+    add, remove = update.hand_over()
     draft.report("reasoning")
-    stage(draft, Edit(Origin.LOAD, *update.hand_over()))
+    divisible = not (remove or believers_of({quad[3] for quad in add}))
+    for _ in stage_batch(draft, Edit(Origin.LOAD, add, remove, divisible)):
+        pass
 
 
 def _refusal(stash: Stash, most: int) -> Invalid:

@@ -25,11 +25,12 @@ def note_missing(sheets: list[Sheet], draft: Draft, graph: Term, stash: Stash) -
     for kind in dict.fromkeys(sheet.kind.term for sheet in sheets):
         own = [sheet for sheet in sheets if sheet.kind.term == kind]
         names = " or ".join(sheet.name for sheet in own)
-        warnings += (
-            f"There is no column for {field!r} in {names}, so its stored values stay. "
-            "To clear them, sync with that column blank."
-            for field in _dropped_columns(own, draft, graph)
-        )
+        with draft.resting_on(()):  # A warning is no reason for a loader to start again.
+            warnings += (
+                f"There is no column for {field!r} in {names}, so its stored values stay. "
+                "To clear them, sync with that column blank."
+                for field in _dropped_columns(own, draft, graph)
+            )
         if unnamed := [sheet for sheet in own if sheet.has_unnamed_row]:
             warnings.append(f"No record was removed, as a row of {unnamed[0].name} has no key.")
             continue
