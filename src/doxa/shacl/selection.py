@@ -12,6 +12,7 @@ asks about. Following that route backward from the changed triple finds the focu
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from operator import itemgetter
 
 from doxa.rdf.graph import objects
 from doxa.rdf.paths import HERE, Path, follow, inverse
@@ -74,8 +75,8 @@ class Selector:
         either = CachedView(PatchedView(view, (), lost)) if lost else view
         suspects = _Suspects(either)
         for triples, are_gained in (gained, True), (lost, False):
-            for triple in triples:
-                self._suspect(suspects, view, triple, are_gained)
+            for predicate, group in _grouped(triples, 1).items():
+                self._suspect(suspects, view, predicate, group, are_gained)
         suspects.spread(self._parents)
 
         selected = {}
@@ -90,28 +91,44 @@ class Selector:
         return selected
 
     def _suspect(
-        self, suspects: "_Suspects", view: CachedView, triple: Triple, gained: bool
+        self, suspects: "_Suspects", view: CachedView, p: Term, triples: list[Triple], gained: bool
     ) -> None:
-        s, p, o = triple
         for shape, read in (*self._reads.get(p, ()), *self._reads.get(None, ())):
-            if read.only in (None, o):
-                suspects.add(shape, read.route, _written(view, triple) if read.backward else [s])
+            if matches := [t for t in triples if t[2] == read.only] if read.only else triples:
+                suspects.add(shape, read.route, _ends(view, matches, read.backward))
         if gained:
             for root, end in self._targeting.get(p, ()):
-                suspects.add(root, HERE, _written(view, triple) if end else [s])
+                suspects.add(root, HERE, _ends(view, triples, bool(end)))
         if p in (RDF.type, RDFS.subClassOf) and (self._tests or self._targeting_class):
-            kinds = suspects.view.superclasses(o)
-            askers = [asker for kind in kinds for asker in self._tests.get(kind, ())]
-            if gained:
-                askers += [(root, HERE) for k in kinds for root in self._targeting_class.get(k, ())]
-            if askers:
-                members = {s} if p == RDF.type else instances(suspects.view, s)
-                for shape, route in askers:
-                    suspects.add(shape, route, members)
+            for kind, group in _grouped(triples, 2).items():
+                if askers := self._askers(suspects.view.superclasses(kind), gained):
+                    below = {s for s, _, _ in group}
+                    members = below if p == RDF.type else instances(suspects.view, *below)
+                    for shape, route in askers:
+                        suspects.add(shape, route, members)
+
+    def _askers(self, kinds: set[Term], gained: bool) -> list[tuple[Term, Path]]:
+        askers = [asker for kind in kinds for asker in self._tests.get(kind, ())]
+        if gained:
+            askers += [(root, HERE) for k in kinds for root in self._targeting_class.get(k, ())]
+        return askers
+
+
+def _grouped(triples: Iterable[Triple], place: int) -> dict[Term, list[Triple]]:
+    groups = defaultdict(list)
+    for triple in triples:
+        groups[triple[place]].append(triple)
+    return groups
+
+
+def _ends(view: CachedView, triples: Iterable[Triple], backward: bool) -> Iterable[Term]:
+    """Their subjects, or else their objects, as the delta gives them and as the view has them."""
+    if not backward:
+        return map(itemgetter(0), triples)
+    return (form for triple in triples for form in _written(view, triple))
 
 
 def _written(view: CachedView, triple: Triple) -> Iterator[Term]:
-    """A triple's object, as the delta gives it and as the view has it."""
     s, p, o = triple
     yield o
     if is_typed(o):

@@ -1,7 +1,8 @@
 """The outline of a shapes graph: what each shape targets, and which shapes it calls on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from doxa.rdf.graph import Graph, holds, members, objects, subjects, value
 from doxa.rdf.paths import HERE, Path, follow
@@ -12,6 +13,7 @@ from doxa.shacl.paths import read_path
 from doxa.shacl.views import SUBCLASSES, CachedView
 
 TARGETS = (SH.targetNode, SH.targetClass, SH.targetSubjectsOf, SH.targetObjectsOf)
+_MANY = 1000
 
 
 def is_set(graph: Triples, node: Term, flag: Term) -> bool:
@@ -42,8 +44,9 @@ class Targets:
         for predicate in self.objects_of:
             yield from (o for _, _, o in view.match(None, predicate, None))
 
-    def among(self, view: CachedView, nodes: Iterable[Term]) -> Iterator[Term]:
+    def among(self, view: CachedView, nodes: Collection[Term]) -> Iterator[Term]:
         """The focus nodes among these. A typed literal stands for each way of writing it."""
+        is_member = self._membership(view, len(nodes))
         for node in nodes:
             if is_typed(node):
                 yield from (form for form in self.nodes if canonical(form) == canonical(node))
@@ -51,11 +54,20 @@ class Targets:
                     yield from (form for _, _, form in view.match(None, predicate, node))
             elif (
                 node in self.nodes
-                or (self.classes and not self.classes.isdisjoint(view.classes(node)))
+                or (self.classes and is_member(node))
                 or any(holds(view, node, p, None) for p in self.subjects_of)
                 or any(holds(view, None, p, node) for p in self.objects_of)
             ):
                 yield node
+
+    def _membership(self, view: CachedView, asked: int) -> Callable[[Term], bool]:
+        """A load asks about many nodes, of which its classes often have few."""
+        if asked > _MANY:
+            below = follow(view, self.classes, SUBCLASSES)
+            members = (s for kind in below for s, _, _ in view.match(None, RDF.type, kind))
+            if len(listed := list(islice(members, asked))) < asked:
+                return set(listed).__contains__
+        return lambda node: not self.classes.isdisjoint(view.classes(node))
 
 
 class Shapes:

@@ -16,7 +16,7 @@ from doxa.access.audiences import STAFF, Audience
 from doxa.access.graphs import CATALOG, believers_of, set_aside
 from doxa.access.speakers import Speaker, Tier
 from doxa.errors import Invalid
-from doxa.rdf.terms import Lookup, Quad, Term
+from doxa.rdf.terms import Lookup, Quad, Term, is_typed
 from doxa.reasoner.negation import Net
 from doxa.store.index.index import Delta
 from doxa.store.log.commits import (
@@ -83,7 +83,7 @@ class _Spilled:
     def __init__(self, folder: Path) -> None:
         self.chunks = Shelf[Chunk](folder)
         self.batches = Shelf[tuple[Change, dict[Audience, Net], dict[Audience, Net]]](folder)
-        """As `change`, `layers` and `_negation` were, for the gate."""
+        """What the gate needs of `change`, `layers` and `_negation`."""
         self.counts = Counter[str]()
 
 
@@ -218,7 +218,8 @@ class Draft(Reading):
         if not change:
             return
         if not self.judged:
-            spilled.batches.append((change, dict(self.layers), self._negation))
+            typed = ({q for q in part if is_typed(q[2])} for part in (change.added, change.removed))
+            spilled.batches.append((Change(*typed), dict(self.layers), self._negation))
         for chunk in change.chunks(CATALOG):
             spilled.chunks.append(chunk)
         spilled.counts.update({part: len(getattr(change, part)) for part in PARTS})
@@ -227,7 +228,10 @@ class Draft(Reading):
         self.delta = Delta((), (), self.replica.index.position)
 
     def batches(self) -> Generator[None, None, None]:
-        """Show each batch in turn as `change`, `layers` and `views`. Reads still see them all."""
+        """Show each batch in turn as `layers` and `views`, and its typed literals as `change`.
+
+        Reads still see them all.
+        """
         latest, count = (self.change, self.layers, self._negation), len(self._spilled.batches)
         try:
             for number, batch in enumerate(chain(self._spilled.batches, [latest]), 1):
