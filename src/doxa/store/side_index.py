@@ -6,6 +6,7 @@ carry commit numbers, so that one file serves every child at whatever commit it 
 
 import hashlib
 import time
+import zlib
 from pathlib import Path
 from typing import ClassVar
 
@@ -70,7 +71,7 @@ class SideIndex:
 class Stamps(SideIndex):
     """The commits that asserted or reaffirmed each quad."""
 
-    file = "stamps-2.sqlite"
+    file = "stamps-3.sqlite"
     tables: ClassVar = [
         """CREATE TABLE stamps (quad BLOB, added INTEGER, number INTEGER,
             PRIMARY KEY (quad, added, number)) WITHOUT ROWID"""
@@ -89,4 +90,6 @@ class Stamps(SideIndex):
 
 
 def _key(quad: Quad) -> bytes:
-    return hashlib.blake2b(" ".join(quad).encode(), digest_size=12).digest()
+    """Subjects that differ only at the end lie together, so a load's rows fill few pages."""
+    region = zlib.crc32(quad[0][:-4].encode()).to_bytes(4)
+    return region + hashlib.blake2b(" ".join(quad).encode(), digest_size=12).digest()

@@ -168,7 +168,7 @@ def test_the_index_is_compacted_and_the_side_indexes_filled_unasked(tmp_path, mo
         while work():
             time.sleep(0.1)
         assert len(compactions) == 1
-        assert (tmp_path / "store" / "side" / "stamps-2.sqlite").stat().st_size
+        assert (tmp_path / "store" / "side" / "stamps-3.sqlite").stat().st_size
         kb.update(declared("INSERT DATA { :after :p 1 }"))
     with KnowledgeBase(tmp_path / "store") as kb:
         assert holds(kb, ":during :p 1 . :after :p 1 . :f10999 :weighs 10999")
