@@ -5,7 +5,7 @@ A verdict never changes and carries its own pins, so one is read alike at any co
 
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count, islice
@@ -14,6 +14,7 @@ from doxa.access.speakers import Scope
 from doxa.errors import NotFound
 from doxa.features.actions.counts import VerdictCounts
 from doxa.features.actions.results import VERDICT, Stats, StoredVerdict
+from doxa.features.actions.verdicts import DECISION
 from doxa.rdf.formats import Format, write_quads
 from doxa.rdf.json_text import for_display
 from doxa.rdf.terms import NO_GRAPH, from_nquads
@@ -65,13 +66,42 @@ def selected(reading: Reading, selection: Selection) -> Iterator[Record]:
             until = batch[0].time  # Later verdicts would shift the batches.
 
 
+def selected_among(reading: Reading, selection: Selection, ids: Iterable[str]) -> Iterator[Record]:
+    """As `selected`, of these verdicts only."""
+    if not (allowed := _allowed(reading, selection)):
+        return
+    since, until = _span(reading, allowed)
+    records = filter(None, (reading.log.record(VERDICT, id) for id in ids))
+    for r in sorted(records, key=lambda record: (record.time, record.key), reverse=True):
+        is_within = since <= r.time <= until and allowed.speaker in (None, r.speaker)
+        if is_within and allowed.admits(r.body["type"], r.body["verdict"]["conforms"]):
+            yield r
+
+
+def records_within(reading: Reading, selection: Selection, kind: str, limit: int) -> list[Record]:
+    """The latest records of another kind, by the selection's speaker and times."""
+    if not (allowed := _allowed(reading, selection)):
+        return []
+    return reading.log.records(kind, allowed.speaker, *_span(reading, allowed), limit)
+
+
 def page(reading: Reading, selection: Selection, limit: int, offset: int) -> list[StoredVerdict]:
-    return list(map(described, islice(selected(reading, selection), offset, offset + limit)))
+    records = islice(selected(reading, selection), offset, offset + limit)
+    return [as_it_stands(reading, record) for record in records]
 
 
 @always_current
 def one(reading: Reading, id: str) -> StoredVerdict:
-    return described(find(reading, id))
+    return as_it_stands(reading, find(reading, id))
+
+
+def as_it_stands(reading: Reading, record: Record) -> StoredVerdict:
+    """With what has become of the approval that it asked for."""
+    entry = described(record)
+    if "approval" in entry:
+        decision = reading.log.record(DECISION, record.key)
+        entry["approval_status"] = decision.body["status"] if decision else "waiting"
+    return entry
 
 
 def described(record: Record) -> StoredVerdict:

@@ -53,14 +53,17 @@ class Judgement:
 
     def as_json(self, prefixes: Mapping[str, str]) -> results.Assessment:
         def shown(found: tuple[Violation, ...]) -> list[results.Violation]:
-            return cast(list[results.Violation], [_as_given(v).as_json(prefixes) for v in found])
+            """Results that read alike, such as two rows of one constraint, are listed once."""
+            each = (_as_given(v).as_json(prefixes) for v in found)
+            return cast(list[results.Violation], [*{tuple(v.values()): v for v in each}.values()])
 
         report = self.report
+        warnings = [*self.warnings, *(warning.message for warning in report.warnings)]
         said: results.Assessment = {
             "conforms": report.conforms,
             "violations": shown(report.violations),
             "summary": summarise(report.violations) or "The action conforms.",
-            "warnings": [*self.warnings, *(warning.message for warning in report.warnings)],
+            "warnings": list(dict.fromkeys(warnings)),
         }
         if report.conforms and self.approval_for:
             said["approval_for"] = shown(self.approval_for)

@@ -1,11 +1,13 @@
 """Verdicts, as callers get them. A `Verdict` is also a stored format."""
 
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired, TypeAlias
 
 from doxa.results import Result
 
 VERDICT = "verdict"
 """The kind of record that holds one."""
+
+ApprovalStatus: TypeAlias = Literal["waiting", "approved", "declined", "withdrawn"]
 
 
 class Violation(Result):
@@ -43,7 +45,7 @@ class Verdict(Assessment):
     committed: bool
     pins: Pins
     approval: NotRequired[str]
-    """Present while the action waits for an admin."""
+    """Present if this verdict left the action to wait for an admin."""
     action_id: NotRequired[str]
     """The IRI of a committed action."""
     erased: NotRequired[bool]
@@ -58,6 +60,8 @@ class StoredVerdict(Verdict):
     """The action as it was proposed."""
     run: NotRequired[str | None]
     approved_by: NotRequired[str | None]
+    approval_status: NotRequired[ApprovalStatus]
+    """At /verdicts, what has since become of its `approval`."""
 
 
 class Stats(Result):

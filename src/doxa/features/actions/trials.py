@@ -72,13 +72,13 @@ def _lost_since(reading: Reading, pins: Pins) -> str | None:
     return None
 
 
-def _findings(verdict: Verdict, most: int) -> list[str]:
+def _findings(verdict: Verdict, most: int) -> set[str]:
     """Which rules failed, and where. A message may be reworded, and an effect's blanks differ."""
     found = (
         repr([v["shape"], v["constraint"], v["focus"], v["path"], _respelt(v["value"] or "")])
         for v in verdict["violations"][:most]
     )
-    return sorted(_FRESH_BLANK.sub("_:b", finding) for finding in found)
+    return {_FRESH_BLANK.sub("_:b", finding) for finding in found}
 
 
 def _respelt(shown: str) -> str:

@@ -77,12 +77,7 @@ def _decide(
     draft: Draft, asked: Record, call: Call | None, approve: bool, reason: str | None
 ) -> Verdict | None:
     if earlier := draft.log.record(DECISION, asked.key):
-        raise Conflict(
-            "already-decided",
-            f"The approval {asked.key} was {earlier.body['status']} at {earlier.time}. "
-            "Propose the action again.",
-            status=earlier.body["status"],
-        )
+        raise _already_decided(earlier)
     decided = _as_proposer(draft, asked, call) if approve else None
     if verdict := decided and decided.verdict:
         _require_seen(verdict, asked.body["verdict"])
@@ -99,6 +94,14 @@ def _decide(
         call.reason = reason
         call.become(draft, "declined")
     return verdict or None
+
+
+def _already_decided(decision: Record) -> Conflict:
+    """One that was approved may have gone ahead, so to propose it again could do it twice."""
+    status, verdict = decision.body["status"], decision.body["verdict"]
+    remedy = f"See its verdict, {verdict}." if verdict else "To ask again, propose the action anew."
+    detail = f"The approval {decision.key} was {status} at {decision.time}. {remedy}"
+    return Conflict("already-decided", detail, status=status)
 
 
 def _require_seen(verdict: Verdict, asked: Verdict) -> None:

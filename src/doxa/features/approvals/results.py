@@ -2,12 +2,12 @@
 
 from typing import Literal, NotRequired
 
-from doxa.features.actions.results import StoredVerdict
+from doxa.features.actions.results import ApprovalStatus, StoredVerdict
 from doxa.results import Result
 
 
 class Approval(StoredVerdict):
-    status: Literal["waiting", "approved", "declined", "withdrawn"]
+    status: ApprovalStatus
     verdict: NotRequired[str | None]
     """The id of the verdict that an approval led to."""
     decided_by: NotRequired[str | None]

@@ -42,6 +42,12 @@ def page(
     return [one(reading, id) for id in islice(ids, offset, offset + limit)]
 
 
+def ids_in_run(reading: Reading, run: str) -> list[str]:
+    """Of the calls that the speaker may see, the earliest first."""
+    may_see = (reading.speaker.is_staff or reading.speaker.id) and run.isalnum()
+    return [mark.key for mark in _marks(reading, of_run(run))][::-1] if may_see else []
+
+
 def _marks(reading: Reading, kind: str) -> Iterator[Record]:
     whose = None if reading.speaker.is_staff else reading.speaker.id
     for offset in count(0, _BATCH):
