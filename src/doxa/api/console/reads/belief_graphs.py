@@ -4,24 +4,19 @@ The packs say what there is to draw. A node's statuses are the belief document's
 it. An edge is a belief that joins two resources, unless it only records the speaker's own actions.
 """
 
-import zlib
-from datetime import datetime
-
 from doxa.access.graphs import beliefs_graph
-from doxa.access.speakers import Speaker
+from doxa.api.console.reads.belief_steps import step_at, steps_of
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.people import as_seen_by, speakers
-from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, Person, Step
-from doxa.features.actions.audit import Selection, described, selected
+from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, Person
 from doxa.features.beliefs.documents import BeliefFormat
-from doxa.features.beliefs.history import as_json
 from doxa.packs.forms import description_of
 from doxa.rdf.graph import objects
-from doxa.rdf.terms import Quad, Term, Triple, canonical, is_literal
+from doxa.rdf.terms import Term, Triple, canonical, is_literal
 from doxa.rdf.vocabulary import ACTION, DOXA, ENTITY, RDF
 from doxa.store.views.freshness import Freshness
 from doxa.store.views.reading import Reading
-from doxa.store.views.results import Statement, statement
+from doxa.store.views.results import statement
 
 
 def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Beliefs:
@@ -36,9 +31,11 @@ def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Belie
         past = reading.at(at)
         shown = Reading(past.replica, believer, past.now)
         graph = _graph(shown)
-    steps = _steps(reading, believer) if reading.speaker.is_staff else []
+    steps = steps_of(reading, believer.id) if reading.speaker.is_staff else []
     taken = [step for step in steps if step <= shown.commit]
-    terms = [ENTITY[believer.id], *(node["term"] for node in graph["nodes"])]
+    step = step_at(shown, believer.id, taken[-1]) if taken else None
+    people = filter(None, (believer.id, step and step["by"]))
+    terms = [*(ENTITY[id] for id in people), *(node["term"] for node in graph["nodes"])]
     return {
         **graph,
         "speaker": believer.id,
@@ -46,16 +43,16 @@ def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Belie
         "state": beliefs_graph(believer.id),
         "commit": shown.commit,
         "steps": steps,
-        "step": _step(reading, believer, taken[-1]) if taken else None,
+        "step": step,
         "latest": {"nodes": latest["nodes"], "edges": latest["edges"]} if at else None,
         "labels": labels_of(shown.view, terms),
     }
 
 
 def _believers(reading: Reading) -> list[Person]:
-    return [
-        person for person in speakers(reading) if reading.has_graph(beliefs_graph(person["id"]))
-    ]
+    """Those who hold beliefs, and then those who once did."""
+    found = [person for person in speakers(reading) if steps_of(reading, person["id"], 1)]
+    return sorted(found, key=lambda person: not reading.has_graph(beliefs_graph(person["id"])))
 
 
 def _graph(reading: Reading) -> BeliefGraph:
@@ -102,37 +99,4 @@ def _graph(reading: Reading) -> BeliefGraph:
         "facts": [fact(triple) for triple in about_world[:rows]],
         "more": len(about_world) > rows,
         "stale": len(stale),
-    }
-
-
-def _steps(reading: Reading, believer: Speaker) -> list[int]:
-    """Among the speaker's latest commits, those that touched their beliefs. The earliest first."""
-    line_end, log = f" {beliefs_graph(believer.id)} .\n".encode(), reading.log
-    return [
-        number
-        for number in log.numbers_by(believer.id, reading.commit, reading.settings.console_rows)
-        if any(line_end in zlib.decompress(c.data) for _, _, c in log.chunks(number - 1, number))
-    ]
-
-
-def _step(reading: Reading, believer: Speaker, number: int) -> Step:
-    """What one commit changed. Its verdict stands for what the commit says of actions."""
-    state, log = beliefs_graph(believer.id), reading.log
-    (commit,), change = log.commits(number - 1, number), log.change(number - 1, number)
-    moment = datetime.fromisoformat(commit.time)
-    verdicts = map(described, selected(reading, Selection(moment, moment, believer.id)))
-    accepted = (v for v in verdicts if v["committed"] and v["pins"]["commit"] == number - 1)
-    verdict = next(accepted, None)
-
-    def facts(quads: set[Quad]) -> list[Statement]:
-        own = (q[:3] for q in quads if q[3] == state and q[0] not in ACTION and q[2] not in ACTION)
-        return as_json(sorted(own)[: reading.settings.console_rows])
-
-    return {
-        "commit": number,
-        "time": commit.time,
-        "verdict": {"id": verdict["id"], "type": verdict["type"]} if verdict else None,
-        "added": facts(change.added),
-        "removed": facts(change.removed),
-        "reaffirmed": facts(change.reaffirmed),
     }

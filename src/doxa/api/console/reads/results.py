@@ -89,6 +89,10 @@ class BeliefGraph(Network):
 class Step(Result):
     commit: int
     time: str
+    by: str | None
+    """Who made the commit. None is the operator."""
+    is_reset: bool
+    """Whether it left no belief."""
     verdict: dict[str, str | None] | None
     added: list[Statement]
     removed: list[Statement]
