@@ -106,6 +106,7 @@ class Settings:
     console_page: int = _setting(50, "Members, hits or changes on one page of the console.")
     console_kept: int = _setting(16_000_000, "Characters of long queries that the console keeps.")
     prefix_bytes: int = _setting(65_536, "Bytes at a loaded file's head searched for prefixes.")
+    console_calls: int = _setting(10_000, "Calls that the console's report on shadow mode reads.")
     console_nodes: int = _setting(200, "Nodes in the console's drawing of a belief state.")
     max_search_words: int = _setting(200, "Words in one search or question.")
     max_recalled_links: int = _setting(10, "Linked entities that come with one hit of a recall.")

@@ -44,9 +44,9 @@ def hold_for_approval(server, token=None):
     return response.json()["approval"]
 
 
-def halt_a_run(server, term):
-    """The id of a new run, halted by asking for a term that the glossary lacks."""
-    run = server.client("scout").post("/runs").json()
+def halt_a_run(server, term, run=None):
+    """The id of this run or a new one, halted by asking for a term that the glossary lacks."""
+    run = run or server.client("scout").post("/runs").json()
 
     async def ask():
         async with connect(server, token=run["token"]) as agent:

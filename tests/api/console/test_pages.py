@@ -211,12 +211,16 @@ def test_an_admin_works_through_the_queues(page, demo):
     page.get_by_role("link", name="Admin").click()
 
     def press(name, beside):
+        page.goto("/console/admin")
         with page.expect_navigation():
-            page.locator("li", has=beside).get_by_role("button", name=name).click()
+            page.locator("li", has=beside).get_by_text(name, exact=True).click()
 
     press("Resume", page.get_by_text(halted[:8]))
     assert not ann.get(f"/runs/{halted}").json()["halted"]
-    press("End", page.get_by_text(ended[:8]))
+    press("End…", page.get_by_text(ended[:8]))
+    page.get_by_label("I mean to end it").check()
+    page.get_by_role("button", name="End the run").click()
+    page.get_by_role("link", name="Back to what waits").click()
     assert ann.get(f"/runs/{ended}").json()["ended"]
     expect(page.get_by_text("Asked 2 times, last by Scout")).to_be_visible()
     press("Dismiss", page.get_by_text("whale"))

@@ -7,11 +7,14 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from doxa.api.console.links import ROOT, link, root_path
 from doxa.api.console.rendering import render
+from doxa.api.console.sign_in_form import sign_in_form
+from doxa.api.console.sign_ins import SignedOut
 from doxa.errors import DoxaError, Forbidden, Invalid, Unauthenticated
 from doxa.web.documents import retry_header
 
@@ -45,7 +48,7 @@ class _GuardedRoute(APIRoute):
                 faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
                 response = _refusal(request, Invalid("invalid-request", " ".join(faults)))
             except DoxaError as error:
-                response = _refusal(request, error)
+                response = await run_in_threadpool(_refusal, request, error)
             for name, value in _HEADERS.items():
                 response.headers.setdefault(name, value)
             return response
@@ -71,10 +74,12 @@ def _refusal(request: Request, error: DoxaError) -> Response:
         response = JSONResponse(error.as_json(), error.status)
     elif isinstance(error, Unauthenticated):
         wanted = f"{request.url.path}?{request.url.query}" if request.method == "GET" else link()
-        response = render("sign_in", error.status, guarded=True, next=wanted.removesuffix("?"))
+        why = {"fault": error.detail} if isinstance(error, SignedOut) else {}
+        response = sign_in_form(request, error.status, next=wanted.removesuffix("?"), **why)
     else:
         visit, title = getattr(request.state, "visit", None), HTTPStatus(error.status).phrase
-        response = render("refusal", error.status, visit=visit, title=title, error=error.as_json())
+        values = {"title": title, "error": error.as_json(), "was_sent": request.method == "POST"}
+        response = render("refusal", error.status, visit=visit, **values)
     response.headers.update(retry_header(error))
     if isinstance(error, Unauthenticated):
         # A Basic challenge would cover the sign-in page with the browser's own prompt.

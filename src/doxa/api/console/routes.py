@@ -7,7 +7,7 @@ from starlette.staticfiles import StaticFiles
 
 from doxa.api.console.guard import guarded_router
 from doxa.api.console.links import ROOT
-from doxa.api.console.pages import admin, beliefs, browse, calls, gate, query, sign_in
+from doxa.api.console.pages import admin, beliefs, browse, calls, gate, query, sign_in, verdicts
 from doxa.api.console.sign_ins import SignIns
 from doxa.api.console.visits import Visiting
 from doxa.errors import NotFound
@@ -23,7 +23,7 @@ def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
     app.state.keyring = keyring
     app.state.sign_ins = SignIns(settings.console_sign_in)
     app.add_api_route("/", _to_console, include_in_schema=False)
-    for page in (sign_in, browse, query, beliefs, gate, calls, admin):
+    for page in (sign_in, browse, query, beliefs, gate, verdicts, calls, admin):
         app.include_router(page.router)
     app.include_router(_rest)
 

@@ -8,6 +8,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from doxa.api.console.links import link
+from doxa.errors import Unauthenticated
+
+
+class SignedOut(Unauthenticated):
+    """The request came with a sign-in that no longer holds."""
 
 
 @dataclass
@@ -31,17 +36,17 @@ class SignIns:
         return found if found and found.expires > time.time() else None
 
     def begin(self, request: Request, response: Response, token: str, speaker: str) -> None:
-        self._forget(request)
+        self.forget(request)
         key = secrets.token_urlsafe()
         self._open[key] = SignIn(token or None, speaker or None, time.time() + self._seconds)
         secure = request.url.scheme == "https"
         response.set_cookie(_cookie(request), key, path=link(), secure=secure, httponly=True)
 
     def end(self, request: Request, response: Response) -> None:
-        self._forget(request)
+        self.forget(request)
         response.delete_cookie(_cookie(request), path=link())
 
-    def _forget(self, request: Request) -> None:
+    def forget(self, request: Request) -> None:
         expired = [key for key, it in self._open.copy().items() if it.expires <= time.time()]
         for key in (*expired, request.cookies.get(_cookie(request), "")):
             self._open.pop(key, None)

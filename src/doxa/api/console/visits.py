@@ -12,9 +12,9 @@ from doxa.access.speakers import Caller, Tier
 from doxa.api.console.links import link
 from doxa.api.console.reads.people import Viewer, speaker_labels, viewer
 from doxa.api.console.rendering import render
-from doxa.api.console.sign_ins import SignIn, SignIns
+from doxa.api.console.sign_ins import SignedOut, SignIn, SignIns
 from doxa.api.console.wording import Names
-from doxa.errors import Forbidden
+from doxa.errors import Forbidden, Unauthenticated
 from doxa.features.credentials.keyring import Keyring
 from doxa.txn.session import Session
 
@@ -85,6 +85,16 @@ def authenticate(
     return _speaking_as(request, caller)
 
 
+def authenticate_sign_in(
+    request: Request, token: str | None, speaker: str | None
+) -> tuple[Session, Viewer]:
+    """A server that has lost its last token ignores any token. A sign-in must not outlive one."""
+    keyring: Keyring = request.app.state.keyring
+    if token and not (keyring.recall(token) or keyring.look_up(token)).holder:
+        raise Unauthenticated("unauthenticated", "That token is not valid.")
+    return authenticate(request, token, speaker)
+
+
 def sign_ins(request: Request) -> SignIns:
     kept: SignIns = request.app.state.sign_ins
     return kept
@@ -96,11 +106,21 @@ def _speaking_as(request: Request, caller: Caller) -> tuple[Session, Viewer]:
     return session, session.using(at=None).read(viewer)
 
 
+def _resume(request: Request, sign_in: SignIn) -> tuple[Session, Viewer]:
+    try:
+        return authenticate_sign_in(request, sign_in.token, sign_in.speaker)
+    except Unauthenticated:
+        sign_ins(request).forget(request)
+        why = "its token is no longer valid" if sign_in.token else "the server now asks for a token"
+        raise SignedOut("unauthenticated", f"Your sign-in has ended, because {why}.") from None
+
+
 def _visit(request: Request) -> Visit:
     """Without a sign-in, the request's own headers count: a gateway may have set them."""
-    sign_in = sign_ins(request).find(request)
-    credentials = (sign_in.token, sign_in.speaker) if sign_in else request.scope["credentials"]
-    session, person = authenticate(request, *credentials)
+    if sign_in := sign_ins(request).find(request):
+        session, person = _resume(request, sign_in)
+    else:
+        session, person = authenticate(request, *request.scope["credentials"])
     visit = Visit(request, session, person, sign_in)
     if sign_in and sign_in.viewing_as and person.speaker.tier is Tier.ADMIN:
         visit = Visit(request, *_speaking_as(request, Caller(sign_in.viewing_as)), sign_in, person)

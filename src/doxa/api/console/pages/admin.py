@@ -6,11 +6,12 @@ from fastapi import Form
 from starlette.responses import RedirectResponse, Response
 
 from doxa.access.speakers import Tier
+from doxa.api.console import clicks
 from doxa.api.console.guard import guarded_router
 from doxa.api.console.links import link
 from doxa.api.console.reads import people
 from doxa.api.console.visits import Visiting
-from doxa.errors import Forbidden
+from doxa.errors import Conflict, Forbidden
 from doxa.features.approvals import approvals
 from doxa.features.calls import listing
 from doxa.features.credentials import tokens
@@ -18,6 +19,8 @@ from doxa.features.glossary import gaps
 from doxa.features.runs import runs
 
 router = guarded_router()
+
+Text = Annotated[str, Form()]
 
 
 @router.get("/admin")
@@ -40,33 +43,54 @@ def queues(visit: Visiting) -> Response:
 
 @router.post("/admin/approvals/{id}")
 def settle(
-    visit: Visiting, id: str, approve: Annotated[bool, Form()], reason: Annotated[str, Form()] = ""
+    visit: Visiting, id: str, approve: Annotated[bool, Form()], reason: Text = ""
 ) -> Response:
-    """An approved action is judged again, so its new verdict is what the admin sees next."""
-    answer = approvals.settle(visit.writer(), id, approve, reason.strip() or None)
-    return RedirectResponse(link("verdicts", answer["id"]) if approve else link("admin"), 303)
+    session = visit.writer()
+
+    def decide() -> None:
+        try:
+            approvals.settle(session, id, approve, reason.strip() or None)
+        except Conflict as conflict:
+            is_repeat = conflict.extra.get("status") == ("approved" if approve else "declined")
+            if not is_repeat:
+                raise
+
+    return clicks.act(decide, "verdicts", id)
 
 
 @router.post("/admin/runs/{id}/resume")
-def resume(visit: Visiting, id: str) -> Response:
-    visit.writer().write(runs.resume, id)
-    return RedirectResponse(link("admin"), 303)
+def resume(visit: Visiting, id: str, halted_at: Text = "") -> Response:
+    return clicks.act(lambda: visit.writer().write(clicks.resume, id, halted_at), "runs", id)
+
+
+@router.get("/admin/runs/{id}/end")
+def confirm_end(visit: Visiting, id: str) -> Response:
+    run = visit.present.read(runs.one, id)
+    if run["ended"]:
+        return RedirectResponse(link("runs", id), 303)
+    return visit.page("end_run", {"run": run, "labels": visit.speaker_labels([run])})
 
 
 @router.post("/admin/runs/{id}/end")
 def end(visit: Visiting, id: str) -> Response:
-    visit.writer().write(runs.end, id)
-    return RedirectResponse(link("admin"), 303)
+    return clicks.act(lambda: visit.writer().write(runs.end, id), "runs", id)
 
 
 @router.post("/admin/gaps/{id}/dismiss")
-def dismiss(visit: Visiting, id: str) -> Response:
-    visit.writer().write(gaps.dismiss, id)
-    return RedirectResponse(link("admin"), 303)
+def dismiss(visit: Visiting, id: str, first_asked: Text = "") -> Response:
+    session = visit.writer()
+    return clicks.act(lambda: session.write(clicks.dismiss, id, first_asked), "admin", "gaps", id)
+
+
+@router.get("/admin/gaps/{id}")
+def gap(visit: Visiting, id: str) -> Response:
+    """Nothing is kept of a gap once it is dismissed."""
+    standing = visit.present.read(gaps.page, 2**31, 0)
+    return visit.page("gap", {"gap": next((it for it in standing if it["id"] == id), None)})
 
 
 @router.post("/admin/view-as")
-def view_as(visit: Visiting, speaker: Annotated[str, Form()] = "") -> Response:
+def view_as(visit: Visiting, speaker: Text = "") -> Response:
     """Without a speaker, the admin is themselves again."""
     if not visit.sign_in or (visit.admin or visit.viewer).speaker.tier is not Tier.ADMIN:
         raise Forbidden("forbidden", "Sign in as an admin to view as another speaker.")

@@ -1,74 +1,60 @@
-"""Try an action, look back on verdicts, and read the rules."""
+"""Try an action, and read the rules."""
 
-from typing import Annotated, Any, Literal
+import secrets
+from typing import Annotated, Any
 
-from fastapi import Form, Query
-from starlette.responses import Response
+from fastapi import Form
+from starlette.responses import RedirectResponse, Response
 
 from doxa.api.console.guard import guarded_router
 from doxa.api.console.links import link
+from doxa.api.console.reads.outcomes import judged_under
 from doxa.api.console.reads.samples import sample_actions
 from doxa.api.console.visits import Visit, Visiting
 from doxa.errors import DoxaError
-from doxa.features.actions import audit, submitting, trials
-from doxa.features.actions.audit import Selection
+from doxa.features.actions import submitting
 from doxa.store.views.schema import read_schema
+from doxa.txn.session import fingerprint_of
 
 router = guarded_router()
 
-_PAGE = 25
+Text = Annotated[str, Form()]
 
 
 @router.get("/gate")
-def action_form(visit: Visiting, example: str = "") -> Response:
-    return _form(visit, {}, example=example)
+def action_form(visit: Visiting, example: str = "", judged: str = "") -> Response:
+    if not judged:
+        return _form(visit, {}, example=example)
+    try:
+        tried = visit.present.read(judged_under, visit.session.caller.name, _key(judged))
+    except DoxaError as error:
+        return _form(visit, {"error": error.as_json()}, error.status)
+    return _form(visit, dict(tried))
 
 
 @router.post("/gate")
-def judge(visit: Visiting, action: Annotated[str, Form()] = "") -> Response:
-    """Keeps a verdict, and changes no data."""
+def judge(visit: Visiting, action: Text = "", once: Text = "") -> Response:
+    """Keeps one verdict, however often the form is sent, and leads to an address that shows it."""
+    judged = fingerprint_of([once or secrets.token_urlsafe(), action])[:32]
     try:
-        return _form(
-            visit, {"action": action, "verdict": submitting.validate(visit.writer(), action)}
-        )
+        session = visit.writer().using(idempotency_key=_key(judged), fingerprint=judged)
+        submitting.validate(session, action)
     except DoxaError as error:
         return _form(visit, {"action": action, "error": error.as_json()}, error.status)
+    format = visit.request.query_params.get("format")
+    return RedirectResponse(link("gate", judged=judged, format=format), 303)
+
+
+def _key(judged: str) -> str:
+    """An address must not lead to what a program sent under a key of its own."""
+    return f"console-{fingerprint_of([judged])}"
 
 
 def _form(visit: Visit, data: dict[str, Any], status: int = 200, example: str = "") -> Response:
     samples = visit.present.read(sample_actions)
     data = {"action": samples[example].text if example in samples else ""} | data
-    extras: dict[str, Any] = {"samples": samples, "example": example}
-    if "verdict" in data and visit.viewer.speaker.id:
-        extras["json_link"] = link("verdicts", data["verdict"]["id"], format="json")
-    return visit.page("gate", data, status, **extras)
-
-
-@router.get("/verdicts")
-def verdicts(
-    visit: Visiting, conforms: bool | None = None, offset: Annotated[int, Query(ge=0, lt=2**31)] = 0
-) -> Response:
-    found = visit.session.read(audit.page, Selection(conforms=conforms), _PAGE + 1, offset)
-    data = {
-        "stats": visit.session.read(audit.stats, Selection()),
-        "verdicts": found[:_PAGE],
-        "more": len(found) > _PAGE,
-    }
-    data["labels"] = visit.speaker_labels(found)
-    return visit.page("verdicts", data, conforms=conforms, offset=offset, size=_PAGE)
-
-
-@router.get("/verdicts/{id}")
-def verdict(
-    visit: Visiting, id: str, replay: Literal["pinned", "current"] | None = None
-) -> Response:
-    found = visit.session.read(audit.one, id)
-    data = {
-        "verdict": found,
-        "labels": visit.speaker_labels([found]),
-        "replay": visit.session.read(trials.replay, id, replay == "current") if replay else None,
-    }
-    return visit.page("verdict", data, shapes=replay)
+    once = secrets.token_urlsafe()
+    return visit.page("gate", data, status, samples=samples, example=example, once=once)
 
 
 @router.get("/rules")

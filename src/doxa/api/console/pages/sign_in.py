@@ -6,12 +6,10 @@ from fastapi import Form
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from doxa.access.speakers import OPERATOR
 from doxa.api.console.guard import guarded_router
 from doxa.api.console.links import link
-from doxa.api.console.reads import people
-from doxa.api.console.rendering import render
-from doxa.api.console.visits import Visiting, authenticate, sign_ins
+from doxa.api.console.sign_in_form import sign_in_form
+from doxa.api.console.visits import Visiting, authenticate_sign_in, sign_ins
 from doxa.errors import DoxaError, NotFound, Unauthenticated
 
 router = guarded_router()
@@ -24,25 +22,25 @@ Text = Annotated[str, Form()]
 def home(visit: Visiting) -> Response:
     if visit.sign_in or visit.viewer.speaker.id:
         return RedirectResponse(link("browse"), 303)
-    return sign_in_form(visit.request)
+    return ask(visit.request)
 
 
 @router.get("/sign-in")
-def sign_in_form(request: Request, next: str = "") -> Response:
-    return _form(request, 200, next=next)
+def ask(request: Request, next: str = "") -> Response:
+    return sign_in_form(request, 200, next=next)
 
 
 @router.post("/sign-in")
 def sign_in(request: Request, token: Text = "", speaker: Text = "", next: Text = "") -> Response:
     token, speaker = token.strip(), speaker.strip()
     try:
-        _, viewer = authenticate(request, token or None, speaker or None)
+        _, viewer = authenticate_sign_in(request, token or None, speaker or None)
         if speaker and not viewer.speaker.id:
             raise NotFound("unknown-speaker", f"No Person has the speaker_id or id {speaker!r}.")
     except DoxaError as error:
         invalid = "That token is not valid. It may have been mistyped or revoked."
         fault = invalid if isinstance(error, Unauthenticated) else error.detail
-        return _form(request, error.status, next=next, fault=fault, speaker=speaker)
+        return sign_in_form(request, error.status, next=next, fault=fault, speaker=speaker)
     response = RedirectResponse(next if next.startswith(f"{link()}/") else link(), 303)
     sign_ins(request).begin(request, response, token, speaker)
     return response
@@ -53,11 +51,3 @@ def sign_out(request: Request) -> Response:
     response = RedirectResponse(link("sign-in"), 303)
     sign_ins(request).end(request, response)
     return response
-
-
-def _form(request: Request, status: int, **values: str) -> Response:
-    if request.app.state.keyring.look_up(None).guarded:
-        return render("sign_in", status, guarded=True, **values)
-    # Anyone may speak as anyone here, so the list tells nobody more than they could ask.
-    speakers = request.scope["doxa"].using(caller=OPERATOR, at=None).read(people.speakers)
-    return render("sign_in", status, guarded=False, speakers=speakers, **values)
