@@ -298,7 +298,6 @@ def test_a_verdict_reads_as_what_became_of_its_action(admin, demo, ann, scout):
         expect(admin.get_by_role("heading", level=1)).to_contain_text(outcome)
         assert ("Waits for" in admin.locator("main").inner_text()) == (outcome == "waiting")
         assert admin.locator("#planted").count() == 0
-    assert ok(ann.get(f"/verdicts/{declined}"))["approval_status"] == "declined"
 
 
 def test_verdicts_are_filtered_by_speaker_action_outcome_and_time(admin, demo, ann):

@@ -14,7 +14,6 @@ from doxa.access.speakers import Scope
 from doxa.errors import NotFound
 from doxa.features.actions.counts import VerdictCounts
 from doxa.features.actions.results import VERDICT, Stats, StoredVerdict
-from doxa.features.actions.verdicts import DECISION
 from doxa.rdf.formats import Format, write_quads
 from doxa.rdf.json_text import for_display
 from doxa.rdf.terms import NO_GRAPH, from_nquads
@@ -86,22 +85,12 @@ def records_within(reading: Reading, selection: Selection, kind: str, limit: int
 
 
 def page(reading: Reading, selection: Selection, limit: int, offset: int) -> list[StoredVerdict]:
-    records = islice(selected(reading, selection), offset, offset + limit)
-    return [as_it_stands(reading, record) for record in records]
+    return list(map(described, islice(selected(reading, selection), offset, offset + limit)))
 
 
 @always_current
 def one(reading: Reading, id: str) -> StoredVerdict:
-    return as_it_stands(reading, find(reading, id))
-
-
-def as_it_stands(reading: Reading, record: Record) -> StoredVerdict:
-    """With what has become of the approval that it asked for."""
-    entry = described(record)
-    if "approval" in entry:
-        decision = reading.log.record(DECISION, record.key)
-        entry["approval_status"] = decision.body["status"] if decision else "waiting"
-    return entry
+    return described(find(reading, id))
 
 
 def described(record: Record) -> StoredVerdict:

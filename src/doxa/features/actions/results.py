@@ -60,8 +60,6 @@ class StoredVerdict(Verdict):
     """The action as it was proposed."""
     run: NotRequired[str | None]
     approved_by: NotRequired[str | None]
-    approval_status: NotRequired[ApprovalStatus]
-    """At /verdicts, what has since become of its `approval`."""
 
 
 class Stats(Result):

@@ -89,7 +89,7 @@ def _candidates(reading: Reading, selection: Selection, outcome: Outcome) -> Ite
 
 
 def _judged(reading: Reading, record: Record) -> Judged:
-    verdict = audit.as_it_stands(reading, record)
+    verdict = audit.described(record)
     judged = cast(
         Judged, {**verdict, "outcome": "committed" if verdict["committed"] else "conforms"}
     )
@@ -97,9 +97,10 @@ def _judged(reading: Reading, record: Record) -> Judged:
         judged |= {"call": call.id, "shadow": call.shadow, "outcome": call.status}
     if not verdict["conforms"]:
         judged["outcome"] = "refused"
-    if status := verdict.get("approval_status"):
-        judged["outcome"] = status
-        if decision := reading.log.record(DECISION, record.key):
+    if "approval" in verdict:
+        decision = reading.log.record(DECISION, record.key)
+        judged["outcome"] = decision.body["status"] if decision else "waiting"
+        if decision:
             judged["decision"] = {
                 "by": decision.speaker or None,
                 "time": decision.time,
