@@ -421,6 +421,19 @@ def test_shadow_mode_is_reported_by_rule(admin, demo, scout):
     expect(rules).to_contain_text(["Each call waits"])
 
 
+def test_the_pages_outlast_an_erasure_and_show_nothing_of_it(demo, ann):
+    who = newcomer(demo)
+    user, secret = Teller(demo.client(who)), f"Secret of {who}"
+    run = ok(user.client.post("/runs"))["id"]
+    call = user.done(user.call("tip", run=run, coins=99, why=secret))["call"]
+    pages = "verdicts", "shadow", "calls", f"verdicts/{call}", f"calls/{call}", f"runs/{run}"
+    assert secret in ann.get(f"/console/runs/{run}").text
+    ok(ann.post("/admin/erasures", json={"id": who}))
+    for path in (*pages, "runs", "beliefs"):
+        page = ann.get(f"/console/{path}")
+        assert (page.status_code, secret in page.text) == (200, False), path
+
+
 def test_these_pages_fit_a_phone(admin, demo, scout):
     run = ok(scout.client.post("/runs"))["id"]
     call = scout.call("tip", run=run, coins=99, why="W" * 300)
