@@ -78,9 +78,10 @@ class Stamps(SideIndex):
     ]
 
     def take(self, number: int, chunk: Chunk) -> None:
+        """Several batches of one commit may reaffirm the same quad."""
         if chunk.part != "removed":
             rows = sorted((_key(quad), chunk.part == "added", number) for quad in chunk.quads())
-            self._database.run_many("INSERT INTO stamps VALUES (?, ?, ?)", rows)
+            self._database.run_many("INSERT OR IGNORE INTO stamps VALUES (?, ?, ?)", rows)
 
     def latest(self, quad: Quad, commit: int, added: bool) -> int:
         """The last commit up to this one that added a quad as written, or reaffirmed it; or 0."""
