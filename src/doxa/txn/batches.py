@@ -20,6 +20,7 @@ def stage_batch(draft: Draft, edit: Edit) -> Iterator[None]:
         stage(draft, edit)
         yield
         return
+    draft.divide()
     early, late = halves(edit.add)
     for half in filter(None, (early, late)):
         yield from stage_batch(draft, replace(edit, add=half, divisible=bool(early)))

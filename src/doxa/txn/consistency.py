@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from doxa.access.audiences import Audience
 from doxa.errors import Conflict
 from doxa.rdf.vocabulary import shorten
 from doxa.reasoner.clashes import Clash, clashes_in
@@ -18,8 +19,18 @@ def find_clashes(draft: Draft) -> Iterator[Clash]:
             view = draft.replica.view(audience)
             program, size = draft.replica.program, draft.replica.index.position.size
             clashes = clashes_in(program, view, audience, net.gained, size)
-            # What one batch gains by an absence, a later one can take away.
-            yield from (c for c in clashes if not draft.is_in_batches or c.stands_in(view))
+            yield from (
+                c for c in clashes if not draft.is_in_batches or _is_new(draft, audience, c)
+            )
+
+
+def _is_new(draft: Draft, audience: Audience, clash: Clash) -> bool:
+    """One batch may take away what another gains, or give back what another has taken."""
+    before = draft.before_edit
+    if not clash.stands_in(draft.replica.view(audience)):
+        return False
+    was_aside = before.catalog.has_set_aside(audience.believer)
+    return was_aside or not clash.stands_in(before.view(audience))
 
 
 def refuse_clashes(draft: Draft, clashes: Sequence[Clash]) -> None:

@@ -33,7 +33,7 @@ from doxa.store.log.commits import (
 from doxa.store.log.rewriting import entry_for
 from doxa.store.shelf import Shelf
 from doxa.store.views.entailment import Entailed, entail
-from doxa.store.views.history import replay
+from doxa.store.views.history import Checkpoint, replay
 from doxa.store.views.reading import Reading
 from doxa.store.views.replica import Replica, allowance_for
 
@@ -104,6 +104,7 @@ class Draft(Reading):
         self.start = replica.index.position
         self._first_ontology = replica.ontology
         self._spilled = _Spilled(replica.context.home)
+        self._undivided: Checkpoint | None = None
         self._reset()
 
     def _reset(self) -> None:
@@ -139,6 +140,11 @@ class Draft(Reading):
     def is_large(self) -> bool:
         """Whether its clone will take the index's place. `change` may then be only a part."""
         return bool(self._spilled.chunks) or self.delta.is_large
+
+    @property
+    def before_edit(self) -> Replica:
+        """The store as the edit that is being staged finds it. Its batches count as one edit."""
+        return self._undivided.replica if self._undivided else self.replica
 
     @property
     def changes_ontology(self) -> bool:
@@ -212,6 +218,10 @@ class Draft(Reading):
             aside = Change(added=set(map(set_aside, runaways)))
             self.apply(aside, entail(self.replica, aside))
 
+    def divide(self) -> None:
+        """Call this before the first batch of an edit that takes several."""
+        self._undivided = self._undivided or Checkpoint(self.replica)
+
     def spill(self) -> None:
         """Move the edits so far to disk, to make room for more. They stay applied to the clone."""
         spilled, change = self._spilled, self.change
@@ -270,8 +280,9 @@ class Draft(Reading):
             self.dirty = True
         elif self._spilled.chunks:
             self.spill()
-            for chunk in self._spilled.chunks.backwards():
-                replay(self.replica, Change.of([chunk]).inverse())
+            with self.redoable():
+                for chunk in self._spilled.chunks.backwards():
+                    replay(self.replica, Change.of([chunk]).inverse())
         elif self.delta.size:
             self.replica.apply(Delta(self.delta.removed, self.delta.added, self.start))
         self._spilled.chunks.clear()
@@ -281,6 +292,8 @@ class Draft(Reading):
 
     def seal(self) -> Entry:
         """What the log is to hold. The clone now stands at the new commit."""
+        if self._undivided:
+            self._undivided.close()
         if self.rewrite:
             stamp = self.start.commit + 1, self.stamp, self.speaker.id
             return entry_for(self.rewrite, self.start.hash, *stamp, self.records)

@@ -9,6 +9,8 @@ AXIOMS = """
 :within a owl:TransitiveProperty .
 :reads doxa:kind doxa:Exogenous .
 :born doxa:kind doxa:Static .
+:adjoins a owl:SymmetricProperty ; doxa:kind doxa:Static .
+:seen doxa:kind doxa:Exogenous ; doxa:maxAge 3600 .
 :Open doxa:kind doxa:Controllable .
 [ owl:intersectionOf (:Door :Unlocked) ] rdfs:subClassOf :Open .
 :OrderShape a sh:NodeShape ; sh:targetClass :Order ;

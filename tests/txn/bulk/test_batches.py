@@ -9,7 +9,7 @@ from doxa import DoxaError, KnowledgeBase
 from doxa.rdf.terms import to_nquads
 from doxa.store.log.commits import Change
 from doxa.store.views import entailment
-from doxa.store.views.history import replay
+from doxa.store.views.history import change_between, replay
 from tests.reasoner import ontologies
 from tests.reasoner.ontologies import USUAL, seeds, statement
 from tests.reasoner.support import Store, context_in, declared, recomputed, turtle
@@ -86,6 +86,46 @@ def test_one_load_does_not_replace_what_it_senses_itself(store, tmp_path):
     text = " ".join(f":m{n % 4} :reads {n} ; :born {n} ." for n in range(16))
     assert store.load(file_of(tmp_path, text))["removed"] == 1
     assert len(facts(store, "?s :reads ?o")) == len(facts(store, "?s :born ?o")) == 16
+
+
+def test_a_static_fact_may_gain_values_in_several_batches(store, tmp_path):
+    text = " ".join(f":room{n} :adjoins :hall ." for n in range(16))
+    store.load(file_of(tmp_path, text))
+    assert len(facts(store, "?s :adjoins ?o")) == 32
+    with pytest.raises(DoxaError, match="is Static"):
+        store.load(file_of(tmp_path, f"{filler(12, 'n')} :annex :adjoins :hall ."))
+
+
+def test_a_replacement_in_batches_changes_no_static_fact(store, tmp_path):
+    store.load(file_of(tmp_path, f":once :born 1 . {filler(6, 'o')}"), graph="urn:x:once")
+    file = file_of(tmp_path, f":once :born 2 . {filler(6, 'o')}")
+    with pytest.raises(DoxaError, match="is Static"):
+        store.load(file, graph="urn:x:once", replace=True)
+
+
+def test_a_clash_that_outlasts_a_replacement_is_not_its_doing(store, tmp_path):
+    text = ":purrs rdfs:domain :Cat . :odd a :Dog ; :purrs {} . " + filler(6, "p")
+    store.load(file_of(tmp_path, text.format(1)), graph="urn:x:odd")
+    file = file_of(tmp_path, text.format(2))
+    assert store.load(file, graph="urn:x:odd", replace=True, strict=True)["clash_count"] == 0
+
+
+def test_a_replacement_keeps_a_sensed_blank_node_beside_a_literal(store, tmp_path):
+    file = file_of(tmp_path, f":gauge :seen [ :weighs 1 ], 2 . {filler(6, 'q')}")
+    for _ in range(2):
+        store.load(file, graph="urn:x:gauge", replace=True)
+        assert holds(store, ":gauge :seen [ :weighs 1 ], 2")
+
+
+def test_a_triple_that_several_batches_state_has_a_time(store, tmp_path):
+    store.load(file_of(tmp_path, f":twice :p 1 . {filler(6, 'r')} " * 3))
+    assert store.explain("urn:x:twice", "urn:x:p", "1")["proof"]["commit"] == store.commit
+
+
+def test_a_replay_holds_nothing_that_a_load_only_stated_again(store, tmp_path):
+    for count in (20, 21):
+        store.load(file_of(tmp_path, filler(count, "s")), graph="urn:x:same", replace=True)
+    assert len(change_between(store._session.engine.log, store.commit - 1, store.commit)) == 1
 
 
 def test_a_syntax_error_after_many_batches_leaves_no_file(store, tmp_path):

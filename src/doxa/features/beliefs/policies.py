@@ -150,7 +150,7 @@ def _guard_static(writes: _Writes, may_remove: bool) -> None:
         by_view[audience.shared if restores else audience, triple[1]].append(triple)
     for (audience, p), triples in by_view.items():
         with draft.resting_on((s, p, None) for s, _, _ in triples):
-            is_in_use = p != TYPE and holds(view := draft.replica.view(audience), None, p, None)
+            is_in_use = p != TYPE and holds(view := draft.before_edit.view(audience), None, p, None)
         if is_in_use:
             for s, _, o in triples:
                 if (standing := objects(view, s, p)) and canonical(o) not in standing:

@@ -29,24 +29,24 @@ class Side:
         self.core: list[Quad] = []
         """What has to be staged as one: the catalog, beliefs, entities, and blank nodes that are to
         be paired. Axioms are here too, so that they come before the facts that they bear on."""
-        self.kinded = Pile(folder, draft.settings.batch_quads)
-        """Sensed and static facts, which are judged a subject at a time."""
+        self.sensed = Pile(folder, draft.settings.batch_quads)
+        """These go a subject at a time, or one batch would replace what another has sensed."""
         self.plain = Pile(folder, draft.settings.batch_quads)
         self.graphs = Counter[Term]()
         self._pairs_blank_nodes = pairs_blank_nodes
         kinds = draft.ontology.kinds.items()
-        self._kinded = {term for term, kind in kinds if kind in (DOXA.Exogenous, DOXA.Static)}
+        self._sensed = {term for term, kind in kinds if kind == DOXA.Exogenous}
 
     def __len__(self) -> int:
-        return len(self.core) + len(self.kinded) + len(self.plain)
+        return len(self.core) + len(self.sensed) + len(self.plain)
 
     def batches(self) -> Iterator[list[Quad]]:
-        return chain([self.core], self.kinded.batches(), self.plain.batches())
+        return chain([self.core], self.sensed.batches(), self.plain.batches())
 
     def extend(self, quads: list[Quad]) -> None:
         self.graphs.update(graphs := Counter(map(itemgetter(3), quads)))
         whole = {g for g in graphs if g == CATALOG or believers_of([g])}
-        kinded, plain, type = [], [], RDF.type
+        sensed, plain, type = [], [], RDF.type
         for quad in quads:
             s, p, o, graph = quad
             if (
@@ -57,12 +57,19 @@ class Side:
                 or (self._pairs_blank_nodes and "_" in (s[0], o[0]))
             ):
                 self.core.append(quad)
-            elif p in self._kinded:
-                kinded.append(quad)
+            elif p in self._sensed:
+                sensed.append(quad)
             else:
                 plain.append(quad)
-        self.kinded.extend(kinded)
+        self.sensed.extend(sensed)
         self.plain.extend(plain)
+
+    def sensed_batches(self) -> Iterator[list[Quad]]:
+        """Each repeats what the core has sensed of its subjects, so as not to replace that."""
+        in_core = [quad for quad in self.core if quad[1] in self._sensed]
+        for batch in self.sensed.by_subject(self.sensed.batch_count):
+            subjects = {quad[0] for quad in batch}
+            yield batch + [quad for quad in in_core if quad[0] in subjects]
 
 
 def stage_load(draft: Draft, new: Side, old: Side) -> Iterator[None]:
@@ -75,14 +82,15 @@ def stage_load(draft: Draft, new: Side, old: Side) -> Iterator[None]:
             stage(draft, Edit(Origin.LOAD, add, remove, divisible=True))
             yield
             return
+    draft.divide()
     # Removals come first, so that an old value and a new one never meet.
-    for stale in chain(_missing(old.kinded, new.kinded), _missing(old.plain, new.plain)):
+    for stale in chain(_missing(old.sensed, new.sensed), _missing(old.plain, new.plain)):
         draft.report("removing")
         yield from stage_batch(draft, Edit(Origin.LOAD, remove=stale))
     yield from stage_batch(draft, Edit(Origin.LOAD, new.core, old.core))
-    batches = chain(new.kinded.by_subject(new.kinded.batch_count), new.plain.batches())
+    batches = chain(new.sensed_batches(), new.plain.batches())
     for number, batch in enumerate(batches, 1):
-        draft.report(f"reasoning {number}/{new.kinded.batch_count + new.plain.batch_count}")
+        draft.report(f"reasoning {number}/{new.sensed.batch_count + new.plain.batch_count}")
         yield from stage_batch(draft, Edit(Origin.LOAD, batch, divisible=True))
 
 

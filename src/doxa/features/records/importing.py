@@ -124,6 +124,7 @@ def _stage_records(draft: Draft, graph: Term, entry: list[Quad], stash: Stash) -
     draft.report("comparing")
     for count, node in enumerate(stash.records(), 1):
         if update.compared >= most:
+            draft.divide()
             _stage(draft, update)
             draft.spill()
         for said in stash.said_of(node):

@@ -155,11 +155,12 @@ class Log:
                 yield number, position, Chunk(part, bytes(data))
             start = (number, position + 1)
 
-    def change(self, after: int, until: int) -> Change:
+    def change(self, after: int, until: int, reaffirmed: bool = True) -> Change:
         """The net change of the commits after one and up to another."""
         net = Change()
         for _, _, chunk in self.chunks(after, until):
-            net.then(Change.of([chunk]))
+            if reaffirmed or chunk.part != "reaffirmed":
+                net.then(Change.of([chunk]))
         return net
 
     def record(self, kind: str, key: str) -> Record | None:

@@ -4,6 +4,7 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from doxa.access.graphs import CATALOG
 from doxa.store.index.index import Delta, Index
@@ -18,8 +19,10 @@ _CLONING = 200
 
 
 def change_between(log: Log, start: int, end: int) -> Change:
-    """The net change that leads from one commit to a later or earlier one."""
-    return log.change(start, end) if end >= start else log.change(end, start).inverse()
+    """The net change that leads from one commit to a later or earlier one. It leaves out what was
+    reaffirmed, which is nearly all of a large load that replaces a graph."""
+    change = log.change(min(start, end), max(start, end), reaffirmed=False)
+    return change if end >= start else change.inverse()
 
 
 def move(replica: Replica, commit: int) -> Delta:
@@ -41,6 +44,8 @@ def advance(replica: Replica, commit: int) -> Delta | None:
         return move(replica, commit)
     net = Change()
     for _, _, chunk in log.chunks(start, commit):
+        if chunk.part == "reaffirmed":
+            continue
         net.then(Change.of([chunk]))
         # An entry that leaves the catalog may be replaced by what the same commit adds.
         if len(net) >= replica.settings.batch_quads and (
@@ -120,9 +125,31 @@ def borrowed_past(head: Replica, commit: int) -> Iterator[Replica]:
     head.past = past
 
 
+class Checkpoint:
+    """A replica as it stands now, whatever becomes of it. It costs little until it is read."""
+
+    def __init__(self, head: Replica) -> None:
+        self._path, self._context = _new_path(head), head.context
+        self._opened: Replica | None = None
+        head.index.clone(self._path)
+
+    @property
+    def replica(self) -> Replica:
+        self._opened = self._opened or Replica(Index(self._path), self._context)
+        return self._opened
+
+    def close(self) -> None:
+        _close(self._opened)
+        shutil.rmtree(self._path, ignore_errors=True)
+
+
+def _new_path(head: Replica) -> Path:
+    """An unfinished iterator keeps a closed store's lock until it is freed, so none is reused."""
+    return head.index.path.with_name(f"past-{uuid.uuid4().hex}")
+
+
 def _new_past(head: Replica, from_head: bool, unlogged: Change | None) -> Replica:
-    # A new path each time: an unfinished iterator keeps a closed store's lock until it is freed.
-    path = head.index.path.with_name(f"past-{uuid.uuid4().hex}")
+    path = _new_path(head)
     if from_head:
         head.index.clone(path)
     past = Replica(Index(path), head.context)
