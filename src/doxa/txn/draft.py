@@ -90,6 +90,8 @@ class _Spilled:
 class Draft(Reading):
     """Reads see the edits made so far."""
 
+    _beliefs_answer_for_all = False
+
     def __init__(
         self, replica: Replica, speaker: Speaker, now: datetime, logged: datetime | None = None
     ) -> None:
@@ -256,11 +258,6 @@ class Draft(Reading):
     def is_in_batches(self) -> bool:
         return bool(self._spilled.batches)
 
-    def answer_only_for(self, audiences: Iterable[Audience]) -> None:
-        """No other view needs to hold."""
-        self._negation = {a: self._negation[a] for a in audiences if a in self._negation}
-        self._views = None
-
     def redoable(self) -> AbstractContextManager[None]:
         """For reasoning and judging, which a loader does again with each commit that it catches up
         with. So its draft does not rest on their lookups."""
@@ -349,7 +346,7 @@ class Draft(Reading):
         """A triple that moved between the parts of a view was neither gained nor lost."""
         parts = [self.layers.get(layer, Net()) for layer in audience.lineage]
         parts.append(self._negation[audience])
-        if audience.believer:
+        if audience.believer and not self._beliefs_answer_for_all:
             own = {triple for net in parts[-2:] for triple in (*net.gained, *net.lost)}
             parts = [Net(net.gained & own, net.lost & own) for net in parts]
         if len(changed := list(filter(None, parts))) == 1:

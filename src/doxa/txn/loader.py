@@ -6,16 +6,18 @@ order could matter, the draft is `Stale`.
 """
 
 import pickle
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
-from doxa.access.graphs import believers_of, layer_graph
+from doxa.access.audiences import Audience
+from doxa.access.graphs import believers_of, layer_of
 from doxa.errors import DoxaError
-from doxa.rdf.terms import Lookup
+from doxa.rdf.terms import Lookup, Quad
 from doxa.rdf.vocabulary import DOXA
 from doxa.reasoner.negation import Net
 from doxa.store.index.index import Delta, Position
@@ -55,6 +57,26 @@ class _LongDraft(Draft):
         super().spill()
 
 
+class _Later(Draft):
+    """Commits that came meanwhile, on top of a draft. In the log the draft will follow them, so the
+    views that it touches must hold under all that they change, and no other view need."""
+
+    _beliefs_answer_for_all = True
+
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft.replica, draft.speaker, draft.settings.now())
+        self._audiences = set(draft.views)
+
+    @property
+    def views(self) -> dict[Audience, Net]:
+        return {
+            audience: net for audience, net in super().views.items() if audience in self._audiences
+        }
+
+    def _views_touched(self, change: Change) -> set[Audience]:
+        return super()._views_touched(change) | self._audiences
+
+
 _prepared: list[tuple[_LongDraft, object]] = []
 """The draft and its result. A loader serves one write, in several jobs."""
 
@@ -86,7 +108,8 @@ class Meanwhile:
         if (commit.hash if commit else "") != began.hash or log.last_erasure() > began.commit:
             raise Stale
         if draft.is_large and until > began.commit:
-            if log.size_between(began.commit, until) > replica.settings.batch_quads:
+            stated = sum(c.size + c.reaffirmed for c in log.commits(began.commit, until))
+            if stated > replica.settings.batch_quads:
                 raise Stale
             draft.report("catching up")
             own = [d for d in map(pickle.loads, self.deltas) if d.position.commit > began.commit]
@@ -121,17 +144,16 @@ def _take_in(draft: _LongDraft, change: Change, own: Collection[Delta]) -> Delta
     replica, stated = draft.replica, [*change.added, *change.removed, *change.reaffirmed]
     if draft.footing.is_touched_by(stated):
         raise Stale
-    later = Draft(replica, draft.speaker, replica.settings.now())
+    later = _Later(draft)
     try:
         entailed = entail(replica, change, believers_of({quad[3] for quad in stated}))
         if draft.footing.is_touched_by((), chain(entailed.delta.added, entailed.delta.removed)):
             raise Stale
         for policy in policies_of(draft):
-            policy.check(later, Origin.LOAD, Change(), _beyond(entailed, own))
+            policy.check(later, Origin.LOAD, Change(), _beyond(replica, entailed, own))
         later.apply(change, entailed)
         if len(later.change) != len(stated):  # It set beliefs aside, which the log does not say.
             raise Stale
-        later.answer_only_for(draft.views)
         judge(later)
     except (DoxaError, Overrun) as failure:
         if isinstance(failure, DoxaError) and failure.status >= 500:
@@ -140,15 +162,21 @@ def _take_in(draft: _LongDraft, change: Change, own: Collection[Delta]) -> Delta
     return later.delta
 
 
-def _beyond(entailed: Entailed, own: Collection[Delta]) -> Entailed:
-    """What a later change entails only together with the draft, and so is the draft's doing."""
-    added = {quad for delta in own for quad in delta.added}
-    removed = {quad for delta in own for quad in delta.removed}
-    layers = {
-        layer: Net(
-            {triple for triple in net.gained if (*triple, layer_graph(layer)) not in added},
-            {triple for triple in net.lost if (*triple, layer_graph(layer)) not in removed},
-        )
-        for layer, net in entailed.layers.items()
-    }
+def _beyond(replica: Replica, entailed: Entailed, own: Collection[Delta]) -> Entailed:
+    """The draft's doing: what a later change entails only together with it, and what that change
+    did by itself but the draft undoes. The change is not applied yet."""
+    alone, layers = Change(), defaultdict[Audience, Net](Net)
+    for delta in own:
+        alone.then(Change(set(delta.added), set(delta.removed)))
+
+    def is_stored(quad: Quad) -> bool:
+        return any(replica.index.quads(*quad))
+
+    added, removed = set(entailed.delta.added), set(entailed.delta.removed)
+    for quad in chain(added - alone.added, filter(is_stored, alone.removed - removed)):
+        if layer := layer_of(quad[3]):
+            layers[layer].gained.add(quad[:3])
+    for quad in chain(removed - alone.removed, filterfalse(is_stored, alone.added - added)):
+        if layer := layer_of(quad[3]):
+            layers[layer].lost.add(quad[:3])
     return entailed._replace(layers=layers)

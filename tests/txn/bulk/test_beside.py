@@ -6,6 +6,8 @@ import time
 import pytest
 
 from doxa import DoxaError, KnowledgeBase
+from doxa.features.graphs.loading import Load, load
+from doxa.rdf.formats import Source
 from doxa.store.workers.children import Child
 from doxa.txn import beside, loader
 from tests.reasoner.support import declared
@@ -124,6 +126,40 @@ def test_a_load_and_a_later_write_cannot_forge_a_fact_between_them(store, tmp_pa
     with pytest.raises(DoxaError) as refusal:
         store.speaking_as("bot").load(file_of(tmp_path, ":key :unlocks :door ."))
     assert refusal.value.code == "controllable-fact"
+
+
+def test_a_load_cannot_keep_up_a_fact_that_was_ended_meanwhile(store, tmp_path, monkeypatch):
+    store.update(declared("INSERT DATA { :frees rdfs:range :Unlocked }"))
+    store.load(file_of(tmp_path, ":gate a :Door . :code :frees :gate ."), graph="urn:x:gate")
+    locked = file_of(tmp_path, ":gate a :Door .", "locked.ttl")
+    other = store._session.using()
+
+    def lock():
+        other.write(load, Load((Source.of_file(locked),), "<urn:x:gate>", replace=True))
+
+    overtake(monkeypatch, loader.prepare, lock)
+    with pytest.raises(DoxaError) as refusal:
+        store.speaking_as("bot").load(file_of(tmp_path, ":spare :frees :gate ."))
+    assert refusal.value.code == "controllable-fact"
+    assert not holds(store, ":gate a :Open")
+
+
+@pytest.mark.parametrize(
+    ("before", "believed", "meanwhile", "code"),
+    [
+        (":u a :Buyer", ":v a :Order ; :buyer :u .", "DELETE DATA { :u a :Buyer }", "shape"),
+        (":pets rdfs:range :Cat", ":w a :Dog .", "INSERT DATA { :x :pets :w }", "clash"),
+    ],
+)
+def test_loaded_beliefs_answer_for_shared_data_that_came_meanwhile(
+    store, tmp_path, monkeypatch, before, believed, meanwhile, code
+):
+    ann = '<urn:doxa:entity:ann> a mem:Person ; mem:name "ann"'
+    store.update(declared(f"INSERT DATA {{ {ann} . {before} }}"))
+    overtake(monkeypatch, loader.prepare, updating(store, meanwhile))
+    with pytest.raises(DoxaError) as refusal:
+        store.speaking_as("ann").load(file_of(tmp_path, believed), strict=True)
+    assert refusal.value.code.startswith(code)
 
 
 def test_a_speaker_who_is_demoted_meanwhile_loses_the_right_to_load(store, tmp_path, monkeypatch):
