@@ -43,7 +43,11 @@ def run(reading: Reading, name: str, given: Mapping[str, Any]) -> Any:
 
 def bindings(reading: Reading, canned: CannedQuery, given: Mapping[str, Any]) -> dict[str, Term]:
     """Its parameters, the clock, and `$speaker`, which matches nothing if that is no Person."""
-    values = canned.values(given, lambda entity: lookup.require(reading, entity).term)
+
+    def entity(name: str) -> Term:
+        return (lookup.find(reading, name) or lookup.require(reading, lookup.id_in(name))).term
+
+    values = canned.values(given, entity)
     return values | clock_terms(reading.now) | {"speaker": ENTITY[reading.speaker.id or NO_OWNER]}
 
 

@@ -1,5 +1,6 @@
 """Find the entities that a speaker may see. One that is hidden is as one that is absent."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from doxa.rdf.terms import Quad, Term, literal, text_of
 from doxa.rdf.vocabulary import DOXA, ENTITY, MEM
 from doxa.store.views.identity import ENTITY_ID
 from doxa.store.views.reading import Reading
+
+_AS_A_TERM = re.compile(rf"(?:e:|{ENTITY})([^<>]+)|<{ENTITY}([^<>]+)>")
 
 
 class Entity(NamedTuple):
@@ -40,6 +43,12 @@ def find(reading: Reading, name: str) -> Entity | None:
         return entity
     named = (visible(reading, q[0]) for q in stored(reading, None, MEM.speaker_id, literal(name)))
     return next((e for e in named if e and e.home.type.term == MEM.Person), None)
+
+
+def id_in(name: str) -> str:
+    """An id, which may have been written as a query has it: `e:move`, or the whole IRI."""
+    written = _AS_A_TERM.fullmatch(name.strip())
+    return written[1] or written[2] if written else name
 
 
 def require(reading: Reading, name: str) -> Entity:
