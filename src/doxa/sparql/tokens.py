@@ -13,7 +13,7 @@ FUNCTIONS = frozenset(
     STRENDS STRLANG STRLANGDIR STRLEN STRSTARTS STRUUID SUBJECT SUBSTR SUM TIMEZONE TRIPLE TZ UCASE
     URI UUID YEAR""".split()  # noqa: SIM905
 )
-_KEYWORDS = FUNCTIONS | frozenset(
+KEYWORDS = FUNCTIONS | frozenset(
     """ADD ALL AS ASC ASK BASE BIND BY CLEAR CONSTRUCT COPY CREATE DATA DEFAULT DELETE DESC DESCRIBE
     DISTINCT DROP EXISTS FILTER FROM GRAPH GROUP HAVING IN INSERT INTO LATERAL LIMIT LOAD MINUS MOVE
     NAMED NOT OFFSET OPTIONAL ORDER PREFIX REDUCED SELECT SEPARATOR SERVICE SILENT TO UNDEF UNION
@@ -47,7 +47,7 @@ _LITERAL = (
     r"|[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)[eE][+-]?[0-9]++|[0-9]*+\.[0-9]++|[0-9]++)"
 )
 _WORD = (
-    rf"(?P<keyword>(?ai:{'|'.join(sorted(_KEYWORDS, key=lambda word: (-len(word), word)))}))"
+    rf"(?P<keyword>(?ai:{'|'.join(sorted(KEYWORDS, key=lambda word: (-len(word), word)))}))"
     r"|(?P<boolean>(?ai:true|false))|(?P<a>a)"
 )
 _TOKEN = re.compile(
