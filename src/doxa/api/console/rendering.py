@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from doxa.api.console import links, wording
+from doxa.api.console import links, sentences, wording
 from doxa.rdf.terms import is_literal
 
 _TEMPLATES = Environment(
@@ -16,11 +16,13 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(link=links.link, page_of=links.page_of, RULES=wording.RULES)
+_TEMPLATES.globals.update(link=links.link, page_of=links.page_of)
+_TEMPLATES.globals.update(reason=sentences.reason, verb=sentences.verb)
 _TEMPLATES.tests.update(literal=is_literal)
 _TEMPLATES.filters.update(
     blanks=wording.blanks,
     counted=wording.counted,
+    graph_in_words=wording.graph_in_words,
     in_words=wording.in_words,
     moment=wording.moment,
     as_json=lambda value: json.dumps(value, indent=2, ensure_ascii=False),

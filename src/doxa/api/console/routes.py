@@ -6,14 +6,28 @@ from starlette.responses import RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from doxa.api.console.guard import guarded_router
+from doxa.api.console.kept import Kept
 from doxa.api.console.links import ROOT
-from doxa.api.console.pages import admin, beliefs, browse, calls, gate, query, sign_in, verdicts
+from doxa.api.console.pages import (
+    admin,
+    beliefs,
+    browse,
+    calls,
+    gate,
+    query,
+    sign_in,
+    verdicts,
+)
 from doxa.api.console.sign_ins import SignIns
 from doxa.api.console.visits import Visiting
 from doxa.errors import NotFound
 from doxa.features.credentials.keyring import Keyring
 from doxa.settings import Settings
 
+_PAGES = (
+    *(sign_in, browse, query),
+    *(beliefs, gate, verdicts, calls, admin),
+)
 _FILES = StaticFiles(packages=[("doxa.api.console", "static")])
 _rest = guarded_router()
 
@@ -22,8 +36,9 @@ def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
     """Each request's scope must hold its session, `doxa`, and its headers' `credentials`."""
     app.state.keyring = keyring
     app.state.sign_ins = SignIns(settings.console_sign_in)
+    app.state.kept = Kept(settings)
     app.add_api_route("/", _to_console, include_in_schema=False)
-    for page in (sign_in, browse, query, beliefs, gate, verdicts, calls, admin):
+    for page in _PAGES:
         app.include_router(page.router)
     app.include_router(_rest)
 

@@ -13,7 +13,7 @@ from doxa.api.console.links import link
 from doxa.api.console.reads.people import Viewer, speaker_labels, viewer
 from doxa.api.console.rendering import render
 from doxa.api.console.sign_ins import SignedOut, SignIn, SignIns
-from doxa.api.console.wording import Names
+from doxa.api.console.wording import Languages, Names, languages_in
 from doxa.errors import Forbidden, Unauthenticated
 from doxa.features.credentials.keyring import Keyring
 from doxa.txn.session import Session
@@ -32,6 +32,10 @@ class Visit:
     @property
     def at(self) -> str | None:
         return self.session.at
+
+    @property
+    def languages(self) -> Languages:
+        return languages_in(self.request.headers.get("accept-language", ""))
 
     @property
     def present(self) -> Session:

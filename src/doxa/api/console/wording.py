@@ -1,49 +1,20 @@
 """How terms, times and rules read on a page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+from urllib.parse import unquote
 
+from doxa.rdf.record_names import RECORD, id_of
 from doxa.rdf.terms import Term, datatype_of, is_iri, is_literal, is_typed, text_of
 from doxa.rdf.vocabulary import ENTITY, NUMBERS, XSD, shorten
 
 _SELF_EVIDENT = {*NUMBERS, XSD.boolean, XSD.date, XSD.dateTime}
+_LANGUAGE = re.compile(r"\s*([a-z]{1,8}(?:-[a-z0-9]{1,8})*)\s*(?:;\s*q=([01](?:\.\d{0,3})?))?\s*")
 
-RULES = {
-    "cax-eqc1": "The two classes are equivalent.",
-    "cax-eqc2": "The two classes are equivalent.",
-    "cax-sco": "A member of a class belongs to its superclass.",
-    "cls-avf": "The class allows only such values.",
-    "cls-hv1": "Every member of the class has this value.",
-    "cls-hv2": "Whatever has this value belongs to the class.",
-    "cls-int1": "It belongs to every class of the intersection.",
-    "cls-int2": "A member of an intersection belongs to each of its classes.",
-    "cls-svf1": "It has a value of the kind that the class asks for.",
-    "cls-svf2": "It has a value, which is all that the class asks for.",
-    "cls-uni": "It belongs to one class of the union.",
-    "eq-rep-o": "What holds of a thing holds under each of its names.",
-    "eq-rep-s": "What holds of a thing holds under each of its names.",
-    "eq-schema": "schema.org's terms mean the same with http and with https.",
-    "eq-sym": "Sameness holds both ways.",
-    "eq-trans": "Both are the same as a third.",
-    "prp-dom": "Whatever has this property belongs to its domain.",
-    "prp-eqp1": "The two properties are equivalent.",
-    "prp-eqp2": "The two properties are equivalent.",
-    "prp-fp": "The property has one value, so these are the same.",
-    "prp-ifp": "The value identifies one thing, so these are the same.",
-    "prp-inv1": "The two properties are inverses.",
-    "prp-inv2": "The two properties are inverses.",
-    "prp-key": "They have the same key.",
-    "prp-rng": "A value of this property belongs to its range.",
-    "prp-spo1": "A property implies the one above it.",
-    "prp-spo2": "A chain of properties implies this one.",
-    "prp-symp": "The property holds both ways.",
-    "prp-trp": "The property is transitive.",
-    "scm-sco": "A superclass of a superclass is a superclass.",
-    "scm-spo": "What is above a higher property is above this one.",
-}
-"""The OWL 2 RL rules that proofs use most."""
+Languages: TypeAlias = tuple[str, ...]
+"""The tags of the languages that a reader knows, the best first."""
 
 
 class Value(NamedTuple):
@@ -58,8 +29,9 @@ class Names(NamedTuple):
     labels: Mapping[Term, str]
 
     def short(self, term: Term) -> str:
+        """A prefixed name, or else a local one."""
         name = shorten(term, self.prefixes)
-        return text_of(term) if name == term and is_iri(term) else name
+        return plain_name(term) if name == term and is_iri(term) else name
 
     def label(self, term: Term) -> str:
         return self.labels.get(term) or self.short(term)
@@ -68,12 +40,8 @@ class Names(NamedTuple):
         return self.labels.get(ENTITY[id]) or id
 
     def brief(self, term: Term) -> str:
-        """For a drawing, where the end of a long IRI says more than its start."""
-        if is_literal(term):
-            return text_of(term)
-        if term in self.labels or shorten(term, self.prefixes) != term:
-            return self.label(term)
-        return re.split("[#/]", self.short(term).rstrip("#/"))[-1]
+        """As plain text, even for a literal."""
+        return text_of(term) if is_literal(term) else self.label(term)
 
     def value(self, literal: Term) -> Value:
         if not is_typed(literal):
@@ -81,6 +49,44 @@ class Names(NamedTuple):
         datatype = datatype_of(literal)
         note = "" if datatype in _SELF_EVIDENT else self.short(datatype)
         return Value(text_of(literal), note, datatype in NUMBERS)
+
+
+def plain_name(term: Term) -> str:
+    """A record's id, or the last part of an IRI. A bare number keeps the part before it."""
+    if term in RECORD:
+        return id_of(term)
+    if not is_iri(term):
+        return text_of(term)
+    whole = term[1:-1].rstrip("#/:")
+    separators = "#/" if "/" in whole or "#" in whole else ":" if whole.startswith("urn:") else ""
+    start = max((whole.rfind(mark) for mark in separators), default=-1) + 1
+    if start and whole[start:].isdecimal():
+        start = max(whole.rfind(mark, 0, start - 1) for mark in separators) + 1
+    return unquote(whole[start:])
+
+
+def graph_in_words(graph: Term) -> str:
+    match graph[1:-1].split(":"):
+        case ["urn", "doxa", "default", *_]:
+            return "the default graph"
+        case ["urn", "doxa", "beliefs", _]:
+            return "beliefs"
+        case ["urn", "doxa", "graph", _, "public" | "family" as circle]:
+            return f"a {circle} graph"
+        case ["urn", "doxa", "graph", *_]:
+            return "a private graph"
+    return f"the graph {plain_name(graph)}"
+
+
+def languages_in(header: str) -> Languages:
+    """Those of an `Accept-Language`."""
+    choices = filter(None, map(_LANGUAGE.fullmatch, header.lower().split(",")))
+    weights = {choice[1]: float(choice[2] or 1) for choice in choices}
+    return tuple(sorted(filter(weights.get, weights), key=lambda tag: -weights[tag]))
+
+
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    return f" {joint} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def in_words(name: str) -> str:
@@ -100,4 +106,5 @@ def moment(timestamp: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    ending = "" if number == 1 else "es" if noun.endswith(("s", "sh", "ch")) else "s"
+    return f"{number:,} {noun}{ending}"

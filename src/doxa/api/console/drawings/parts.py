@@ -25,8 +25,12 @@ class Box(NamedTuple):
 
 
 def clipped(text: str) -> str:
+    """A phrase loses its end. A name loses its middle, as its end often sets it apart."""
     text = " ".join(text.split())
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1].rstrip()}…"
+    if len(text) <= _LONGEST:
+        return text
+    end = "" if " " in text else text[-_LONGEST // 3 :]
+    return f"{text[: _LONGEST - len(end) - 1].rstrip()}…{end}"
 
 
 def width_of(text: str) -> int:

@@ -19,7 +19,7 @@ _NARROWEST = 140
 def beliefs(visit: Visiting, speaker: str | None = None) -> Response:
     if not (visit.viewer.speaker.id or speaker):
         return visit.page("beliefs", {"speaker": None})
-    data = visit.present.read(belief_graph, speaker, visit.at)
+    data = visit.present.read(belief_graph, speaker, visit.at, visit.languages)
     graphs = [graph for graph in (data.pop("latest"), data) if graph]
     layout = _layout(graphs, visit.names(data)) if data["nodes"] else None
     other = data["speaker"] if data["speaker"] != visit.viewer.speaker.id else None

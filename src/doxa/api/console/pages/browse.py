@@ -1,49 +1,50 @@
-"""Search, a page for each resource, and proofs."""
+"""Search, the classes and their members, a page for each resource, and proofs."""
 
-from typing import Annotated
-
-from fastapi import Query
 from starlette.responses import Response
 
 from doxa.api.console.drawings import neighbourhood
 from doxa.api.console.guard import guarded_router
-from doxa.api.console.reads import resources
+from doxa.api.console.paging import Offset
+from doxa.api.console.reads import classes, finding, proofs, resources
 from doxa.api.console.reads.results import Resource
 from doxa.api.console.visits import Visit, Visiting
-from doxa.features.search import hits
-from doxa.features.search.hits import Search
+from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import is_iri, is_literal
 from doxa.rdf.vocabulary import RDF
 
 router = guarded_router()
 
-_SAMPLES = 5
-
 
 @router.get("/browse")
-def search(visit: Visiting, q: str = "", offset: Annotated[int, Query(ge=0)] = 0) -> Response:
-    if not q.strip():
-        return visit.page("browse", visit.session.read(resources.overview, _SAMPLES), q="")
-    size = Search.limit
-    found = visit.session.read(hits.search, Search(q, limit=size + 1, offset=offset))
-    data = {"q": q, "hits": found[:size], "more": len(found) > size}
-    named = not offset and visit.session.read(resources.named, q)
-    return visit.page("browse", data, offset=offset, size=size, named=named)
+def search(visit: Visiting, q: str = "", offset: Offset = 0) -> Response:
+    if q.strip():
+        found = visit.session.read(finding.search, q, offset, visit.languages)
+        return visit.page("search", found, offset=offset)
+    overview = visit.session.read(classes.overview, offset, visit.languages)
+    return visit.page("browse", overview, offset=offset)
+
+
+@router.get("/members")
+def members(visit: Visiting, of: str, q: str = "", offset: Offset = 0) -> Response:
+    found = visit.session.read(classes.members, of, q, offset, visit.languages)
+    return visit.page("members", found, q=q, offset=offset)
 
 
 @router.get("/entities/{id}")
 def entity(visit: Visiting, id: str, speaker: str | None = None) -> Response:
-    return _resource_page(visit, visit.session.read(resources.entity, id, speaker))
+    return _resource_page(visit, visit.session.read(resources.entity, id, speaker, visit.languages))
 
 
 @router.get("/resources")
 def resource(visit: Visiting, iri: str, speaker: str | None = None) -> Response:
-    return _resource_page(visit, visit.session.read(resources.resource, iri, speaker))
+    found = visit.session.read(resources.resource, iri, speaker, visit.languages)
+    return _resource_page(visit, found)
 
 
 @router.get("/proof")
 def proof(visit: Visiting, s: str, p: str, o: str, speaker: str | None = None) -> Response:
-    return visit.page("proof", visit.session.read(resources.explanation, s, p, o, speaker))
+    found = visit.session.read(proofs.explanation, (s, p, o), speaker, visit.languages)
+    return visit.page("proof", found)
 
 
 def _resource_page(visit: Visit, data: Resource) -> Response:
@@ -51,9 +52,10 @@ def _resource_page(visit: Visit, data: Resource) -> Response:
     types = [fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])]
     values = [fact for fact in outgoing if is_literal(fact["o"])]
     links = [fact for fact in outgoing if fact["p"] != RDF.type and not is_literal(fact["o"])]
+    left, right = ([fact for fact in side if fact["p"] not in LAYOUT] for side in (incoming, links))
     drawings = [
-        neighbourhood.draw(data["resource"], incoming, links, visit.names(data), upright)
+        neighbourhood.draw(data["resource"], left, right, visit.names(data), upright)
         for upright in (False, True)
-        if incoming or links
+        if left or right
     ]
     return visit.page("resource", data, types=types, values=values, links=links, drawings=drawings)

@@ -4,12 +4,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Form, Query
 from pydantic import BaseModel
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from doxa.api.console.guard import guarded_router
+from doxa.api.console.kept import kept_texts
+from doxa.api.console.links import link
 from doxa.api.console.reads import tables
 from doxa.api.console.visits import Visit, Visiting
-from doxa.errors import DoxaError, NotFound
+from doxa.errors import BadInput, DoxaError, NotFound
 from doxa.features.graphs import queries
 from doxa.features.graphs.queries import Sparql
 from doxa.rdf.formats.results import SPREADSHEET
@@ -35,19 +37,27 @@ ORDER BY DESC(?things) ?class
 
 class QueryForm(BaseModel):
     query: str = ""
+    kept: str = ""
+    """Stands for a query that would not fit in an address."""
     infer: bool = True
     download: Literal["csv", "json", "xml", "ttl", "nt", "jsonld"] | None = None
 
 
 @router.get("/query")
 def query_page(visit: Visiting, form: Annotated[QueryForm, Query()]) -> Response:
+    if form.kept:
+        form.query = kept_texts(visit).require(visit.viewer.speaker.id, form.kept)
     return _answer(visit, form)
 
 
 @router.post("/query")
 def long_query(visit: Visiting, form: Annotated[QueryForm, Form()]) -> Response:
-    """For a query that would not fit in an address."""
-    return _answer(visit, form)
+    """A page that answers a POST could not be gone back to, so the query gets an address."""
+    if form.download:
+        return _answer(visit, form)
+    key = kept_texts(visit).keep(visit.viewer.speaker.id, form.query)
+    infer = None if form.infer else "false"
+    return RedirectResponse(link("query", kept=key, infer=infer, at=visit.at), 303)
 
 
 @router.get("/query/{name}")
@@ -69,16 +79,29 @@ def example(visit: Visiting, name: str) -> Response:
 
 
 def _answer(visit: Visit, form: QueryForm, **chosen: Any) -> Response:
-    request = Sparql(form.query, infer=form.infer)
-    data = {"query": form.query, "infer": form.infer}
-    if not form.query.strip():
-        return _page(visit, data | {"query": _FIRST_QUERY})
+    text = form.query.removeprefix("\ufeff").replace("\r\n", "\n")
+    if not text.strip():
+        return _page(visit, {"query": _FIRST_QUERY, "infer": form.infer})
+    data = {"query": text, "infer": form.infer}
     try:
+        data["query"] = text = visit.session.read(tables.declaring_prefixes, text)
+        request = Sparql(text, infer=form.infer)
         if form.download:
             return _download(visit, request, form.download)
-        return _page(visit, {**data, **visit.session.read(tables.table, request)}, **chosen)
+        table = visit.session.read(tables.table, request, visit.languages)
     except DoxaError as error:
-        return _page(visit, data | {"error": error.as_json()}, error.status, **chosen)
+        return _page(visit, data | {"error": _fault(visit, text, error)}, error.status, **chosen)
+    return _page(visit, {**data, **table}, **chosen)
+
+
+def _fault(visit: Visit, text: str, error: DoxaError) -> dict[str, Any]:
+    """A syntax error is given in plain words, with the `length` of what is wrong on its line."""
+    if not (isinstance(error, BadInput) and error.code == "syntax-error"):
+        return error.as_json()
+    start, end, words = visit.session.read(tables.mistake, text, error)
+    line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+    length = len(text[start:end].partition("\n")[0])
+    return {"detail": words, "code": error.code, "line": line, "column": column, "length": length}
 
 
 def _download(visit: Visit, request: Sparql, suffix: str) -> Response:

@@ -9,6 +9,7 @@ from doxa.api.console.reads.belief_steps import step_at, steps_of
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.people import as_seen_by, speakers
 from doxa.api.console.reads.results import Belief, BeliefGraph, Beliefs, Node, Person
+from doxa.api.console.wording import Languages
 from doxa.features.beliefs.documents import BeliefFormat
 from doxa.packs.forms import description_of
 from doxa.rdf.graph import objects
@@ -19,7 +20,9 @@ from doxa.store.views.reading import Reading
 from doxa.store.views.results import statement
 
 
-def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Beliefs:
+def belief_graph(
+    reading: Reading, speaker: str | None, at: str | None, languages: Languages = ()
+) -> Beliefs:
     """`latest` is the graph as it stands, by which every earlier step is laid out."""
     others = _believers(reading) if reading.speaker.is_staff else []
     if not speaker and others and all(other["id"] != reading.speaker.id for other in others):
@@ -45,7 +48,7 @@ def belief_graph(reading: Reading, speaker: str | None, at: str | None) -> Belie
         "steps": steps,
         "step": step,
         "latest": {"nodes": latest["nodes"], "edges": latest["edges"]} if at else None,
-        "labels": labels_of(shown.view, terms),
+        "labels": labels_of(shown.view, terms, languages),
     }
 
 

@@ -6,6 +6,7 @@ from doxa.access.graphs import is_speaker_graph
 from doxa.access.speakers import Speaker
 from doxa.api.console.reads.labels import label_of, labels_of
 from doxa.api.console.reads.results import Person
+from doxa.features.graphs.prefixes import known_prefixes
 from doxa.rdf.terms import Term
 from doxa.rdf.vocabulary import ENTITY, MEM, RDF
 from doxa.store.views.reading import Reading
@@ -20,7 +21,7 @@ class Viewer(NamedTuple):
 def viewer(reading: Reading) -> Viewer:
     speaker = reading.speaker
     label = label_of(reading.view, ENTITY[speaker.id]) if speaker.id else "Anonymous"
-    return Viewer(speaker, label or speaker.id, dict(reading.ontology.prefixes))
+    return Viewer(speaker, label or speaker.id, known_prefixes(reading))
 
 
 def as_seen_by(reading: Reading, name: str | None) -> Reading:

@@ -7,18 +7,24 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from doxa.api.console.reads.finding import meant_by
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.results import Table
+from doxa.api.console.wording import Languages
+from doxa.errors import BadInput
 from doxa.features.entities import helpers
+from doxa.features.graphs.prefixes import known_prefixes
 from doxa.features.graphs.queries import Sparql, prepare
 from doxa.packs.canned import canned_queries
 from doxa.packs.results import Helper
 from doxa.rdf.formats.results import evaluating
 from doxa.sparql import bind, parse_query
+from doxa.sparql.mistakes import Mistake, mistake_in
+from doxa.sparql.tokens import tokenize
 from doxa.store.views.reading import Reading
 
 
-def table(reading: Reading, request: Sparql) -> Table:
+def table(reading: Reading, request: Sparql, languages: Languages) -> Table:
     start, limit = time.perf_counter(), reading.settings.console_rows
     query = prepare(reading, request)
     result = reading.run(query, request.infer)
@@ -37,8 +43,29 @@ def table(reading: Reading, request: Sparql) -> Table:
         "columns": columns,
         "rows": rows[:limit],
         "more": len(rows) > limit,
-        "labels": labels_of(reading.view, chain(*rows[:limit])),
+        "labels": labels_of(reading.view, chain(*rows[:limit]), languages),
     }
+
+
+def declaring_prefixes(reading: Reading, text: str) -> str:
+    """A query with a declaration of each loaded file's prefix that it needs, so that it runs
+    through the API too."""
+    packs = reading.ontology.prefixes
+    loaded = {p: base for p, base in known_prefixes(reading).items() if p not in packs}
+    if not any(f"{prefix}:" in text for prefix in loaded):
+        return text
+    used, declared, last = set[str](), set[str](), ""
+    for token in tokenize(text, {*packs, *loaded}, in_bulk=False):
+        if token.kind in ("name", "literal"):
+            name = token.text.rpartition("^^")[2].lstrip().partition(":")[0]
+            (declared if last == "PREFIX" else used).add(name)
+        last = token.text
+    needed = sorted(loaded.keys() & used - declared)
+    return "".join(f"PREFIX {prefix}: <{loaded[prefix]}>\n" for prefix in needed) + text
+
+
+def mistake(reading: Reading, text: str, refusal: BadInput) -> Mistake:
+    return mistake_in(text, reading.ontology.prefixes, refusal)
 
 
 def examples(reading: Reading) -> dict[str, Helper]:
@@ -50,7 +77,9 @@ def examples(reading: Reading) -> dict[str, Helper]:
 def filled_in(reading: Reading, name: str, given: Mapping[str, str]) -> str:
     """A canned query as plain SPARQL, with values in place of its parameters."""
     canned = canned_queries(reading.ontology)[name]
-    values = helpers.bindings(reading, canned, given)
+    naming = {name for name, it in canned.parameters.items() if it.type == "iri"}
+    meant = {name: meant_by(reading, given[name]) for name in naming & given.keys()}
+    values = helpers.bindings(reading, canned, {k: meant.get(k) or v for k, v in given.items()})
     text = bind(parse_query(canned.text, reading.settings, prefixes=canned.prefixes), values).text
     known = reading.ontology.prefixes
     own = [f"PREFIX {p}: <{base}>" for p, base in canned.prefixes.items() if known.get(p) != base]
