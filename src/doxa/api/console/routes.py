@@ -13,8 +13,12 @@ from doxa.api.console.pages import (
     beliefs,
     browse,
     calls,
+    erasure,
     gate,
+    history,
+    quality,
     query,
+    recall,
     sign_in,
     verdicts,
 )
@@ -25,7 +29,7 @@ from doxa.features.credentials.keyring import Keyring
 from doxa.settings import Settings
 
 _PAGES = (
-    *(sign_in, browse, query),
+    *(sign_in, browse, history, recall, quality, erasure, query),
     *(beliefs, gate, verdicts, calls, admin),
 )
 _FILES = StaticFiles(packages=[("doxa.api.console", "static")])
