@@ -22,10 +22,10 @@ class Shelf(Generic[T]):
         return len(self._offsets)
 
     def __iter__(self) -> Iterator[T]:
-        return map(self._read, self._offsets)
+        return self._read(self._offsets)
 
     def backwards(self) -> Iterator[T]:
-        return map(self._read, reversed(self._offsets))
+        return self._read(self._offsets[::-1])
 
     def append(self, item: T) -> None:
         with self._path.open("ab") as file:
@@ -37,10 +37,13 @@ class Shelf(Generic[T]):
             self._path.unlink()
         self._offsets = []
 
-    def _read(self, offset: int) -> T:
-        with self._path.open("rb") as file:
-            file.seek(offset)
-            return cast(T, pickle.load(file))
+    def _read(self, offsets: list[int]) -> Iterator[T]:
+        """The file stays open, since a store that closes removes it while a load is logged."""
+        if offsets:
+            with self._path.open("rb") as file:
+                for offset in offsets:
+                    file.seek(offset)
+                    yield cast(T, pickle.load(file))
 
 
 class Pile:

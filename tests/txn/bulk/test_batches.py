@@ -8,6 +8,7 @@ import pytest
 from doxa import DoxaError, KnowledgeBase
 from doxa.rdf.terms import to_nquads
 from doxa.store.log.commits import Change
+from doxa.store.shelf import Shelf
 from doxa.store.views import entailment
 from doxa.store.views.history import change_between, replay
 from tests.reasoner import ontologies
@@ -133,6 +134,15 @@ def test_a_syntax_error_after_many_batches_leaves_no_file(store, tmp_path):
         store.load(file_of(tmp_path, f"{filler(5000, 'l')} oops"))
     assert refusal.value.code == "syntax-error"
     assert not list(store._session.engine.scratch.rglob("shelf-*"))
+
+
+def test_a_shelf_that_is_being_read_outlasts_its_folder(tmp_path):
+    shelf = Shelf(tmp_path)
+    for item in "abc":
+        shelf.append(item)
+    first = next(items := iter(shelf))
+    shutil.rmtree(tmp_path)
+    assert [first, *items] == ["a", "b", "c"]
 
 
 def test_a_batch_that_entails_too_much_for_the_memory_is_halved(tmp_path):
