@@ -163,8 +163,10 @@ def _take_in(draft: _LongDraft, change: Change, own: Collection[Delta]) -> Delta
 
 
 def _beyond(replica: Replica, entailed: Entailed, own: Collection[Delta]) -> Entailed:
-    """The draft's doing: what a later change entails only together with it, and what that change
-    did by itself but the draft undoes. The change is not applied yet."""
+    """The draft's doing: what a later change entails only together with it, or only without it.
+
+    A draft that keeps up a fact which the change ended has never been judged for that fact.
+    """
     alone, layers = Change(), defaultdict[Audience, Net](Net)
     for delta in own:
         alone.then(Change(set(delta.added), set(delta.removed)))
@@ -173,7 +175,9 @@ def _beyond(replica: Replica, entailed: Entailed, own: Collection[Delta]) -> Ent
         return any(replica.index.quads(*quad))
 
     added, removed = set(entailed.delta.added), set(entailed.delta.removed)
-    for quad in chain(added - alone.added, filter(is_stored, alone.removed - removed)):
+    if any(map(is_stored, alone.removed - removed)):
+        raise Stale
+    for quad in added - alone.added:
         if layer := layer_of(quad[3]):
             layers[layer].gained.add(quad[:3])
     for quad in chain(removed - alone.removed, filterfalse(is_stored, alone.added - added)):

@@ -144,6 +144,14 @@ def test_a_load_cannot_keep_up_a_fact_that_was_ended_meanwhile(store, tmp_path, 
     assert not holds(store, ":gate a :Open")
 
 
+def test_a_load_answers_for_a_clash_that_was_ended_meanwhile(store, tmp_path, monkeypatch):
+    text = ":feeds rdfs:range :Cat . :hybrid a :Dog . :one :feeds :hybrid ."
+    store.load(file_of(tmp_path, text))
+    overtake(monkeypatch, loader.prepare, updating(store, "DELETE DATA { :one :feeds :hybrid }"))
+    with pytest.raises(DoxaError, match="cax-dw"):
+        store.load(file_of(tmp_path, ":two :feeds :hybrid ."), strict=True)
+
+
 @pytest.mark.parametrize(
     ("before", "believed", "meanwhile", "code"),
     [
