@@ -72,15 +72,16 @@ class Store:
         return "--data", self.data
 
     def commit(self):
-        if self.server:  # A write waits for whatever the writer still has in hand.
-            done = self.server.client("ann").post("/sparql", data={"update": "INSERT DATA {}"})
-            return int(done.raise_for_status().headers["Doxa-Commit"])
+        if self.server:
+            return int(self.server.client("ann").get("/health").headers["Doxa-Commit"])
         with KnowledgeBase(self.data) as kb:
             return kb.commit
 
     def leftovers(self):
         if self.server:
-            return [*temporary_files(self.server), *self.data.glob("scratch/*/staged-*")]
+            names = "staged-*", "*/shelf-*", "*/tmp*", "*/import-*"
+            found = (path for name in names for path in self.data.glob(f"scratch/*/{name}"))
+            return [*temporary_files(self.server), *found]
         return list(self.data.glob("scratch/*"))
 
 
