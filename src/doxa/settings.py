@@ -23,6 +23,8 @@ _SECONDS_IN_UNIT = (366 * _DAY, 31 * _DAY, *(7 * _DAY, _DAY, 3600, 60, 1) * 2)
 _LONGEST_DURATION = 1000 * 366 * _DAY
 _TRIPLES_PER_MB, _QUADS_PER_MB = 400, 150
 """Triples of a closure, and quads of a batch along with what they usually entail."""
+_RESERVED_MB = 800
+"""Of a writer's memory, for Python and for the buffers that Oxigraph's bulk writes set aside."""
 
 
 def _setting(default: T, meaning: str, choices: tuple[str, ...] = (), secret: bool = False) -> T:
@@ -202,11 +204,15 @@ class Settings:
 
     @property
     def triples_in_memory(self) -> int:
-        return self.writer_memory_mb * _TRIPLES_PER_MB
+        return self._working_mb * _TRIPLES_PER_MB
 
     @property
     def batch_quads(self) -> int:
-        return min(self.load_batch, self.writer_memory_mb * _QUADS_PER_MB)
+        return min(self.load_batch, self._working_mb * _QUADS_PER_MB)
+
+    @property
+    def _working_mb(self) -> int:
+        return max(self.writer_memory_mb - _RESERVED_MB, self.writer_memory_mb // 8, 1)
 
     def cite(self, name: str) -> str:
         """A limit as its refusal names it: `DOXA_READERS=4`."""
