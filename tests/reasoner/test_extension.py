@@ -1,5 +1,6 @@
 """Batches that are closed by themselves, and then joined to the store along their seam."""
 
+import gc
 from random import Random
 
 import pytest
@@ -84,3 +85,15 @@ def test_chains_that_meet_are_closed_as_one(stores):
     for start in (0, 40, 20):
         store.insert(turtle("".join(f":n{n} :next :n{n + 1} ." for n in range(start, start + 20))))
     assert sum(triple[1] == "<urn:x:next>" for triple in store.view()) == 61 * 60 // 2
+
+
+def test_a_batch_is_freed_without_the_cycle_collector(stores):
+    """The collector seldom runs in a child, so each batch of a rebuild would add to the last."""
+    members = turtle(" ".join(f":i{n} a :C ." for n in range(500)))
+    gc.collect()
+    gc.disable()
+    try:
+        stores[0].insert(members)
+        assert gc.collect() < len(members)
+    finally:
+        gc.enable()

@@ -42,21 +42,24 @@ def close(
     children = defaultdict(list)
     for view in {view for audience in entering for view in audience.lineage}:
         children[view.parent].append(view)
+    return dict(_walk(_Closure(pack_rules), PUBLIC, children, entering, budget))
 
-    closure = _Closure(pack_rules)
-    layers = {}
 
-    def visit(view: Audience) -> None:
-        rules_before = closure.rules
-        layer = closure.extend(chain.from_iterable(entering.get(view, ())), budget(view))
-        layers[view] = list(chain.from_iterable(starmap(to_triples, layer.items())))
-        for child in children[view]:
-            visit(child)
-        if view != PUBLIC:
-            closure.retract(layer, rules_before)
-
-    visit(PUBLIC)
-    return layers
+def _walk(
+    closure: "_Closure",
+    view: Audience,
+    children: Mapping[Audience | None, list[Audience]],
+    entering: Mapping[Audience, list[Collection[Triple]]],
+    budget: Callable[[Audience], Budget],
+) -> Iterator[tuple[Audience, list[Triple]]]:
+    """Not nested in `close`, where its reference to itself would keep the closure in memory."""
+    rules_before = closure.rules
+    layer = closure.extend(chain.from_iterable(entering.get(view, ())), budget(view))
+    yield view, list(chain.from_iterable(starmap(to_triples, layer.items())))
+    for child in children[view]:
+        yield from _walk(closure, child, children, entering, budget)
+    if view != PUBLIC:
+        closure.retract(layer, rules_before)
 
 
 class _Plan(NamedTuple):
