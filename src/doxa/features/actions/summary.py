@@ -57,7 +57,8 @@ class ActualValues:
                 values = sorted(objects(self._view, v.focus, v.path))
             if not values:
                 return f"{name} is missing"
-            verb = f"has {len(values)} values," if v.constraint in _COUNTS else "is"
+            is_counted = v.constraint in _COUNTS
+            verb = f"has {len(values)} value{'s' * (len(values) > 1)}," if is_counted else "is"
             return f"{name} {verb} {_some(list(map(self._show, values)))}"
         templates = objects(self._ontology.graph, v.source_shape or v.shape, SH.message)
         if not v.value or is_blank(v.value) or any("value}" in text for text in templates):
