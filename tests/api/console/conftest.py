@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.api.console.support import CHROMIUM, DESKTOP, explore
+from tests.api.console.support import CHROMIUM, DESKTOP, explore, sign_in
+from tests.api.console.zoo import zoo
+from tests.features.calls.support import Teller
 from tests.servers import Server
 
 _HASTY = """
@@ -19,6 +21,13 @@ def demo(tmp_path_factory):
     settings = {"readers": 1, "console_rows": 300, "hold_timeout": 1e-6}
     with Server(None, "--demo", "--ontology", pack, **settings) as server:
         explore(server, "scout")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_zoo():
+    """For tests that leave its loaded data as it is."""
+    with zoo(console_page=20, console_kept=100_000) as server:
         yield server
 
 
@@ -52,3 +61,20 @@ def page(_tab):
     for event in ("console", "pageerror"):
         _tab.remove_listener(event, note)
     assert not faults
+
+
+@pytest.fixture
+def ann(demo):
+    return demo.client("ann")
+
+
+@pytest.fixture
+def scout(demo):
+    return Teller(demo.client("scout"))
+
+
+@pytest.fixture
+def admin(page):
+    """The tab, signed in as Ann."""
+    sign_in(page, "ann")
+    return page

@@ -30,6 +30,29 @@ def sign_in(page, speaker):
     page.wait_for_url("**/console/browse")
 
 
+def click_again_and_again(page, control):
+    """A double click, and one more click at the same place once the next page is there."""
+    control.scroll_into_view_if_needed()
+    box = control.bounding_box()
+    place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    with page.expect_navigation():
+        page.mouse.dblclick(*place)
+    landing = page.url
+    page.mouse.click(*place)
+    page.wait_for_load_state()
+    return landing
+
+
+def second_tab(page, path):
+    tab = page.context.new_page()
+    tab.goto(path)
+    return tab
+
+
+def listed(page, name):
+    return page.get_by_role("list", name=name).get_by_role("listitem")
+
+
 def explore(server, speaker):
     command = [sys.executable, _EXPLORE, "--url", server.url, "--speaker", speaker]
     subprocess.run(command, check=True, capture_output=True)

@@ -1,7 +1,6 @@
 """Judging and approving in Chromium, by people who click twice, go back and reload."""
 
 import json
-from uuid import uuid4
 
 import pytest
 from playwright.sync_api import expect
@@ -9,96 +8,27 @@ from playwright.sync_api import expect
 from tests.api.console.support import (
     PHONE,
     UNDELIVERED,
-    create,
+    click_again_and_again,
     halt_a_run,
     hold_for_approval,
+    listed,
     needs_browser,
+    second_tab,
     sign_in,
 )
+from tests.api.console.trial import large_transfer, newcomer, trial_server
 from tests.features.beliefs.support import ok
-from tests.features.calls.support import BANK, Teller
-from tests.servers import Server
+from tests.features.calls.support import Teller
 
 pytestmark = needs_browser
 
 MARKUP = "<img id=planted src=x>"
-_TRIAL = """
-@prefix doxa: <urn:doxa:vocab:> . @prefix sh: <http://www.w3.org/ns/shacl#> .
-@prefix xsd: <http://www.w3.org/2001/XMLSchema#> . @prefix try: <https://try.example.org/> .
-try:Tip a doxa:ActionClass, sh:NodeShape ; doxa:tool "tip" ; doxa:proposer doxa:User ;
-    sh:property try:Small, try:Usual, try:Reasoned .
-try:Small sh:path try:coins ; sh:datatype xsd:integer ; sh:maxInclusive 50 ;
-    sh:message "A tip is at most 50." .
-try:Usual sh:path try:coins ; sh:maxInclusive 10 ; sh:severity doxa:Approval ;
-    sh:message "A tip is seldom over 10." .
-try:Reasoned sh:path try:why ; sh:datatype xsd:string ; sh:minCount 1 ; sh:message "Say why." .
-try:Wave a doxa:ActionClass, sh:NodeShape ; doxa:tool "wave" ; doxa:needsApproval true .
-try:Shout a doxa:ActionClass, sh:NodeShape ; sh:sparql [ sh:message "Be quiet." ;
-    sh:select "SELECT $this ?n { $this a ?kind BIND (1 AS ?n) }" ], [ sh:message "Be quiet." ;
-    sh:select "SELECT $this ?n { $this a ?kind BIND (2 AS ?n) }" ] .
-"""
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """`--demo` with the bank, and with the pack `trial` in shadow mode."""
-    pack = tmp_path_factory.mktemp("packs") / "trial"
-    pack.mkdir()
-    (pack / "shapes.ttl").write_text(_TRIAL)
-    packs = "--ontology", BANK, "--ontology", pack
-    settings = {"readers": 1, "shadow": "trial", "console_page": 10, "console_calls": 10}
-    with Server(None, "--demo", *packs, **settings) as server:
+    with trial_server(tmp_path_factory.mktemp("packs")) as server:
         yield server
-
-
-@pytest.fixture
-def ann(demo):
-    return demo.client("ann")
-
-
-@pytest.fixture
-def scout(demo):
-    return Teller(demo.client("scout"))
-
-
-@pytest.fixture
-def admin(page):
-    """The tab, signed in as Ann."""
-    sign_in(page, "ann")
-    return page
-
-
-def click_again_and_again(page, control):
-    """A double click, and one more click at the same place once the next page is there."""
-    control.scroll_into_view_if_needed()
-    box = control.bounding_box()
-    place = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    with page.expect_navigation():
-        page.mouse.dblclick(*place)
-    landing = page.url
-    page.mouse.click(*place)
-    page.wait_for_load_state()
-    return landing
-
-
-def second_tab(page, path):
-    tab = page.context.new_page()
-    tab.goto(path)
-    return tab
-
-
-def newcomer(demo):
-    name = f"user-{uuid4().hex[:8]}"
-    return create(demo, name, "Person", name=name, speaker_id=name)
-
-
-def large_transfer(scout, ann, **run):
-    accounts = {"account": Teller(ann).open(900), "to": Teller(ann).open(0)}
-    return scout.call("transfer", 202, amount=600, **accounts, **run)
-
-
-def listed(page, name):
-    return page.get_by_role("list", name=name).get_by_role("listitem")
 
 
 # Each click acts once
