@@ -42,6 +42,8 @@ def dry_run(visit: Visiting, id: str = "", changed: bool = False, offset: Offset
                 session, session.read(erasures.spelt_out, id.strip()), dry_run=True
             )
             data |= {"plan": plan, "digest": _digest(plan), "commit": session.trace.commit}
+            others = session.read(erasures.namesakes, plan["id"])
+            data["namesakes"] = [name for name in others if name not in plan["nodes"]]
             names = [*plan["nodes"], *plan["references"]]
         except (BadInput, Conflict, Invalid, NotFound) as error:
             status, data["error"] = error.status, error.as_json()
@@ -77,10 +79,13 @@ def receipt(visit: Visiting, commit: int) -> Response:
     _require_admin(visit)
     done = visit.present.read(erasures.made_by, commit)
     warnings = kept_texts(visit).find(visit.viewer.speaker.id, f"erasure-{commit}") or "[]"
-    labels = visit.speaker_labels([done])
-    return visit.page(
-        "erased", {"erasure": done, "warnings": json.loads(warnings), "labels": labels}
-    )
+    data = {
+        "erasure": done,
+        "warnings": json.loads(warnings),
+        "namesakes": visit.present.read(erasures.namesakes, done["id"]),
+        "labels": visit.speaker_labels([done]),
+    }
+    return visit.page("erased", data)
 
 
 def _require_admin(visit: Visit) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 from doxa.api.console.reads.finding import by_name
 from doxa.api.console.reads.labels import labels_of
 from doxa.api.console.reads.results import Named
-from doxa.api.console.wording import Languages
+from doxa.api.console.wording import Languages, plain_name
 from doxa.errors import NotFound
 from doxa.features.erasure import erasing
 from doxa.features.erasure.results import PastErasure
@@ -29,6 +29,12 @@ def alike(reading: Reading, name: str) -> list[str]:
     """What may have been meant by a name that erases nothing."""
     data = (term for term in by_name(reading, name) if term not in reading.ontology.terms)
     return list(map(name_of, islice(data, reading.settings.console_page)))
+
+
+def namesakes(reading: Reading, id: str) -> list[str]:
+    """The records and loaded nodes that go by an id. An erasure by that id leaves them."""
+    others = (t for t in by_name(reading, id) if plain_name(t) == id and name_of(t) != id)
+    return list(map(name_of, islice(others, reading.settings.console_page)))
 
 
 def named(reading: Reading, names: list[str], languages: Languages) -> Named:
