@@ -18,9 +18,8 @@ pytestmark = needs_browser
 
 
 @pytest.fixture(scope="module")
-def demo():
-    with zoo(console_page=20) as server:
-        yield server
+def demo(shared_zoo):
+    return shared_zoo
 
 
 def rows_of(tree):
@@ -72,6 +71,7 @@ def test_languages_go_by_their_weight():
         ("https://a.example/wiki/Category:Zo%C3%AB", "Category:Zoë"),
         ("urn:isbn:0451450523", "isbn:0451450523"),
         ("mailto:ann@a.example", "mailto:ann@a.example"),
+        ("urn:doxa:run:096c5179b9204374b2abc9e7a02ccaa1", "run 096c5179"),
         ("urn:doxa:record:https://a.example/Order/8812;items;2", "8812.items[2]"),
     ],
 )
@@ -198,6 +198,25 @@ def test_each_step_of_a_proof_is_a_sentence_beside_its_rule(page):
     expect(page.locator(".reason")).to_have_text(
         "keeperSam is linked to zoo:pingu by keeps, and zoo:keptBy is that link read backwards."
     )
+
+
+def test_a_proof_brackets_a_nested_class_and_folds_its_definition(page):
+    page.goto("/console/proof?s=zoo:pingu&p=zoo:livesBy&o=zoo:pool")
+    proof = page.locator("#proof")
+    expect(proof).to_contain_text("is a Swimmer and (Bird or Seal), and every one of those is")
+    cells = proof.get_by_role("link", name="rdf:first")
+    expect(cells).to_have_count(0)
+    for fold in proof.get_by_text("The definition, in").all():
+        fold.click()
+    expect(cells.first).to_be_visible()
+
+
+def test_a_property_with_many_values_folds_most_of_them(page):
+    page.goto("/console/resources?iri=zoo:hill")
+    rows = page.get_by_role("region", name="Points at").get_by_role("row")
+    expect(rows).to_have_count(5)
+    page.get_by_text("25 more by zoo:houses").click()
+    expect(rows).to_have_count(30)
 
 
 def test_every_rule_that_concludes_something_has_a_sentence():

@@ -5,15 +5,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.api.console.support import create, needs_browser, sign_in
-from tests.api.console.zoo import press, task, zoo
+from tests.api.console.zoo import press, task
 
 pytestmark = needs_browser
 
 
 @pytest.fixture(scope="module")
-def demo():
-    with zoo(console_kept=100_000) as server:
-        yield server
+def demo(shared_zoo):
+    return shared_zoo
 
 
 def asking(word, padding=0):
@@ -83,6 +82,14 @@ def test_a_loaded_files_prefix_is_declared_for_the_query(page, demo):
     assert httpx.post(f"{demo.url}/sparql", data={"query": query}).is_success
     press(page, "Run")
     expect(page.get_by_label("SPARQL query")).to_have_value(query)
+
+
+@pytest.mark.parametrize(("selected", "order"), [("*", [0, 1]), ("?animal ?who", [1, 0])])
+def test_columns_come_in_the_order_written(page, selected, order):
+    page.goto("/console/query")
+    run(page, f"SELECT {selected} {{ ?who zoo:keeps $animal FILTER (!BOUND(?other)) }}")
+    expect(page.locator("thead th")).to_have_text([("who", "animal")[n] for n in order])
+    expect(page.locator("tbody td")).to_have_text([("keeperSam", "zoo:pingu")[n] for n in order])
 
 
 def test_an_error_is_selected_in_the_editor_after_back_too(page):

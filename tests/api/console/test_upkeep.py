@@ -18,6 +18,12 @@ zoo:Named sh:targetClass zoo:Bird ;
 zoo:Weighed sh:targetClass zoo:Ant ;
     sh:property [ sh:path zoo:weight ; sh:minCount 1 ; sh:severity sh:Warning ] .
 """
+PENS = """
+@prefix pen: <https://pens.example/> . @prefix sh: <http://www.w3.org/ns/shacl#> .
+pen:Pen a <http://www.w3.org/2002/07/owl#Class>, sh:NodeShape ; <urn:doxa:vocab:key> pen:tag ;
+    sh:property [ sh:path pen:tag ; sh:maxCount 1 ], [ sh:path pen:near ; sh:class pen:Pen ] .
+pen:Facts a sh:NodeShape ; sh:targetClass <urn:doxa:vocab:Run> ; sh:property [ sh:path pen:pen ] .
+"""
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +154,29 @@ def test_an_erasure_happens_once_through_double_clicks_back_and_reload(page, dem
     expect(page.get_by_role("button", name="Erase for good")).to_have_count(0)
     assert len(erasures_of(demo, id)) == 1
     assert_fits_a_phone(page, "erasure?id=zoo:pingu")
+
+
+def test_a_record_folds_its_layout_and_an_erasure_by_its_bare_id_points_to_it(page, demo):
+    ada = demo.client("ada")
+    ada.put("/ontologies/pens", json={"files": {"pens.ttl": PENS}}).raise_for_status()
+    pens = [{"tag": "pen7", "near": ["pen8"]}, {"tag": "pen8", "near": ["pen7"]}]
+    ada.post("/records/Pen", json=pens).raise_for_status()
+    ada.post("/runs", json={"facts": {"pen": "pen7"}}).raise_for_status()
+    sign_in(page, "ada")
+    page.goto("/console/browse?q=pen7")
+    press(page, "pen7", "link")
+    expect(page.get_by_role("row")).to_contain_text(["pen7", "pen8", "pen8"])
+    expect(page.get_by_role("row")).to_have_count(3)
+    page.get_by_text("How the record keeps its order").click()
+    expect(page.get_by_role("link", name="doxa:item")).to_be_visible()
+
+    page.goto("/console/erasure?id=pen7")
+    expect(page.get_by_role("note")).to_contain_text("leaves other data")
+    page.get_by_label("I understand").check()
+    press(page, "Erase for good")
+    page.get_by_role("note").get_by_role("link", name="Pen/pen7").click()
+    expect(page.get_by_role("list", name="Goes with all its facts")).to_have_text("pen7")
+    expect(page.get_by_role("note")).to_have_count(0)
 
 
 def test_a_form_erases_what_its_dry_run_showed_or_nothing(page, demo):

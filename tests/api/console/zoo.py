@@ -18,12 +18,15 @@ zoo:Bird rdfs:subClassOf zoo:Animal ; rdfs:label "Vogel"@de, "Bird"@en-US, "Oise
 zoo:Fowl owl:equivalentClass zoo:Bird .
 zoo:Penguin rdfs:subClassOf zoo:Bird, zoo:Swimmer,
     [ a owl:Restriction ; owl:onProperty zoo:eats ; owl:hasValue zoo:fish ] .
+[ owl:intersectionOf ( zoo:Swimmer [ owl:unionOf ( zoo:Bird zoo:Seal ) ] ) ]
+    rdfs:subClassOf [ owl:onProperty zoo:livesBy ; owl:hasValue zoo:pool ] .
 zoo:keeps owl:inverseOf zoo:keptBy ; rdfs:label "keeps"@en, "hält"@de .
 zoo:pingu a zoo:Penguin ; rdfs:label "Pinguin"@de .
 zoo:penguin_A1 a zoo:Penguin ; rdfs:label "Zoë" .
 <https://staff.example/people/keeperSam> a <https://staff.example/Keeper> ; zoo:keeps zoo:pingu .
 zoo:pingu zoo:boughtIn <https://staff.example/orders/order8812>, <https://staff.example/lots/17> .
 """ + "".join(f"zoo:ant{number} a zoo:Ant ." for number in range(1, 1201))
+_HILL = "".join(f"zoo:hill zoo:houses zoo:ant{number} ." for number in range(1, 31))
 _HIDDEN = """
 @prefix covert: <https://staff.example/people/> .
 zoo:Dragon rdfs:subClassOf zoo:Animal .
@@ -57,7 +60,7 @@ def staffed(**settings):
 @contextmanager
 def zoo(**settings):
     with staffed(**settings) as server:
-        load(server, _PUBLIC, "urn:zoo:public")
+        load(server, _PUBLIC + _HILL, "urn:zoo:public")
         load(server, _HIDDEN, "urn:zoo:plans", visibility="private")
         yield server
 

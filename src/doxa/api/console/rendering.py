@@ -18,7 +18,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(link=links.link, page_of=links.page_of)
 _TEMPLATES.globals.update(reason=sentences.reason, verb=sentences.verb)
-_TEMPLATES.tests.update(literal=is_literal)
+_TEMPLATES.tests.update(literal=is_literal, definition=sentences.is_definition)
 _TEMPLATES.filters.update(
     blanks=wording.blanks,
     counted=wording.counted,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from doxa.api.console.wording import Names
-from doxa.rdf.terms import Term, is_literal
+from doxa.rdf.terms import Term, is_blank, is_literal
 from doxa.rdf.vocabulary import OWL, RDF, RDFS
 from doxa.reasoner.notation import atoms
 from doxa.reasoner.rules import Atom
@@ -32,6 +32,11 @@ _VERBS = {
     OWL.oneOf: "is one of",
     OWL.propertyChainAxiom: "is short for the chain",
     OWL.hasKey: "is told apart by",
+}
+
+_DEFINING = {
+    *(OWL.onProperty, OWL.hasValue, OWL.someValuesFrom, OWL.allValuesFrom),
+    *(OWL.intersectionOf, OWL.unionOf, OWL.oneOf),
 }
 
 _IS_A = "{s} is {a c}, and"
@@ -111,6 +116,12 @@ def verb(fact: Step, names: Names) -> str | None:
     return _VERBS.get(fact["p"])
 
 
+def is_definition(step: Step) -> bool:
+    """Whether it only states a piece of a list or of an unnamed class, whose name says as much."""
+    is_piece = step["p"] in (RDF.first, RDF.rest) or step["p"] in _DEFINING
+    return is_piece and is_blank(step["s"]) and "graph" in step
+
+
 def reason(step: Step, names: Names) -> str:
     """Why an inferred step holds."""
     if step["rule"] not in REASONS:
@@ -123,6 +134,8 @@ def reason(step: Step, names: Names) -> str:
     found = _match(atoms(pattern), premises, {f"?{part}": step[part] for part in "spo"})
     if found is None:
         return "This follows from other facts."
+    if "?c" in found and is_blank(found["?c"]):
+        sentence = sentence.replace("every {c}", "every one of those")
 
     def fill(blank: re.Match[str]) -> str:
         term = found[f"?{blank[2]}"]

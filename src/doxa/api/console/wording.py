@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from doxa.rdf.record_names import RECORD, id_of
 from doxa.rdf.terms import Term, datatype_of, is_iri, is_literal, is_typed, text_of
-from doxa.rdf.vocabulary import ENTITY, NUMBERS, XSD, shorten
+from doxa.rdf.vocabulary import ENTITY, NUMBERS, RUN, XSD, shorten
 
 _SELF_EVIDENT = {*NUMBERS, XSD.boolean, XSD.date, XSD.dateTime}
 _LANGUAGE = re.compile(r"\s*([a-z]{1,8}(?:-[a-z0-9]{1,8})*)\s*(?:;\s*q=([01](?:\.\d{0,3})?))?\s*")
@@ -55,6 +55,8 @@ def plain_name(term: Term) -> str:
     """A record's id, or the last part of an IRI. A bare number keeps the part before it."""
     if term in RECORD:
         return id_of(term)
+    if term in RUN:
+        return f"run {RUN(term)[:8]}"
     if not is_iri(term):
         return text_of(term)
     whole = term[1:-1].rstrip("#/:")

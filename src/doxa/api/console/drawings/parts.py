@@ -35,8 +35,11 @@ def clipped(text: str) -> str:
 
 def width_of(text: str) -> int:
     """The room that a text needs, with its margins."""
-    letters = sum(1.8 if east_asian_width(letter) in "WF" else 1 for letter in text)
-    return round(letters * _LETTER) + 2 * _PADDING
+    return round(sum(map(_breadth, text)) * _LETTER) + 2 * _PADDING
+
+
+def _breadth(letter: str) -> float:
+    return 1.8 if east_asian_width(letter) in "WF" else 1.2 if letter.isupper() else 1
 
 
 def curve(points: Sequence[Point], vertical: bool = False) -> str:

@@ -8,7 +8,6 @@ from doxa.api.console.paging import Offset
 from doxa.api.console.reads import classes, finding, proofs, resources
 from doxa.api.console.reads.results import Resource
 from doxa.api.console.visits import Visit, Visiting
-from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import is_iri, is_literal
 from doxa.rdf.vocabulary import RDF
 
@@ -48,14 +47,21 @@ def proof(visit: Visiting, s: str, p: str, o: str, speaker: str | None = None) -
 
 
 def _resource_page(visit: Visit, data: Resource) -> Response:
-    outgoing, incoming = data["outgoing"], data["incoming"]
-    types = [fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])]
-    values = [fact for fact in outgoing if is_literal(fact["o"])]
+    outgoing = [fact for fact in data["outgoing"] if not fact["layout"]]
+    backlinks = [fact for fact in data["incoming"] if not fact["layout"]]
     links = [fact for fact in outgoing if fact["p"] != RDF.type and not is_literal(fact["o"])]
-    left, right = ([fact for fact in side if fact["p"] not in LAYOUT] for side in (incoming, links))
     drawings = [
-        neighbourhood.draw(data["resource"], left, right, visit.names(data), upright)
+        neighbourhood.draw(data["resource"], backlinks, links, visit.names(data), upright)
         for upright in (False, True)
-        if left or right
+        if backlinks or links
     ]
-    return visit.page("resource", data, types=types, values=values, links=links, drawings=drawings)
+    return visit.page(
+        "resource",
+        data,
+        types=[fact for fact in outgoing if fact["p"] == RDF.type and is_iri(fact["o"])],
+        values=[fact for fact in outgoing if is_literal(fact["o"])],
+        links=links,
+        backlinks=backlinks,
+        layout=[fact for fact in data["outgoing"] + data["incoming"] if fact["layout"]],
+        drawings=drawings,
+    )

@@ -81,7 +81,9 @@ def _description(view: Triples, blank: Term, languages: Languages, depth: int) -
                     return words.format(property=name(on), filler=name(filler))
         for kind, joint in _COMBINATIONS.items():
             if head := value(view, blank, kind):
-                return listed(members(head), joint) or "nothing"
+                parts = members(head)
+                whole = listed(parts, joint) or "nothing"
+                return f"({whole})" if depth and len(parts) > 1 else whole
         if other := value(view, blank, OWL.complementOf):
             return f"thing that is no {name(other)}"
         if items := members(blank):

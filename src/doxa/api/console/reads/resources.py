@@ -11,8 +11,9 @@ from doxa.errors import NotFound
 from doxa.features.entities import lookup
 from doxa.features.graphs.prefixes import known_prefixes
 from doxa.rdf.graph import holds
+from doxa.rdf.record_names import LAYOUT
 from doxa.rdf.terms import Term, Triple, is_iri, is_literal
-from doxa.rdf.vocabulary import ENTITY, OWL, RDF, RDFS
+from doxa.rdf.vocabulary import DOXA, ENTITY, OWL, RDF, RDFS
 from doxa.sparql import parse_term
 from doxa.store.views.freshness import Freshness
 from doxa.store.views.identity import ENTITY_ID
@@ -64,11 +65,16 @@ def _describe(reading: Reading, term: Term, languages: Languages) -> Resource:
         raise unknown_resource(term)
     freshness = Freshness(reading, view.audience)
 
+    def is_layout(s: Term, p: Term) -> bool:
+        """A place in an array points at what it holds, as the record itself does."""
+        return p in LAYOUT or (p == RDF.value and s != term and holds(view, s, DOXA.of, None))
+
     def facts(triples: list[Triple]) -> list[Fact]:
         return [
             {
                 **statement(written),
                 "inferred": not view.sources(triple),
+                "layout": is_layout(*triple[:2]),
                 "stale": freshness.is_stale(triple),
             }
             for triple in sorted(triples[:limit])

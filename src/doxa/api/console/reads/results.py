@@ -23,6 +23,8 @@ class Belief(Statement):
 
 class Fact(Belief):
     inferred: bool
+    layout: bool
+    """Whether it only keeps a record's order or form."""
 
 
 class Resource(Result):

@@ -20,6 +20,7 @@ from doxa.packs.results import Helper
 from doxa.rdf.formats.results import evaluating
 from doxa.sparql import bind, parse_query
 from doxa.sparql.mistakes import Mistake, mistake_in
+from doxa.sparql.query import Query
 from doxa.sparql.tokens import tokenize
 from doxa.store.views.reading import Reading
 
@@ -30,12 +31,13 @@ def table(reading: Reading, request: Sparql, languages: Languages) -> Table:
     result = reading.run(query, request.infer)
     if isinstance(result, ox.QueryBoolean):
         return {"form": query.form, "answer": bool(result), "seconds": time.perf_counter() - start}
+    found: Iterator[Any] = islice(result, limit + 1)
     if isinstance(result, ox.QueryTriples):
         columns = ["subject", "predicate", "object"]
     else:
-        columns = [variable.value for variable in result.variables]
+        columns = _as_written([variable.value for variable in result.variables], query)
+        found = ([solution[name] for name in columns] for solution in found)
     with evaluating():
-        found: Iterator[Any] = islice(result, limit + 1)
         rows = [[None if node is None else str(node) for node in row] for row in found]
     return {
         "form": query.form,
@@ -45,6 +47,15 @@ def table(reading: Reading, request: Sparql, languages: Languages) -> Table:
         "more": len(rows) > limit,
         "labels": labels_of(reading.view, chain(*rows[:limit]), languages),
     }
+
+
+def _as_written(variables: list[str], query: Query) -> list[str]:
+    """Oxigraph gives those of `SELECT *` in the order of the alphabet."""
+    if query.tree.select.variables is not None:
+        return variables
+    tokens = tokenize(query.text, query.prefixes)
+    written = (token.text[1:] for token in tokens if token.kind == "variable")
+    return [name for name in dict.fromkeys([*written, *variables]) if name in variables]
 
 
 def declaring_prefixes(reading: Reading, text: str) -> str:
