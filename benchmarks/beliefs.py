@@ -20,6 +20,7 @@ from benchmarks.harness import (
     milliseconds,
     percentile,
     scratch,
+    tidied,
 )
 from doxa import KnowledgeBase
 from tests.servers import Server
@@ -73,7 +74,7 @@ def one_department() -> Iterator[Path]:
         (folder / "part.nt").write_text("".join(kept))
         with KnowledgeBase(folder / "store") as kb:
             kb.load(folder / "part.nt")
-        yield folder / "store"
+        yield tidied(folder / "store")
 
 
 def history(small: str, large: str, rounds: int) -> list[Figure]:

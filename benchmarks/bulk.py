@@ -24,7 +24,16 @@ import psutil
 from benchmarks import entities as memories
 from benchmarks import refunds
 from benchmarks.copies import asserted, inferred
-from benchmarks.harness import Client, Figure, main, medians, memory_mb, milliseconds, scratch
+from benchmarks.harness import (
+    Client,
+    Figure,
+    background_work,
+    main,
+    medians,
+    memory_mb,
+    milliseconds,
+    scratch,
+)
 from benchmarks.loading import timed
 from benchmarks.queries import QUERIES
 from tests.peers import OXIGRAPH, oxigraph_server
@@ -113,7 +122,7 @@ def _large_load(server: Server, file: Path, theirs: float) -> Iterator[Figure]:
         yield Figure(f"During it: median {name}", statistics.median(times), "ms")
         yield Figure(f"During it: longest {name}", max(times), "ms", at_most=limit)
     with _sampling(memory) as sizes:
-        seconds = _background_work(server)
+        seconds = background_work(server.url)
     yield Figure("Background work after it", seconds, "s")
     yield Figure("Background work: peak memory of all processes", max(sizes), "MB", at_most=4000)
 
@@ -153,21 +162,9 @@ def _sampling(sample: Callable[[], float]) -> Iterator[list[float]]:
     repeating.result()
 
 
-def _background_work(server: Server) -> float:
-    """Wait for its end, and give the seconds that this took."""
-    client, start = Client(server.url, ADMIN), time.perf_counter()
-    while True:
-        gauge = re.search(rb"^doxa_background_work (\S+)", client.request("GET", "/metrics"), re.M)
-        if not gauge:
-            raise RuntimeError("/metrics has no doxa_background_work.")
-        if not float(gauge[1]):
-            return time.perf_counter() - start
-        time.sleep(PAUSE)
-
-
 def _small_changes(large: Server, small: Server, addition: Path, rounds: int) -> Iterator[Figure]:
     into_empty = timed(_load_command(small, asserted("LUBM(1)", range(1))))[0]
-    _background_work(small)
+    background_work(small.url)
     times = medians({"large": _one_triple(large), "small": _one_triple(small)}, rounds)
     yield Figure("One triple in and out: the large store", times["large"], "ms")
     yield Figure("One triple in and out: LUBM(1)", times["small"], "ms")
@@ -186,7 +183,7 @@ def _one_triple(server: Server) -> Callable[[], Any]:
 def _first_reads(server: Server, folder: Path, size: int) -> Iterator[Figure]:
     (file := folder / "entities.trig").write_text("".join(memories.export(size)))
     timed(_load_command(server, file))
-    yield Figure(f"Background work after {size:,} entities more", _background_work(server), "s")
+    yield Figure(f"Background work after {size:,} entities more", background_work(server.url), "s")
     client = Client(server.url, "p0", PATIENCE)
     yield Figure(
         "Then the first request, ASK {}", milliseconds(lambda: client.query("ASK {}")), "ms"

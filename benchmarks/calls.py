@@ -14,7 +14,16 @@ from typing import Any
 
 import cedarpy
 
-from benchmarks.harness import Client, Figure, interleaved, main, medians, percentile, scratch
+from benchmarks.harness import (
+    Client,
+    Figure,
+    interleaved,
+    main,
+    medians,
+    percentile,
+    scratch,
+    tidied,
+)
 from benchmarks.refunds import HEADING, action, requests, store_of
 from doxa import KnowledgeBase
 from tests.servers import Server
@@ -33,7 +42,7 @@ def with_accounts(folder: Path, count: int) -> Path:
     file.write_text(HEADING + "".join(accounts))
     with KnowledgeBase(data) as kb:
         kb.load(file)
-    return data
+    return tidied(data)
 
 
 class Caller:

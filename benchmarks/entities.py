@@ -11,7 +11,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import CACHE, Client, Figure, main, medians, milliseconds, scratch
+from benchmarks.harness import (
+    CACHE,
+    Client,
+    Figure,
+    background_work,
+    main,
+    medians,
+    milliseconds,
+    scratch,
+)
 from doxa import KnowledgeBase
 from tests.servers import Server
 
@@ -74,17 +83,20 @@ def run(quick: bool) -> list[Figure]:
     with scratch() as folder, ExitStack() as servers:
         for size in sizes:
             data = shutil.copytree(store_of(size), folder / str(size))
-            server = servers.enter_context(Server(data, query_timeout=600))
+            server = servers.enter_context(Server(data))
+            seconds = background_work(server.url)
+            figures.append(Figure(f"Background work after loading {size:,} entities", seconds, "s"))
+            Client(server.url, "p0").query("ASK {}")  # It starts a reader.
             calls[size] = reads(Client(server.url, "p0"), size)
         for name in calls[small]:
             first = {size: milliseconds(calls[size][name]) for size in sizes}
-            if name in ("list of 100", "search"):
-                label = f"First {name} after loading {large:,} entities, which indexes them"
-                figures.append(Figure(label, first[large] / 1000, "s"))
             times = medians({f"{size:,}": calls[size][name] for size in sizes}, rounds=50)
             figures += [Figure(f"Entity {name} at {at}", ms, "ms") for at, ms in times.items()]
             ratio = times[f"{large:,}"] / times[f"{small:,}"]
             figures.append(Figure(f"Entity {name}, {large:,} against {small:,}", ratio, "x", 2))
+            if name in ("list of 100", "search"):
+                label = f"The first {name} at {large:,}, against a later one"
+                figures.append(Figure(label, first[large] / times[f"{large:,}"], "x", 10))
     return figures
 
 

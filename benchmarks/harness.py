@@ -3,6 +3,7 @@
 import argparse
 import http.client
 import json
+import re
 import shutil
 import statistics
 import tempfile
@@ -18,6 +19,7 @@ import psutil
 
 from doxa import KnowledgeBase
 from tests.outside_data import DATA
+from tests.servers import Server
 
 MB = 1e6
 DATASETS = {
@@ -110,6 +112,25 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+def background_work(url: str) -> float:
+    """Wait until a server has tidied up after its loads, and give the seconds that this took."""
+    client, start = Client(url), time.perf_counter()
+    while True:
+        gauge = re.search(rb"^doxa_background_work (\S+)", client.request("GET", "/metrics"), re.M)
+        if not gauge:
+            raise RuntimeError("/metrics has no doxa_background_work.")
+        if not float(gauge[1]):
+            return time.perf_counter() - start
+        time.sleep(0.5)
+
+
+def tidied(data: Path) -> Path:
+    """So that no later timing shares the cores with the work that a load leaves."""
+    with Server(data) as server:
+        background_work(server.url)
+    return data
+
+
 @contextmanager
 def cached_store(dataset: str) -> Iterator[Path]:
     """A data folder of the caller's own, with one of DATASETS loaded and no Person yet."""
@@ -119,7 +140,7 @@ def cached_store(dataset: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             with KnowledgeBase(Path(folder) / "store") as kb:
                 kb.load(*DATASETS[dataset])
-            shutil.move(Path(folder) / "store", original)
+            shutil.move(tidied(Path(folder) / "store"), original)
     with scratch() as folder:
         yield shutil.copytree(original, folder / "store")
 

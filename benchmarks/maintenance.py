@@ -26,6 +26,7 @@ from benchmarks.harness import (
     milliseconds,
     percentile,
     scratch,
+    tidied,
 )
 from doxa import KnowledgeBase
 from doxa.rdf.vocabulary import OWL, RDF
@@ -142,7 +143,7 @@ def shape(name: str, lines: list[str], changes: dict[str, tuple[str, int]]) -> I
         (folder / "data.nt").write_text("\n".join(lines))
         with KnowledgeBase(folder / "store") as kb:
             kb.load(folder / "data.nt")
-        writer = Writer(stack, folder / "store")
+        writer = Writer(stack, tidied(folder / "store"))
         for what, (triple, rounds) in changes.items():
             writer.reasoning.clear()
             for _ in range(rounds):

@@ -28,7 +28,7 @@ from benchmarks.harness import (
 )
 from tests.outside_data import DATA
 from tests.peers import OXIGRAPH, oxigraph_server
-from tests.servers import DOXA, Server
+from tests.servers import Server
 
 QUERIES = json.loads((DATA / "lubm" / "queries.json").read_text())
 POINTS = [
@@ -53,17 +53,11 @@ def run(quick: bool) -> list[Figure]:
 def _measure(dataset: str, quick: bool) -> list[Figure]:
     rounds = 3 if quick else 15 if dataset == "LUBM(1)" else 7
     with cached_store(dataset) as data, ExitStack() as stack:
-        with Server(data) as server:
-            doxa = Client(server.url)
-            peer = stack.enter_context(_peer(doxa))
-            _check_answers(doxa, peer, dataset)
-            ours, theirs = _totals(_lubm_times(doxa, peer, rounds // 2))
-        figures = [Figure("the 14 queries before `doxa compact`: ratio", ours / theirs, "x")]
-        subprocess.run([*DOXA, "compact", "--data", data], check=True, capture_output=True)
         server = stack.enter_context(Server(data))
         doxa = Client(server.url)
+        peer = stack.enter_context(_peer(doxa))
         _check_answers(doxa, peer, dataset)
-        figures += _point_query(doxa, peer, 100 if quick else 2000)
+        figures = _point_query(doxa, peer, 100 if quick else 2000)
         figures += _lubm_queries(_lubm_times(doxa, peer, rounds))
         return figures + _under_load(server.url, 1 if quick else 5, 100 if quick else 400)
 

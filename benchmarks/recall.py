@@ -18,7 +18,15 @@ from urllib.parse import urlencode
 import numpy as np
 
 from benchmarks.entities import HEADING, PEOPLE, START
-from benchmarks.harness import Client, Figure, main, medians, memory_mb, milliseconds, scratch
+from benchmarks.harness import (
+    Client,
+    Figure,
+    background_work,
+    main,
+    medians,
+    memory_mb,
+    scratch,
+)
 from doxa import KnowledgeBase
 from doxa.api.opening import open_store
 from doxa.features.search.recall import model
@@ -160,9 +168,8 @@ def speed(size: int, embedding: model.Model) -> list[Figure]:
         with KnowledgeBase(data := folder / "store") as kb:
             kb.load(folder / "notes.trig")
         with Server(data, request_log="off") as server:
-            first = milliseconds(reads(Client(server.url, "p0"), notes, common)["recall"])
-            label = f"First recall after loading {size:,} notes, which indexes them"
-            figures.append(Figure(label, first / 1000, "s"))
+            seconds = background_work(server.url)
+            figures.append(Figure(f"Background work after loading {size:,} notes", seconds, "s"))
             compare(server, "by words", 3)
         fill_in_vectors(data, embedding, left)
         with Server(data, request_log="off", embedding_model=MODEL) as server:

@@ -20,7 +20,7 @@ from typing import Any
 import pyshacl
 import rdflib
 
-from benchmarks.harness import Client, Figure, main, medians, milliseconds, scratch
+from benchmarks.harness import Client, Figure, main, medians, milliseconds, scratch, tidied
 from doxa import KnowledgeBase
 from tests.outside_data import ROOT
 from tests.servers import Server
@@ -66,7 +66,7 @@ def store_of(size: int, folder: Path) -> Path:
     with KnowledgeBase(data) as kb:
         kb.install(PACK)
         kb.load(file)
-    return data
+    return tidied(data)
 
 
 def action(size: int, chance: random.Random, shipped: bool = False) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from benchmarks.harness import Client, Figure, main, medians, scratch
+from benchmarks.harness import Client, Figure, main, medians, scratch, tidied
 from doxa import KnowledgeBase
 from tests.servers import Server
 
@@ -44,7 +44,7 @@ def make_store(folder: Path, speakers: int) -> Path:
     data.write_text("".join(export(speakers)))
     with KnowledgeBase(folder / str(speakers)) as kb:
         kb.load(data)
-    return folder / str(speakers)
+    return tidied(folder / str(speakers))
 
 
 def calls_to(client: Client, speakers: int) -> dict[str, Callable[[], Any]]:
