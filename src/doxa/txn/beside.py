@@ -45,7 +45,7 @@ def _try(
 
         def meanwhile() -> loader.Meanwhile:
             position, known = replicas.drain(deltas)
-            return loader.Meanwhile(position, [update.delta for update in known if update])
+            return loader.Meanwhile(position, _pickled(known))
 
         def copy_to(path: Path) -> None:
             child.run(partial(meanwhile().copy_to, path), control)

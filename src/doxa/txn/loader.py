@@ -99,7 +99,7 @@ class Meanwhile:
 
     position: Position
     deltas: list[bytes]
-    """What they did to the index, as far as that is known."""
+    """What they did to the index."""
 
     def catch_up(self, replica: Replica) -> None:
         [(draft, _)], log = _prepared, replica.context.log

@@ -144,12 +144,16 @@ def test_a_load_cannot_keep_up_a_fact_that_was_ended_meanwhile(store, tmp_path, 
     assert not holds(store, ":gate a :Open")
 
 
-def test_a_load_answers_for_a_clash_that_was_ended_meanwhile(store, tmp_path, monkeypatch):
+@pytest.mark.parametrize("ballast", [0, 10_001])
+def test_a_load_answers_for_a_clash_that_was_ended_meanwhile(tmp_path, monkeypatch, ballast):
+    """With ballast, that commit is too large to be passed on as a delta."""
     text = ":feeds rdfs:range :Cat . :hybrid a :Dog . :one :feeds :hybrid ."
-    store.load(file_of(tmp_path, text))
-    overtake(monkeypatch, loader.prepare, updating(store, "DELETE DATA { :one :feeds :hybrid }"))
-    with pytest.raises(DoxaError, match="cax-dw"):
-        store.load(file_of(tmp_path, ":two :feeds :hybrid ."), strict=True)
+    ending = f"DELETE DATA {{ :one :feeds :hybrid }} ; INSERT DATA {{ {filler(ballast)} }}"
+    with opened(tmp_path, small_load_bytes=1) as store:
+        store.load(file_of(tmp_path, text))
+        overtake(monkeypatch, loader.prepare, updating(store, ending))
+        with pytest.raises(DoxaError, match="cax-dw"):
+            store.load(file_of(tmp_path, ":two :feeds :hybrid ."), strict=True)
 
 
 @pytest.mark.parametrize(
