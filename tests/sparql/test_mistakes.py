@@ -14,6 +14,7 @@ from doxa.sparql.mistakes import mistake_in
 
 CASES = {
     "«SELCT» * { ?s ?p ?o }": "Did you mean SELECT?",
+    "SELECT * { VALUES «{» (1) 2 } }": "Expected a variable",
     "SELECT * { ?s ?p «order8812» }": "does not know the word “order8812”",
     "SELECT * { ?s «name» ?o }": "a name has a prefix",
     "SELECT * «{» ?s ?p ?o": "has no “}” to close it",

@@ -112,6 +112,8 @@ class QueryParser(ExpressionParser):
             variables.append(self.variable())
         if is_table:
             self.expect(")")
+        elif not variables:  # Its rows would read no token, and so never end.
+            raise self.expected("a variable")
         self.expect("{")
         while not self.accept("}"):
             if is_table:
