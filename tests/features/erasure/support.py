@@ -10,7 +10,13 @@ from pathlib import Path
 
 import pyoxigraph as ox
 
+GATEWAY = "gateway"
 _ZLIB_STREAM = re.compile(rb"\x78[\x01\x5e\x9c\xda]")
+
+
+class Gateway:
+    def __init__(self, server):
+        self.client = lambda name: server.client(name, GATEWAY)
 
 
 def found_in(place, *texts):

@@ -60,7 +60,7 @@ def _rehearse(reading: Reading, name: str) -> Erased:
 def _erase(draft: Draft, name: str, dry_run: bool = False) -> Erased:
     draft.speaker.require(Tier.ADMIN, "erase")
     verify(draft.log)
-    survey = Survey(draft)
+    survey = Survey(draft, name)
     target = target_named(draft, name, survey)
     reach = Reach(target, survey, draft.commit + 1)
     require_erasable(draft, target, reach)
@@ -84,15 +84,18 @@ def _erase(draft: Draft, name: str, dry_run: bool = False) -> Erased:
     standing = sieve.standing
     warnings = [*map(str, erasure.obstacles), *erasure.warnings]
     warnings += [*_broken_shapes(draft, standing), *_aliases(reach, standing)]
+    records = [
+        f"The record {name_of(record)} has the same id, and stays. Erase it by that IRI."
+        for record in sorted(survey.namesakes)
+    ]
+    warnings += records
     if rewrite.commits or erasure.records:
         draft.rewrite = rewrite
         draft.records += erasure.records.values()
         draft.keep(Record(ERASURE, erasure_key(draft.commit + 1), extent))
     elif not any(record.body["id"] == extent["id"] for record in draft.log.records(ERASURE)):
-        raise NotFound(
-            "nothing-to-erase",
-            f"The store has never held {name!r}. Give an entity's id, or a node's full IRI.",
-        )
+        advice = f"The store has never held {name!r}. Give an entity's id, or a node's full IRI."
+        raise NotFound("nothing-to-erase", " ".join(records) or advice)
     holders = {s for s, _, _, graph in standing if not (reach.covers(s) or reach.covers(graph))}
     erased = {
         "status": "dry-run" if dry_run else "erased",

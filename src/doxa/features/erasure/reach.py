@@ -7,7 +7,7 @@ from doxa.access.audiences import private_to
 from doxa.access.graphs import beliefs_graph, is_pack_graph, is_speaker_graph, speaker_graph
 from doxa.features.entities.homes import NO_OWNER, RELATION, ends_of
 from doxa.rdf.graph import reachable
-from doxa.rdf.record_names import RECORD
+from doxa.rdf.record_names import RECORD, id_of
 from doxa.rdf.terms import Quad, Term, is_blank
 from doxa.rdf.vocabulary import ACTION, ENTITY, MEM, RDF
 from doxa.store.views.reading import Reading
@@ -18,7 +18,9 @@ _GRAPH = "<urn:doxa:graph:"
 class Survey:
     """What the whole log says of entities and of blank nodes, deleted ones included."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, name: str) -> None:
+        self.namesakes = set[Term]()
+        """The records that have had `name` as their plain id."""
         self.homes: dict[Term, Term] = {}
         """The graph in which each entity lives, or last lived."""
         self.people = set[Term]()
@@ -35,6 +37,8 @@ class Survey:
                     self.people.update([s] if o == MEM.Person else [])
                 elif p == MEM.speaker_id and is_speaker_graph(graph):
                     self.speakers[o].add(s)
+                elif p == RDF.type and s in RECORD and id_of(s) == name:
+                    self.namesakes.add(s)
 
 
 class Reach:
