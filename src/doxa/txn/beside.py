@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,6 +58,7 @@ def _try(
         child.lower_priority()
         if child.run(partial(loader.prepare, request, engine.now()), control):
             if replicas.readers.is_in_use:  # Or the first read after the swap would wait for one.
+                child.run(loader.compact_if_doubled, control)
                 reader, _ = stack.enter_context(replicas.helper("reader_memory_mb", copy_to))
                 reader.run(warm_up, control)
             for _ in range(_ROUNDS):
@@ -100,5 +102,7 @@ def _compact(replica: Replica) -> None:
 
 def warm_up(replica: Replica) -> None:
     """Do what a reader's first verdict would have to."""
+    for module in replica.context.policies:
+        import_module(module)
     _ = replica.program
     gate_of(replica.ontology).warm_up()

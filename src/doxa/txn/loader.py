@@ -25,7 +25,7 @@ from doxa.store.log.commits import Change, timestamp
 from doxa.store.views.entailment import Entailed, Overrun, entail
 from doxa.store.views.replica import Replica
 from doxa.txn.draft import Draft, Origin
-from doxa.txn.outcome import Outcome, conclude
+from doxa.txn.outcome import UNCOMPACTED, Outcome, conclude
 from doxa.txn.pipeline import finish, judge
 from doxa.txn.policy import policies_of
 from doxa.txn.rehearsal import Stale
@@ -42,6 +42,7 @@ class _LongDraft(Draft):
         self.footing = Footing(replica.context.home)
         self.footing.add([*identifying, (None, DOXA.packDigest, None)])
         self.asked: set[Lookup] = set()
+        self.is_compacted = False
         self.tail = Delta((), (), self.start)
         """What the clone has taken in since it was last copied for a reader."""
 
@@ -93,6 +94,16 @@ def prepare(request: WriteRequest, now: datetime, replica: Replica) -> bool:
     return draft.is_large
 
 
+def compact_if_doubled(replica: Replica) -> None:
+    """Or each child would merge the new files for itself, on the cores that requests need. A
+    smaller load leaves few files, and should not pay for all that the store holds."""
+    [(draft, _)] = _prepared
+    if replica.index.position.size > 2 * draft.start.size:
+        draft.report("compacting")
+        replica.index.compact()
+        draft.is_compacted = True
+
+
 @dataclass(frozen=True)
 class Meanwhile:
     """The commits up to this position, which the loader may not have."""
@@ -135,6 +146,8 @@ class Meanwhile:
         outcome = replace(conclude(draft, result=result), dirty=False)
         if is_overtaken(outcome.entry, draft.log):
             raise Stale
+        if draft.is_compacted and isinstance(outcome.update, Path):
+            (outcome.update / UNCOMPACTED).unlink()
         return outcome, draft.tail._replace(position=replica.index.position)
 
 

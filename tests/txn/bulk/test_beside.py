@@ -221,3 +221,14 @@ def test_the_index_is_compacted_and_the_side_indexes_filled_unasked(tmp_path, mo
     with KnowledgeBase(tmp_path / "store") as kb:
         assert holds(kb, ":during :p 1 . :after :p 1 . :f10999 :weighs 10999")
         assert kb._session.engine.follower.repairs == 0
+
+
+def test_only_a_load_that_doubles_a_store_in_use_compacts_it_first(tmp_path):
+    with KnowledgeBase(tmp_path / "store", small_load_bytes=1) as kb:
+        engine = kb._session.engine
+        engine.services.close()
+        assert not holds(kb, ":a1 :weighs 1")
+        for name, count, is_compacted in ("a", 12_000, True), ("b", 10_500, False):
+            kb.load(file_of(tmp_path, filler(count, name)))
+            assert engine.replicas.is_compacted == is_compacted
+            assert holds(kb, f":{name}1 :weighs 1")
