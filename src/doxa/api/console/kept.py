@@ -20,6 +20,7 @@ class Kept:
         self._secret = secrets.token_bytes(32)
         self._texts = OrderedDict[tuple[str, str], str]()
         self._size = 0
+        self._erasure = 0
         self._lock = Lock()
 
     def keep(self, speaker: str, text: str, key: str | None = None) -> str:
@@ -46,19 +47,22 @@ class Kept:
             raise NotFound(
                 "not-kept",
                 "The text of this page was too long for its address, and is not kept for you now. "
-                "It lasts until the server restarts, something is erased here, or newer ones need "
+                "It lasts until the server restarts, something is erased, or newer ones need "
                 f"the room ({self._settings.cite('console_kept')}). Enter it again.",
             )
         return text
 
-    def clear(self) -> None:
+    def follow(self, erasure: int) -> None:
+        """A text from before the latest erasure may quote what that took."""
         with self._lock:
-            self._texts.clear()
-            self._size = 0
+            if erasure > self._erasure:
+                self._texts.clear()
+                self._size, self._erasure = 0, erasure
 
 
 def kept_texts(visit: Visit) -> Kept:
     texts: Kept = visit.request.app.state.kept
+    texts.follow(visit.session.engine.log.last_erasure())
     return texts
 
 

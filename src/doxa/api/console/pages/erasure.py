@@ -69,7 +69,6 @@ def erase(
                 return RedirectResponse(link("erasure", id=id, changed="true"), 303)
             warnings = erasing.erase(session, id).get("warnings", [])
             done, kept = session.trace.commit, kept_texts(visit)
-            kept.clear()
             kept.keep(visit.viewer.speaker.id, json.dumps(warnings), key=f"erasure-{done}")
     return RedirectResponse(link("erasure", str(done)), 303)
 
