@@ -1,13 +1,17 @@
 """The pages for looking after data: its quality, an entity's history, recall and erasure."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from doxa.api.console.reads.name_index import NameIndex
 from tests.api.console.support import needs_browser, sign_in, update
 from tests.api.console.zoo import assert_fits_a_phone, load, press, task, zoo
+from tests.crashes import wait_until
 
 pytestmark = needs_browser
 
@@ -206,3 +210,19 @@ def test_a_form_erases_what_its_dry_run_showed_or_nothing(page, demo):
     assert len(erasures_of(demo, iri)) == 1
     for path in ("/console/erasure", receipt):
         assert demo.client("uma").get(path).status_code == 403
+
+
+def test_any_erasure_drops_the_long_queries_that_were_kept(demo):
+    ada, id = demo.client("ada"), task(demo, "ada", "Quoted")
+    address = ada.post("/console/query", data={"query": "ASK {} # Quoted"}).headers["location"]
+    assert "Quoted" in ada.get(address).text
+    ada.post("/admin/erasures", json={"id": id}).raise_for_status()
+    assert ada.get(address).status_code == 404
+
+
+def test_no_search_pays_for_the_names_of_a_load():
+    with zoo() as server:
+        load(server, " ".join(f"zoo:ant{n} zoo:age {n} ." for n in range(6000)), "urn:zoo:hill")
+        wait_until(lambda: "doxa_background_work 0" in server.client("ada").get("/metrics").text)
+        with closing(sqlite3.connect(server.data / "side" / NameIndex.file)) as names:
+            assert names.execute("SELECT 1 FROM names WHERE words = ' ant 5999'").fetchall()

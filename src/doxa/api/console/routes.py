@@ -22,11 +22,14 @@ from doxa.api.console.pages import (
     sign_in,
     verdicts,
 )
+from doxa.api.console.reads.belief_steps import BeliefSteps
+from doxa.api.console.reads.name_index import NameIndex
 from doxa.api.console.sign_ins import SignIns
 from doxa.api.console.visits import Visiting
 from doxa.errors import NotFound
 from doxa.features.credentials.keyring import Keyring
-from doxa.settings import Settings
+from doxa.features.tidying.services import Tidier
+from doxa.txn.engine import Engine
 
 _PAGES = (
     *(sign_in, browse, history, recall, quality, erasure, query),
@@ -36,11 +39,13 @@ _FILES = StaticFiles(packages=[("doxa.api.console", "static")])
 _rest = guarded_router()
 
 
-def add_console(app: FastAPI, keyring: Keyring, settings: Settings) -> None:
+def add_console(app: FastAPI, keyring: Keyring, engine: Engine) -> None:
     """Each request's scope must hold its session, `doxa`, and its headers' `credentials`."""
     app.state.keyring = keyring
-    app.state.sign_ins = SignIns(settings.console_sign_in)
-    app.state.kept = Kept(settings)
+    app.state.sign_ins = SignIns(engine.settings.console_sign_in)
+    app.state.kept = Kept(engine.settings)
+    if tidier := engine.services.find(Tidier):
+        tidier.include(NameIndex, BeliefSteps)
     app.add_api_route("/", _to_console, include_in_schema=False)
     for page in _PAGES:
         app.include_router(page.router)

@@ -39,7 +39,7 @@ def create_app(session: Session, keyring: Keyring, host: str) -> FastAPI:
     for module in (*modules, routes, metrics):
         app.include_router(module.router)
     app.router.routes.append(Route(MCP, tools))
-    add_console(app, keyring, settings)
+    add_console(app, keyring, session.engine)
     openapi.describe(app)
     origins = [o.rstrip("/") for o in settings.cors_origins.lower().replace(",", " ").split()]
     # A request meets the last of these first.

@@ -5,10 +5,12 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from doxa.errors import DoxaError
 from doxa.features.tidying import sides
 from doxa.store.failures import Behind
+from doxa.store.side_index import SideIndex
 from doxa.store.workers.children import JobControl
 from doxa.txn.beside import compact
 from doxa.txn.services import Gauge, Service
@@ -28,10 +30,15 @@ def start(session: Session) -> Service:
 class Tidier:
     def __init__(self, session: Session) -> None:
         self._engine = session.engine
+        self._kinds = sides.KINDS
         self._is_compacting = False
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._work, name="tidier", daemon=True)
         self._thread.start()
+
+    def include(self, *kinds: type[SideIndex]) -> None:
+        """Side indexes that no feature owns."""
+        self._kinds += kinds
 
     def gauges(self) -> Iterator[Gauge]:
         meaning = "Compactions and side indexes that are due or under way."
@@ -69,7 +76,7 @@ class Tidier:
             elif self._sides_lag():
                 with engine.replicas.helper("reader_memory_mb") as (child, _):
                     child.lower_priority()
-                    child.run(sides.catch_up, control)
+                    child.run(partial(sides.catch_up, self._kinds), control)
         except DoxaError as failure:
             if failure.code != "abandoned":
                 raise
@@ -77,5 +84,5 @@ class Tidier:
             self._is_compacting = False
 
     def _sides_lag(self) -> bool:
-        engine = self._engine
-        return engine.log.size_between(sides.reached(engine.folder), engine.commit) > _LAG
+        reached = sides.reached(self._kinds, self._engine.folder)
+        return self._engine.log.size_between(reached, self._engine.commit) > _LAG
