@@ -1,8 +1,9 @@
 """Where a command works: on a data folder, or on a running server."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ class Target:
                 yield remote
             return
         settings = Settings.from_environment()
+        if not settings.log_url:  # Nobody else can write, so no load needs a loader.
+            settings = replace(settings, small_load_bytes=sys.maxsize)
         if not create:
             Folder(self.data, settings).require_store()
         with closing(open_store(self.data, settings)) as session:
