@@ -100,7 +100,7 @@ class _Entailment:
         try:
             if few < changed < size and self._only_adds(axioms_too=changed <= most):
                 return self._extend(work)
-            if changed <= most and len(touched := self._touched()) <= most:
+            if size and changed <= most and len(touched := self._touched()) <= most:
                 return self._maintain(touched, work)
         except Exhausted as error:
             if error.budget is not work:
