@@ -107,7 +107,8 @@ def test_a_search_leads_to_a_neighbourhood_and_its_proofs(page):
     page.goto("/console/browse")
     page.get_by_role("searchbox").fill("keys")
     page.get_by_role("button", name="Search").click()
-    page.get_by_role("link", name="Return the keys").click()
+    with page.expect_navigation():  # Until its styles have come, both forms of the drawing show.
+        page.get_by_role("link", name="Return the keys").click()
 
     asserted = page.get_by_role("link", name="Load the van mem:blocks Return the keys, asserted")
     inferred = page.get_by_role("link", name="Move house mem:contains Return the keys, inferred")
@@ -159,7 +160,8 @@ def test_beliefs_are_coloured_and_can_be_stepped_through(page):
     assert len({known, visited, cleared, colour("merge-gate")}) == 4
     expect(page.locator("a.edge.stale title")).to_contain_text(["dev:requires"] * 2)
 
-    node("merge-gate").click()  # As Scout saw it then, though Ann believes none of it.
+    with page.expect_navigation():
+        node("merge-gate").click()  # As Scout saw it then, though Ann believes none of it.
     page.get_by_role("link", name="dev:blocked dev:merge-gate, inferred").locator("text").click()
     expect(page.get_by_role("dialog").locator(".absent")).to_contain_text("dev:integration-tests")
 
