@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +13,7 @@ from doxa.store.workers.children import JobControl
 from doxa.txn import loader
 from doxa.txn.engine import Engine
 from doxa.txn.outcome import Outcome, stage_clone
+from doxa.txn.policy import load_policies
 from doxa.txn.rehearsal import Stale
 from doxa.txn.replica_set import Deltas
 from doxa.txn.requests import WriteRequest
@@ -102,7 +102,6 @@ def _compact(replica: Replica) -> None:
 
 def warm_up(replica: Replica) -> None:
     """Do what a reader's first verdict would have to."""
-    for module in replica.context.policies:
-        import_module(module)
+    load_policies(replica.context.policies)
     _ = replica.program
     gate_of(replica.ontology).warm_up()

@@ -30,10 +30,10 @@ class Policy(NamedTuple):
 
 
 def policies_of(draft: Draft) -> tuple[Policy, ...]:
-    return _load(draft.replica.context.policies)
+    return load_policies(draft.replica.context.policies)
 
 
 @cache
-def _load(modules: tuple[str, ...]) -> tuple[Policy, ...]:
+def load_policies(modules: tuple[str, ...]) -> tuple[Policy, ...]:
     """On the first write or trial, so that a child that only reads imports none."""
     return tuple(import_module(name).POLICY for name in modules)
